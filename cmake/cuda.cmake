@@ -1,0 +1,43 @@
+# Sets MULTIGRAIN_HAS_CUDA, and enables the language when it is true.
+
+set(MULTIGRAIN_HAS_CUDA OFF)
+if(MULTIGRAIN_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(MULTIGRAIN_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+    if(MULTIGRAIN_NVCC)
+      set(CMAKE_CUDA_COMPILER ${MULTIGRAIN_NVCC})
+    endif()
+  endif()
+  if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+    set(MULTIGRAIN_HAS_CUDA ON)
+  elseif(NOT MULTIGRAIN_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "MULTIGRAIN_CUDA is on, but nvcc was not found. Put it on PATH or set CUDACXX.")
+  endif()
+endif()
+
+if(MULTIGRAIN_HAS_CUDA)
+  # This machine's GPUs if it has any. A login node builds for Ampere and Hopper, with PTX for later cards.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE found RESULT_VARIABLE failed ERROR_QUIET)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${found}")
+    string(REPLACE "." "" found "${found}")
+    list(REMOVE_DUPLICATES found)
+    if(failed OR NOT found)
+      set(found 80-real 90)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES "${found}" CACHE STRING "CUDA architectures")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  # CMake before 3.25.2 does not know that nvcc takes C++20.
+  if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  # The static runtime lets the programs start where there is no toolkit or driver.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+endif()
+message(STATUS "Multigrain GPU back end: ${MULTIGRAIN_HAS_CUDA}")

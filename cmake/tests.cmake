@@ -1,0 +1,69 @@
+find_package(GTest REQUIRED)
+
+# Open MPI's settings for many ranks on few cores, as any user. Other MPIs ignore them.
+set(MULTIGRAIN_TEST_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1
+    OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
+    OMP_WAIT_POLICY=passive)
+
+# multigrain_test(NAME SOURCES ... [CUDA_SOURCES ...] [LINK ...] [RANKS ...] [TIMEOUT seconds])
+# builds bin/test-NAME. With RANKS it runs under mpiexec on each count. Without, it is a plain program that
+# never starts MPI, and so may launch mpiexec itself.
+# Suites whose names hold "Gpu" are a CTest test of their own, labelled gpu, and skipped where there is none.
+function(multigrain_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "SOURCES;CUDA_SOURCES;LINK;RANKS")
+  set(target test-${name})
+  add_executable(${target} ${arg_SOURCES})
+  if(MULTIGRAIN_HAS_CUDA AND arg_CUDA_SOURCES)
+    target_sources(${target} PRIVATE ${arg_CUDA_SOURCES})
+  endif()
+  multigrain_compile_options(${target})
+  # Test bodies compile several times faster unoptimised; the code under test keeps its own flags.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 300)
+  endif()
+  if(arg_RANKS)
+    target_link_libraries(${target} PRIVATE ${arg_LINK} test_mpi_main)
+  else()
+    target_link_libraries(${target} PRIVATE ${arg_LINK} test_serial_main)
+    set(arg_RANKS 0)
+  endif()
+
+  set(filter_cpu "-*Gpu*.*")
+  set(filter_gpu "*Gpu*.*")
+  set(devices cpu)
+  foreach(source IN LISTS arg_SOURCES arg_CUDA_SOURCES)
+    file(STRINGS ${source} suites REGEX "TEST[A-Z_]*\\([A-Za-z]*Gpu")
+    if(suites)
+      set(devices cpu gpu)
+    endif()
+  endforeach()
+  foreach(device IN LISTS devices)
+    foreach(ranks IN LISTS arg_RANKS)
+      set(test ${name}.${device})
+      set(launch)
+      if(ranks GREATER 0)
+        string(APPEND test .np${ranks})
+        set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
+      endif()
+      add_test(NAME ${test} COMMAND ${launch} $<TARGET_FILE:${target}> --gtest_filter=${filter_${device}})
+      set_tests_properties(${test} PROPERTIES LABELS ${device} TIMEOUT ${arg_TIMEOUT}
+        ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_MPIEXEC=${MPIEXEC_EXECUTABLE};MULTIGRAIN_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
+        SKIP_REGULAR_EXPRESSION "All selected tests were skipped")
+      if(device STREQUAL gpu)
+        set_property(GLOBAL APPEND PROPERTY multigrain_gpu_tests "${target} ${ranks}")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# bin/gpu-tests.txt lists each program with GPU suites and its rank count, for scripts/gpu-test.
+function(multigrain_list_gpu_tests)
+  get_property(tests GLOBAL PROPERTY multigrain_gpu_tests)
+  list(JOIN tests "\n" tests)
+  file(WRITE ${PROJECT_BINARY_DIR}/bin/gpu-tests.txt "${tests}\n")
+endfunction()
+cmake_language(DEFER CALL multigrain_list_gpu_tests)

@@ -1,0 +1,13 @@
+# multigrain::portable is the part of core that needs neither MPI nor the CUDA runtime.
+multigrain_library(portable SOURCES src/exact_sum.cpp src/simd.cpp src/split.cpp)
+target_compile_definitions(multigrain_portable PUBLIC
+  MULTIGRAIN_HAS_CUDA=$<BOOL:${MULTIGRAIN_HAS_CUDA}> MULTIGRAIN_VERSION="${PROJECT_VERSION}")
+
+multigrain_library(core
+  SOURCES src/buffer.cpp src/host.cpp src/mpi.cpp src/node_plan.cpp src/placement.cpp
+  CUDA_SOURCES src/gpu_cuda.cpp)
+if(NOT MULTIGRAIN_HAS_CUDA)
+  target_sources(multigrain_core PRIVATE src/gpu_absent.cpp)
+endif()
+target_link_libraries(multigrain_core PUBLIC multigrain::portable MPI::MPI_CXX OpenMP::OpenMP_CXX
+                                      PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,74 @@
+// Gives each rank its GPU and its share of the node's cores.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace multigrain {
+
+/// `automatic` means `gpu` if every rank sees one, else `cpu`.
+enum class Device { automatic, cpu, gpu };
+
+std::string_view name(Device device);
+
+struct PlacementOptions {
+  Device device = Device::automatic;
+  int threads = 0;  ///< 0 takes OMP_NUM_THREADS if that is set, else the rank's fair share of its cores.
+};
+
+/// What one rank got.
+struct Seat {
+  int rank = 0;
+  int node = 0;
+  std::string host;
+  Device device = Device::cpu;  ///< Never `automatic`.
+  int threads = 1;
+  std::vector<int> cores;  ///< Where its threads may run.
+  std::string model;       ///< Of the processor or GPU that it computes on.
+  int gpu = -1;            ///< As this rank's CUDA runtime numbers it.
+  std::string gpu_uuid;
+};
+
+struct Placement {
+  std::vector<Seat> seats;            ///< By rank.
+  std::vector<std::string> warnings;  ///< Each names a loss of speed and its cure.
+  int rank = 0;
+
+  [[nodiscard]] const Seat& mine() const { return seats[rank]; }
+};
+
+/// Collective. Selects this rank's GPU, sets its OpenMP thread count, and, where ranks were launched on the
+/// same cores, binds each to a part of them. Call it before the first parallel region. Every rank throws
+/// InputError if one asks for a GPU and sees none.
+Placement place(MPI_Comm comm, const PlacementOptions& options = {});
+
+/// Creates the context of the GPU that place() will choose, going by the launcher's local rank. Some
+/// CUDA-aware MPIs copy between GPUs directly only if this comes before MPI_Init. Does nothing without a GPU.
+void select_gpu_before_mpi();
+
+// The decision for one node, apart from MPI and the operating system.
+
+struct RankResources {
+  std::vector<int> cores;         ///< As the launcher bound it.
+  std::vector<std::string> gpus;  ///< UUIDs of the GPUs that it sees and may use; none for a CPU rank.
+  int threads = 0;                ///< 0 for its fair share.
+};
+
+struct NodeLimits {
+  int permitted_cores = 1;
+  int core_quota = 0;         ///< 0 for no limit.
+  bool openmp_binds = false;  ///< OMP_PROC_BIND or OMP_PLACES is set, so the binding cannot be narrowed.
+};
+
+struct NodePlan {
+  std::vector<Seat> seats;  ///< With device, threads, cores, gpu and gpu_uuid filled in.
+  std::vector<std::string> warnings;
+};
+
+NodePlan plan_node(std::span<const RankResources> ranks, const NodeLimits& limits);
+
+}  // namespace multigrain

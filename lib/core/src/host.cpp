@@ -1,0 +1,146 @@
+#include <omp.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <multigrain/core/host.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <set>
+#include <thread>
+
+namespace multigrain::host {
+namespace {
+
+/// What follows `key` on the first line of `file` that begins with it.
+std::string line_after(const std::filesystem::path& file, const std::string& key) {
+  std::ifstream in(file);
+  for (std::string line; std::getline(in, line);)
+    if (line.starts_with(key)) return line.substr(key.size());
+  return {};
+}
+
+std::optional<Index> number_after(const std::filesystem::path& file, const std::string& key = "") {
+  const std::string text = line_after(file, key);
+  char* end = nullptr;
+  const Index number = std::strtoll(text.c_str(), &end, 10);
+  return end == text.c_str() ? std::nullopt : std::optional(number);
+}
+
+/// This process's control group (version 2) and its ancestors, any of which may set a limit.
+std::vector<std::filesystem::path> control_groups() {
+  std::vector<std::filesystem::path> groups{"/sys/fs/cgroup"};
+  for (const auto& part : std::filesystem::path(line_after("/proc/self/cgroup", "0::/")))
+    groups.push_back(groups.back() / part);
+  return groups;
+}
+
+int core_of(int cpu) {
+  const std::string folder = "/sys/devices/system/cpu/cpu" + std::to_string(cpu);
+  return static_cast<int>(number_after(folder + "/topology/thread_siblings_list").value_or(cpu));
+}
+
+std::vector<int> cpus_of_this_thread() {
+  cpu_set_t set;
+  std::vector<int> cpus;
+  const bool known = sched_getaffinity(0, sizeof set, &set) == 0;
+  const int limit = known ? CPU_SETSIZE : static_cast<int>(std::thread::hardware_concurrency());
+  for (int cpu = 0; cpu < limit; ++cpu)
+    if (!known || CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  return cpus;
+}
+
+std::vector<int> cores_of(const std::vector<int>& cpus) {
+  std::set<int> cores;
+  for (const int cpu : cpus) cores.insert(core_of(cpu));
+  return {cores.begin(), cores.end()};
+}
+
+}  // namespace
+
+std::string name() {
+  std::array<char, 256> text{};
+  gethostname(text.data(), text.size() - 1);
+  return text.data();
+}
+
+std::string processor() {
+  const std::string line = line_after("/proc/cpuinfo", "model name");
+  return line.substr(std::min(line.find_first_not_of(" \t:"), line.size()));
+}
+
+Index available_bytes() {
+  const auto kibibytes = number_after("/proc/meminfo", "MemAvailable:");
+  Index bytes = kibibytes ? *kibibytes * 1024 : std::numeric_limits<Index>::max();
+  for (const auto& group : control_groups())
+    if (const auto limit = number_after(group / "memory.max"))
+      bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "anon ").value_or(0));
+  return std::min(bytes, number_after("/sys/fs/cgroup/memory/memory.limit_in_bytes").value_or(bytes));
+}
+
+Index peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return Index{usage.ru_maxrss} * 1024;
+}
+
+std::vector<int> bound_cores() {
+  // With places, OpenMP has already bound this thread to the first of them.
+  std::vector<int> cpus = cpus_of_this_thread();
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    const std::size_t known = cpus.size();
+    cpus.resize(known + omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cpus.data() + known);
+  }
+  return cores_of(cpus);
+}
+
+std::vector<int> permitted_cores() {
+  // A spare thread asks for every CPU, and the kernel grants those of the job's cpuset.
+  std::vector<int> cpus;
+  std::thread([&] {
+    cpu_set_t all;
+    CPU_ZERO(&all);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) CPU_SET(cpu, &all);
+    sched_setaffinity(0, sizeof all, &all);
+    cpus = cpus_of_this_thread();
+  }).join();
+  return cores_of(cpus);
+}
+
+int core_quota() {
+  Index cores = 0;
+  for (const auto& group : control_groups()) {
+    Index allowed_us = 0;
+    Index period_us = 0;
+    if (std::ifstream(group / "cpu.max") >> allowed_us >> period_us && period_us > 0) {
+      const Index here = divide_up(allowed_us, period_us);
+      cores = cores == 0 ? here : std::min(cores, here);
+    }
+  }
+  return static_cast<int>(cores);
+}
+
+void bind_to(const std::vector<int>& cores) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int cpu : cpus_of_this_thread())
+    if (std::find(cores.begin(), cores.end(), core_of(cpu)) != cores.end()) CPU_SET(cpu, &set);
+  sched_setaffinity(0, sizeof set, &set);  // a refusal leaves the wider binding, which is still correct
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  std::array<char, 48> text{};
+  std::snprintf(text.data(), text.size(), "%.*f %s", unit == 0 ? 0 : 1, bytes, units[unit]);
+  return text.data();
+}
+
+}  // namespace multigrain::host

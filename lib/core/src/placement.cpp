@@ -1,0 +1,103 @@
+#include <omp.h>
+#include <multigrain/core/error.hpp>
+#include <multigrain/core/gpu.hpp>
+#include <multigrain/core/host.hpp>
+#include <multigrain/core/mpi.hpp>
+#include <multigrain/core/placement.hpp>
+#include <multigrain/core/wire.hpp>
+
+#include <cstdlib>
+#include <set>
+
+namespace multigrain {
+namespace {
+
+/// Collective.
+bool takes_gpu(MPI_Comm comm, Device wanted, std::vector<std::string>& warnings) {
+  const bool sees_gpu = wanted != Device::cpu && gpu::count() > 0;
+  agree(comm, [&] {
+    if (wanted == Device::gpu && !sees_gpu)
+      throw InputError("no GPU on " + host::name() + ": " + gpu::absence_reason() +
+                       "; choose the device cpu or auto");
+  });
+  const bool content = wanted != Device::automatic || sees_gpu;
+  const bool all_content = global_min(comm, content ? 1 : 0) > 0;
+  if (wanted == Device::automatic && sees_gpu && !all_content) {
+    warnings.emplace_back("the GPU is left unused, because some ranks see none");
+    return false;
+  }
+  return sees_gpu;
+}
+
+RankResources own_resources(const PlacementOptions& options, bool with_gpu) {
+  RankResources own{.cores = host::bound_cores(), .threads = options.threads};
+  if (own.threads == 0 && std::getenv("OMP_NUM_THREADS") != nullptr) own.threads = omp_get_max_threads();
+  for (int device = 0; with_gpu && device < gpu::count(); ++device)
+    own.gpus.push_back(gpu::properties(device).uuid);
+  return own;
+}
+
+/// Collective over one node.
+Seat take_seat(MPI_Comm node, const RankResources& own, std::vector<std::string>& warnings) {
+  std::vector<RankResources> ranks;
+  std::set<int> permitted;
+  for (const auto& bytes :
+       gather_all(node, wire::pack(own.cores, own.gpus, own.threads, host::permitted_cores()))) {
+    RankResources& rank = ranks.emplace_back();
+    std::vector<int> cores;
+    wire::unpack(bytes, rank.cores, rank.gpus, rank.threads, cores);
+    permitted.insert(cores.begin(), cores.end());
+  }
+  const NodePlan plan = plan_node(ranks, {.permitted_cores = static_cast<int>(permitted.size()),
+                                          .core_quota = host::core_quota(),
+                                          .openmp_binds = omp_get_proc_bind() != omp_proc_bind_false});
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  return plan.seats[rank_of(node)];
+}
+
+}  // namespace
+
+std::string_view name(Device device) {
+  return device == Device::cpu ? "cpu" : device == Device::gpu ? "gpu" : "auto";
+}
+
+Placement place(MPI_Comm comm, const PlacementOptions& options) {
+  std::vector<std::string> warnings;
+  const bool with_gpu = takes_gpu(comm, options.device, warnings);
+  RankResources own;
+  agree(comm, [&] {
+    if (options.threads < 0) throw InputError("the thread count cannot be negative");
+    own = own_resources(options, with_gpu);
+  });
+  Seat mine = take_seat(Communicator::node(comm).get(), own, warnings);
+  agree(comm, [&] {
+    if (mine.cores != own.cores) host::bind_to(mine.cores);
+    omp_set_num_threads(mine.threads);
+    if (with_gpu) gpu::select(mine.gpu);
+    mine.model = with_gpu ? gpu::properties(mine.gpu).name : host::processor();
+  });
+
+  Placement placement{.rank = rank_of(comm)};
+  const std::vector<int> nodes = nodes_of_ranks(comm);
+  std::set<std::string> said;
+  for (const auto& bytes : gather_all(comm, wire::pack(host::name(), mine.device, mine.threads, mine.cores,
+                                                       mine.model, mine.gpu, mine.gpu_uuid, warnings))) {
+    const int rank = static_cast<int>(placement.seats.size());
+    Seat& seat = placement.seats.emplace_back(Seat{.rank = rank, .node = nodes[rank]});
+    wire::unpack(bytes, seat.host, seat.device, seat.threads, seat.cores, seat.model, seat.gpu, seat.gpu_uuid,
+                 warnings);
+    for (const auto& warning : warnings)
+      if (said.insert(warning).second) placement.warnings.push_back("on " + seat.host + ", " + warning);
+  }
+  return placement;
+}
+
+void select_gpu_before_mpi() {
+  if (gpu::count() == 0) return;
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"})
+    if (const char* local_rank = std::getenv(variable))
+      return gpu::select(std::abs(std::atoi(local_rank)) % gpu::count());
+}
+
+}  // namespace multigrain

@@ -1,0 +1,40 @@
+#include <gtest/gtest.h>
+#include <multigrain/core/error.hpp>
+#include <multigrain/core/mpi.hpp>
+
+namespace multigrain {
+namespace {
+
+TEST(Agree, GivesEveryRankTheLowestFailure) {
+  const int first = size_of(MPI_COMM_WORLD) / 2;
+  const int rank = rank_of(MPI_COMM_WORLD);
+  try {
+    agree(MPI_COMM_WORLD, [&] {
+      if (rank == first) throw InputError("from " + std::to_string(rank));
+      if (rank > first) throw std::runtime_error("later");
+    });
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const InputError& error) {
+    EXPECT_EQ(error.what(), "from " + std::to_string(first));
+  }
+}
+
+TEST(GatherAll, KeepsRankOrderAndEmptyParts) {
+  const auto parts = gather_all(MPI_COMM_WORLD, std::string(rank_of(MPI_COMM_WORLD), '\0'));
+  ASSERT_EQ(std::ssize(parts), size_of(MPI_COMM_WORLD));
+  for (std::size_t rank = 0; rank < parts.size(); ++rank) EXPECT_EQ(parts[rank], std::string(rank, '\0'));
+}
+
+TEST(Communicator, TurnsMpiFailuresIntoExceptions) {
+  const auto comm = Communicator::duplicate(MPI_COMM_WORLD);
+  EXPECT_THROW(check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, comm.size(), 0, comm.get()), "MPI_Send"), MpiError);
+}
+
+TEST(Communicator, SubsetIsEmptyOnRanksLeftOut) {
+  const bool even = rank_of(MPI_COMM_WORLD) % 2 == 0;
+  const auto comm = Communicator::subset(MPI_COMM_WORLD, even);
+  EXPECT_EQ(comm.empty() ? 0 : comm.size(), even ? (size_of(MPI_COMM_WORLD) + 1) / 2 : 0);
+}
+
+}  // namespace
+}  // namespace multigrain

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <multigrain/core/gpu.hpp>
+
+#include <cstdlib>
+
+/// Opens each test of a suite with "Gpu" in its name. Where there is no GPU it skips the test, or fails it if
+/// MULTIGRAIN_REQUIRE_GPU is set.
+#define MULTIGRAIN_NEED_GPU()                                                               \
+  do {                                                                                      \
+    if (multigrain::gpu::count() > 0) break;                                                \
+    if (std::getenv("MULTIGRAIN_REQUIRE_GPU")) FAIL() << multigrain::gpu::absence_reason(); \
+    GTEST_SKIP() << multigrain::gpu::absence_reason();                                      \
+  } while (false)
