@@ -1,0 +1,96 @@
+#include <multigrain/core/wire.hpp>
+#include <multigrain/meter/meter.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace multigrain::meter {
+namespace {
+
+std::vector<Seat> seats_on(const Placement& placement, int node) {
+  std::vector<Seat> seats = placement.seats;
+  std::erase_if(seats, [&](const Seat& seat) { return seat.node != node; });
+  return seats;
+}
+
+/// A rank that drives a GPU keeps one core busy. Threads beyond the cores keep no more busy.
+int busy_cores(const std::vector<Seat>& seats) {
+  std::set<int> cores;
+  int threads = 0;
+  for (const Seat& seat : seats) {
+    cores.insert(seat.cores.begin(), seat.cores.end());
+    threads += seat.device == Device::gpu ? 1 : seat.threads;
+  }
+  return cores.empty() ? threads : std::min(threads, static_cast<int>(cores.size()));
+}
+
+std::vector<std::string> hosts_of(const Placement& placement) {
+  std::vector<std::string> hosts;
+  for (const Seat& seat : placement.seats)
+    if (seat.node == std::ssize(hosts)) hosts.push_back(seat.host);
+  return hosts;
+}
+
+}  // namespace
+
+Meter::Meter(MPI_Comm comm, Placement placement, MeterOptions options)
+    : comm_(Communicator::duplicate(comm)), placement_(std::move(placement)), site_(std::move(options.site)) {
+  const std::vector<Seat> seats = seats_on(placement_, placement_.mine().node);
+  if (seats.front().rank != placement_.rank) return;
+  std::set<std::string> gpus;
+  for (const Seat& seat : seats)
+    if (seat.device == Device::gpu) gpus.insert(seat.gpu_uuid);
+  node_.emplace(std::vector(gpus.begin(), gpus.end()), options.sensors);
+}
+
+void Meter::start() {
+  // Sensors start once every rank is ready, and the clock once every sensor has been read.
+  check_mpi(MPI_Barrier(comm_.get()), "MPI_Barrier");
+  if (node_) node_->start();
+  check_mpi(MPI_Barrier(comm_.get()), "MPI_Barrier");
+  watch_ = {};
+}
+
+Measurement Meter::stop(const Activity& activity) {
+  Measurement result;
+  for (const std::string& bytes : gather_all(comm_.get(), wire::pack(watch_.seconds(), activity))) {
+    RankTimes& rank = result.ranks.emplace_back();
+    Activity did;
+    wire::unpack(bytes, rank.solve_s, did);
+    rank.comm_s = did.wait_s;
+    rank.staging_s = did.staging_s;
+    rank.compute_s = did.compute_s.value_or(std::max(0.0, rank.solve_s - did.wait_s - did.staging_s));
+    result.traffic += did;
+  }
+  const auto ranks = static_cast<double>(result.ranks.size());
+  for (const RankTimes& rank : result.ranks) {
+    result.time.solve_s = std::max(result.time.solve_s, rank.solve_s);
+    result.time.compute_s += rank.compute_s / ranks;
+    result.time.comm_s += rank.comm_s / ranks;
+    result.time.staging_s += rank.staging_s / ranks;
+  }
+  result.energy = gather_energy(result.time.solve_s);
+  result.cost = cost_of(result.energy, site_, result.time.solve_s, hosts_of(placement_));
+  return result;
+}
+
+Energy Meter::gather_energy(double solve_s) {
+  std::string own;
+  if (node_) {
+    std::vector<Part> parts = node_->stop();
+    if (const NodeModel* model = site_.model_of(placement_.mine().host))
+      model_node(parts, *model, solve_s, busy_cores(seats_on(placement_, placement_.mine().node)));
+    for (const Part& part : parts)
+      own += wire::pack(part.host, part.part, part.kind, part.origin, part.joules, part.note);
+  }
+  Energy energy;
+  for (const std::string& bytes : gather_all(comm_.get(), own))
+    for (std::string_view left = bytes; !left.empty();) {
+      Part& part = energy.parts.emplace_back();
+      left = wire::unpack(left, part.host, part.part, part.kind, part.origin, part.joules, part.note);
+    }
+  model_shared_parts(energy, site_, solve_s, static_cast<int>(hosts_of(placement_).size()));
+  return energy;
+}
+
+}  // namespace multigrain::meter

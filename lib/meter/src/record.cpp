@@ -1,0 +1,122 @@
+// Written without a JSON library, so that lib/ needs nothing beyond MPI.
+#include <multigrain/core/portable.hpp>
+#include <multigrain/meter/record.hpp>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+
+namespace multigrain::meter {
+namespace {
+
+/// Names with their values as JSON text.
+using Members = std::vector<std::pair<std::string, std::string>>;
+
+std::string joined(const std::vector<std::string>& items, const std::string& separator) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : separator) + item;
+  return text;
+}
+
+std::string object(const Members& members, const std::string& separator = ", ") {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : members) items.push_back(json_string(key) + ": " + value);
+  return "{" + joined(items, separator) + "}";
+}
+
+std::string list(const std::vector<std::string>& items) {
+  return items.empty() ? "[]" : "[\n  " + joined(items, ",\n  ") + "]";
+}
+
+void add_times(Members& members, const RankTimes& times) {
+  members.insert(members.end(), {{"solve_s", json_number(times.solve_s)},
+                                 {"compute_s", json_number(times.compute_s)},
+                                 {"comm_s", json_number(times.comm_s)},
+                                 {"staging_s", json_number(times.staging_s)}});
+}
+
+std::string placement_json(const Record& record) {
+  const auto& seats = record.placement.seats;
+  std::vector<std::string> items;
+  for (const Seat& seat : seats) {
+    std::vector<std::string> cores;
+    for (const int core : seat.cores) cores.push_back(std::to_string(core));
+    const double share =
+        record.shares.empty() ? 1 / static_cast<double>(seats.size()) : record.shares.at(seat.rank);
+    Members members{{"rank", std::to_string(seat.rank)},        {"host", json_string(seat.host)},
+                    {"node", std::to_string(seat.node)},        {"threads", std::to_string(seat.threads)},
+                    {"device", json_string(name(seat.device))}, {"share", json_number(share)},
+                    {"model", json_string(seat.model)},         {"cores", "[" + joined(cores, ", ") + "]"}};
+    if (seat.device == Device::gpu) members.emplace_back("gpu_uuid", json_string(seat.gpu_uuid));
+    if (seat.rank < std::ssize(record.measurement.ranks))
+      add_times(members, record.measurement.ranks[seat.rank]);
+    items.push_back(object(members));
+  }
+  return list(items);
+}
+
+std::string energy_json(const Measurement& measurement) {
+  std::vector<std::string> parts;
+  for (const Part& part : measurement.energy.parts)
+    parts.push_back(object({{"host", json_string(part.host)},
+                            {"part", json_string(part.part)},
+                            {"kind", json_string(name(part.kind))},
+                            {"joules", json_number(part.origin == Origin::unavailable ? NAN : part.joules)},
+                            {"origin", json_string(name(part.origin))},
+                            {"note", json_string(part.note)}}));
+  return object({{"joules", json_number(measurement.energy.joules().value_or(NAN))},
+                 {"complete", measurement.energy.complete() ? "true" : "false"},
+                 {"cost", json_number(measurement.cost.value_or(NAN))},
+                 {"parts", list(parts)}});
+}
+
+}  // namespace
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (static_cast<unsigned char>(letter) < ' ') {
+      std::array<char, 8> code{};
+      std::snprintf(code.data(), code.size(), "\\u%04x", letter);
+      quoted += code.data();
+    } else {
+      if (letter == '"' || letter == '\\') quoted += '\\';
+      quoted += letter;
+    }
+  }
+  return quoted + '"';
+}
+
+std::string json_number(double value) {
+  if (!std::isfinite(value)) return "null";
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+std::string to_json(const Record& record) {
+  const Measurement& measured = record.measurement;
+  Members time{{"total_s", json_number(record.total_s)}};
+  add_times(time, measured.time);
+  std::vector<std::string> warnings;
+  for (const std::string& warning : record.placement.warnings) warnings.push_back(json_string(warning));
+  return object({{"format", std::to_string(record_format)},
+                 {"driver", json_string(record.driver)},
+                 {"version", json_string(version)},
+                 {"config", record.config},
+                 {"placement", placement_json(record)},
+                 {"warnings", list(warnings)},
+                 {"time", object(time)},
+                 {"work", object({{"amount", json_number(record.work.amount)},
+                                  {"unit", json_string(record.work.unit)},
+                                  {"per_s", json_number(record.work.amount / measured.time.solve_s)}})},
+                 {"traffic", object({{"intra_node_bytes", std::to_string(measured.traffic.intra_node_bytes)},
+                                     {"inter_node_bytes", std::to_string(measured.traffic.inter_node_bytes)},
+                                     {"messages", std::to_string(measured.traffic.messages)}})},
+                 {"energy", energy_json(measured)},
+                 {"results", record.results}},
+                ",\n ") +
+         "\n";
+}
+
+}  // namespace multigrain::meter

@@ -1,0 +1,58 @@
+#include <fnmatch.h>
+#include <multigrain/meter/site.hpp>
+
+#include <algorithm>
+
+namespace multigrain::meter {
+namespace {
+
+Part modelled(const std::string& host, const std::string& part, Kind kind, double joules) {
+  return {host, part, kind, Origin::modelled, joules, "from the cluster file"};
+}
+
+bool is_processor(const Part& part) { return part.kind == Kind::cpu || part.kind == Kind::memory; }
+
+}  // namespace
+
+const NodeModel* Site::model_of(const std::string& host) const {
+  for (const NodeModel& model : nodes)
+    if (fnmatch(model.hosts.c_str(), host.c_str(), FNM_CASEFOLD) == 0) return &model;
+  return nullptr;
+}
+
+void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds, int busy_cores) {
+  if (parts.empty()) return;
+  const std::string host = parts.front().host;
+  // The model covers all processors and memory at once, so it replaces all their sensors or none.
+  const bool package_missing = std::any_of(parts.begin(), parts.end(), [](const Part& part) {
+    return part.kind == Kind::cpu && part.origin == Origin::unavailable;
+  });
+  if (package_missing && model.cpu_idle_w) {
+    std::erase_if(parts, is_processor);
+    const double watts = *model.cpu_idle_w + busy_cores * model.core_busy_w;
+    parts.insert(parts.begin(), modelled(host, "cpu", Kind::cpu, watts * seconds));
+  }
+  for (Part& part : parts)
+    if (part.kind == Kind::gpu && part.origin == Origin::unavailable && model.gpu_busy_w)
+      part = modelled(host, part.part, Kind::gpu, *model.gpu_busy_w * seconds);
+  if (model.rest_w) parts.push_back(modelled(host, "rest", Kind::rest, *model.rest_w * seconds));
+}
+
+void model_shared_parts(Energy& energy, const Site& site, double seconds, int nodes) {
+  if (site.switch_w) {
+    const double share = site.switch_ports > 0 ? static_cast<double>(nodes) / site.switch_ports : 1;
+    energy.parts.push_back(modelled("", "switch", Kind::network, share * *site.switch_w * seconds));
+  }
+  if (const auto joules = energy.joules(); joules && site.pue > 1)
+    energy.parts.push_back(modelled("", "cooling", Kind::cooling, (site.pue - 1) * *joules));
+}
+
+std::optional<double> cost_of(const Energy& energy, const Site& site, double seconds,
+                              const std::vector<std::string>& hosts) {
+  double cost = site.price_per_kwh * energy.joules().value_or(0) / 3.6e6;
+  for (const std::string& host : hosts)
+    if (const NodeModel* model = site.model_of(host)) cost += model->price_per_hour * seconds / 3600;
+  return cost > 0 ? std::optional(cost) : std::nullopt;
+}
+
+}  // namespace multigrain::meter

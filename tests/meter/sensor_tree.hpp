@@ -1,0 +1,41 @@
+#pragma once
+
+#include <multigrain/meter/node_meter.hpp>
+
+#include <chrono>
+#include <string>
+#include <thread>
+
+#include "support/scratch.hpp"
+
+namespace multigrain::test {
+
+/// A stand-in for /sys with RAPL zones whose counters wrap at 1000 J.
+class SensorTree {
+ public:
+  void add(const std::string& zone, const std::string& name, long long joules = 0) const {
+    folder_.write(file(zone, "name"), name + "\n");
+    folder_.write(file(zone, "max_energy_range_uj"), "1000000000\n");
+    set(zone, joules);
+  }
+  /// At one stroke, since a thread may be reading.
+  void set(const std::string& zone, long long joules) const {
+    std::filesystem::rename(folder_.write("next", std::to_string(joules * 1'000'000) + "\n"), counter(zone));
+  }
+  [[nodiscard]] std::string counter(const std::string& zone) const {
+    return folder_.path(file(zone, "energy_uj"));
+  }
+  [[nodiscard]] meter::SensorOptions options() const { return {.sysfs = folder_.path()}; }
+
+ private:
+  static std::string file(const std::string& zone, const std::string& name) {
+    return "class/powercap/" + zone + "/" + name;
+  }
+  Scratch folder_;
+};
+
+inline void pause_ms(int milliseconds) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+}
+
+}  // namespace multigrain::test

@@ -1,0 +1,32 @@
+#include <gtest/gtest.h>
+#include <multigrain/meter/site.hpp>
+
+namespace multigrain::meter {
+namespace {
+
+TEST(Site, ModelsOnlyWhatHasNoSensor) {
+  Energy energy{{{"n1", "cpu", Kind::cpu},
+                 {"n1", "GPU-a", Kind::gpu, Origin::measured, 500},
+                 {"n1", "GPU-b", Kind::gpu}}};
+  model_node(energy.parts, {.cpu_idle_w = 40, .core_busy_w = 5, .gpu_busy_w = 300, .rest_w = 10}, 2, 4);
+  EXPECT_DOUBLE_EQ(energy.joules().value_or(0), (40 + 4 * 5) * 2 + 500 + 300 * 2 + 10 * 2);
+  EXPECT_EQ(energy.parts.at(0).origin, Origin::modelled);
+  EXPECT_EQ(energy.parts.at(1).origin, Origin::measured);
+  EXPECT_TRUE(energy.complete());
+}
+
+TEST(Site, ChargesSwitchPortsCoolingAndPrices) {
+  const Site site{.nodes = {{.hosts = "gpu*", .price_per_hour = 3}, {.price_per_hour = 1}},
+                  .switch_w = 100,
+                  .switch_ports = 10,
+                  .pue = 1.5,
+                  .price_per_kwh = 0.5};
+  Energy energy{{{"gpu1", "cpu", Kind::cpu, Origin::measured, 2'328'000}}};
+  model_shared_parts(energy, site, 3600, 2);
+  EXPECT_DOUBLE_EQ(energy.joules().value_or(0), 3.6e6);  // (2,328,000 + 20 W for an hour) * 1.5
+  EXPECT_DOUBLE_EQ(cost_of(energy, site, 3600, {"gpu1", "n2"}).value_or(0), 0.5 + 3 + 1);
+  EXPECT_FALSE(cost_of(energy, {}, 3600, {"gpu1"}).has_value());
+}
+
+}  // namespace
+}  // namespace multigrain::meter
