@@ -1,0 +1,49 @@
+#pragma once
+
+#include <multigrain/core/portable.hpp>
+
+#include <array>
+
+namespace multigrain::halo {
+
+/// One number for each axis.
+using Triple = std::array<Index, 3>;
+
+/// The cells with begin <= index < end on every axis. An axis that the grid lacks spans [0, 1).
+struct Box {
+  Triple begin{};
+  Triple end{};
+
+  [[nodiscard]] constexpr Index size(int axis) const {
+    return end[axis] > begin[axis] ? end[axis] - begin[axis] : 0;
+  }
+  [[nodiscard]] constexpr Index cells() const { return size(0) * size(1) * size(2); }
+  [[nodiscard]] constexpr bool empty() const { return size(0) == 0 || size(1) == 0 || size(2) == 0; }
+  [[nodiscard]] constexpr bool contains(const Triple& cell) const {
+    for (int axis = 0; axis < 3; ++axis)
+      if (cell[axis] < begin[axis] || cell[axis] >= end[axis]) return false;
+    return true;
+  }
+  friend bool operator==(const Box&, const Box&) = default;
+};
+
+constexpr Box intersect(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (b.begin[axis] > a.begin[axis]) a.begin[axis] = b.begin[axis];
+    if (b.end[axis] < a.end[axis]) a.end[axis] = b.end[axis];
+  }
+  return a;
+}
+
+/// Up to six boxes that do not overlap, none of them empty.
+struct Rim {
+  std::array<Box, 6> boxes{};
+  int count = 0;
+
+  [[nodiscard]] const Box* begin() const { return boxes.data(); }
+  [[nodiscard]] const Box* end() const { return boxes.data() + count; }
+  [[nodiscard]] int size() const { return count; }
+  [[nodiscard]] bool empty() const { return count == 0; }
+};
+
+}  // namespace multigrain::halo

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <multigrain/core/portable.hpp>
+
+namespace multigrain::halo {
+
+/// One rank's totals. Traffic is what it sent to other ranks.
+struct Statistics {
+  double wait_s = 0;     ///< The host's time in MPI calls.
+  double staging_s = 0;  ///< Packing, unpacking and staging: by the host, or on the exchange's own stream.
+  Index intra_node_bytes = 0;
+  Index inter_node_bytes = 0;
+  Index messages = 0;
+};
+
+}  // namespace multigrain::halo

@@ -1,0 +1,196 @@
+#include "engine.hpp"
+
+#include <multigrain/core/trace.hpp>
+
+#include <atomic>
+#include <tuple>
+
+namespace multigrain::halo::detail {
+namespace {
+
+/// The same reads of the message as `cargo` makes, with the writes sent to scratch memory.
+Cargo diverted(Cargo cargo, const Plan& plan, std::vector<Buffer<std::byte>>& scratch) {
+  std::array<std::byte*, 2> host_and_device{};
+  for (Copy& copy : cargo.copies) {
+    const bool on_device = plan.on_device[copy.field];
+    std::byte*& target = host_and_device[on_device ? 1 : 0];
+    if (target == nullptr)
+      target =
+          scratch.emplace_back(on_device ? device_buffer(plan, cargo.bytes) : Buffer<std::byte>(cargo.bytes))
+              .data();
+    copy.to = copy.from;
+    copy.to.buffer = target;
+  }
+  return cargo;
+}
+
+std::unique_ptr<Routes> routes_of(const TransportEntry& transport, const Plan& plan, MPI_Comm comm) {
+  try {
+    return transport.make(plan, comm);
+  } catch (const Error& error) {
+    // Nothing can stand in for the plainest transport.
+    if (transport.id == Transport::staged) throw;
+    throw Unavailable(error.what());
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const Plan& plan, const VariantEntry& variant, const TransportEntry& transport,
+               Purpose purpose)
+    : comm_(Communicator::duplicate(plan.grid.comm())),
+      routes_(routes_of(transport, plan, comm_.get())),
+      bindings_(plan),
+      has_links_(!plan.links.empty()) {
+  agree(comm_.get(), [&] {
+    if (has_links_ || !plan.local.empty()) queue_ = queue_for(plan);
+    prepare_packers(plan, purpose);
+    courier_ = variant.make(list_messages(plan));
+  });
+}
+
+Engine::~Engine() {
+  // After an abandoned exchange, MPI or a neighbour may yet use the buffers.
+  if (phase_ != Phase::idle) std::ignore = routes_.release();
+}
+
+void Engine::prepare_packers(const Plan& plan, Purpose purpose) {
+  std::vector<Cargo> incoming;
+  for (const Link& link : plan.links)
+    incoming.push_back(purpose == Purpose::exchange ? link.in : diverted(link.in, plan, scratch_));
+  for (const Route& route : routes_->of_links)
+    if (route.shared) turns_ = 2;
+
+  for (int turn = 0; turn < turns_; ++turn) {
+    PackingList out(plan);
+    PackingList in(plan);
+    for (std::size_t i = 0; i < plan.links.size(); ++i) {
+      out.pack(plan.links[i].out, routes_->of_links[i].out[turn]);
+      in.unpack(incoming[i], routes_->of_links[i].in[turn]);
+    }
+    if (purpose == Purpose::exchange)
+      for (const Copy& copy : plan.local) out.add(copy);
+    packers_[turn] = Packer(out, queue_.get());
+    unpackers_[turn] = Packer(in, queue_.get());
+  }
+}
+
+Messages Engine::list_messages(const Plan& plan) {
+  Messages messages{.comm = comm_.get()};
+  for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    const Link& link = plan.links[i];
+    const Route& route = routes_->of_links[i];
+    const auto list = [&](std::vector<Message>& all, const Dock& dock, const Cargo& cargo) {
+      const auto parts = route.shared
+                             ? std::vector{Message{.peer = link.peer}}
+                             : in_parts(dock.buffer, cargo.bytes, link.peer, plan.options.max_message_bytes);
+      all.insert(all.end(), parts.begin(), parts.end());
+    };
+    list(messages.receives, route.in[0], link.in);
+    list(messages.sends, route.out[0], link.out);
+    (link.same_node ? traffic_.intra_node_bytes : traffic_.inter_node_bytes) += link.out.bytes;
+  }
+  traffic_.messages = std::ssize(messages.sends);
+  return messages;
+}
+
+void Engine::require_idle() const {
+  if (phase_ != Phase::idle) throw InputError("halo exchange: the last exchange has not been finished");
+}
+
+void Engine::pack(gpu::StreamHandle stream, Stopwatch& watch) {
+  require_idle();
+  phase_ = Phase::packing;
+  if (queue_) {
+    queue_->follow(stream);
+    packers_[turn_].launch_on_device(bindings_.addresses());
+  }
+  packers_[turn_].run_on_host(bindings_.addresses());
+  host_staging_s_ += watch.lap_s();
+  if (!has_links_) phase_ = Phase::arrived;
+}
+
+// The device must have packed this exchange, and unpacked the last one from the buffers that now receive.
+void Engine::send() {
+  std::atomic_thread_fence(std::memory_order_release);
+  phase_ = Phase::travelling;
+  courier_->begin();
+}
+
+void Engine::arrive() {
+  std::atomic_thread_fence(std::memory_order_acquire);
+  phase_ = Phase::arrived;
+  unpackers_[turn_].launch_on_device(bindings_.addresses());
+}
+
+void Engine::complete(gpu::StreamHandle stream, Stopwatch& watch) {
+  if (phase_ == Phase::packing) {
+    if (queue_) {
+      packers_[turn_].wait_for_device();
+      unpackers_[turns_ - 1 - turn_].wait_for_device();
+      watch.lap_s();  // The caller's kernels ran, or the queue counts the time itself.
+    }
+    send();
+  }
+  if (phase_ == Phase::travelling) {
+    courier_->wait();
+    wait_s_ += watch.lap_s();
+    arrive();
+  }
+  unpackers_[turn_].run_on_host(bindings_.addresses());
+  host_staging_s_ += watch.lap_s();
+  if (queue_) queue_->precede(stream);
+  turn_ = turns_ - 1 - turn_;
+  ++exchanges_;
+  phase_ = Phase::idle;
+}
+
+void Engine::start(gpu::StreamHandle stream) {
+  const TraceRange range("halo start");
+  Stopwatch watch;
+  pack(stream, watch);
+  if (queue_ || phase_ != Phase::packing) return;
+  send();
+  wait_s_ += watch.lap_s();
+}
+
+bool Engine::progress() {
+  if (phase_ == Phase::arrived) return true;
+  if (phase_ == Phase::packing &&
+      !(packers_[turn_].device_done() && unpackers_[turns_ - 1 - turn_].device_done()))
+    return false;
+  Stopwatch watch;
+  if (phase_ == Phase::packing) send();
+  const bool arrived = courier_->test();
+  wait_s_ += watch.lap_s();
+  if (arrived) arrive();
+  return arrived;
+}
+
+void Engine::finish(gpu::StreamHandle stream) {
+  const TraceRange range("halo finish");
+  Stopwatch watch;
+  complete(stream, watch);
+}
+
+void Engine::run(gpu::StreamHandle stream) {
+  const TraceRange range("halo exchange");
+  Stopwatch watch;
+  pack(stream, watch);
+  complete(stream, watch);
+}
+
+void Engine::rebind(std::size_t field, void* data) {
+  require_idle();
+  bindings_.rebind(field, data);
+}
+
+Statistics Engine::statistics() const {
+  return {.wait_s = wait_s_,
+          .staging_s = host_staging_s_ + (queue_ ? queue_->busy_s() : 0),
+          .intra_node_bytes = exchanges_ * traffic_.intra_node_bytes,
+          .inter_node_bytes = exchanges_ * traffic_.inter_node_bytes,
+          .messages = exchanges_ * traffic_.messages};
+}
+
+}  // namespace multigrain::halo::detail

@@ -1,0 +1,66 @@
+// Runs a plan with one variant and one transport.
+#pragma once
+
+#include <multigrain/core/error.hpp>
+
+#include "stopwatch.hpp"
+#include "transport.hpp"
+#include "variant.hpp"
+
+namespace multigrain::halo::detail {
+
+/// A transport cannot serve a plan. Every rank throws it, with the reason alone.
+struct Unavailable : Error {
+  using Error::Error;
+};
+
+/// A rehearsal does the same work, but unpacks into scratch memory, so it leaves the fields as they are.
+enum class Purpose { exchange, rehearsal };
+
+class Engine {
+ public:
+  /// Collective, and throws the same error on every rank.
+  Engine(const Plan& plan, const VariantEntry& variant, const TransportEntry& transport, Purpose purpose);
+  ~Engine();
+
+  void start(gpu::StreamHandle stream);
+  bool progress();
+  void finish(gpu::StreamHandle stream);
+  void run(gpu::StreamHandle stream);
+
+  void rebind(std::size_t field, void* data);
+  [[nodiscard]] Statistics statistics() const;
+
+ private:
+  enum class Phase { idle, packing, travelling, arrived };
+
+  void prepare_packers(const Plan& plan, Purpose purpose);
+  Messages list_messages(const Plan& plan);
+  void require_idle() const;
+
+  void pack(gpu::StreamHandle stream, Stopwatch& watch);
+  void send();
+  void arrive();
+  void complete(gpu::StreamHandle stream, Stopwatch& watch);
+
+  // Each of these may use those above it, up to its destruction.
+  Communicator comm_;
+  std::unique_ptr<Routes> routes_;
+  std::vector<Buffer<std::byte>> scratch_;
+  std::unique_ptr<Queue> queue_;
+  std::array<Packer, 2> packers_;
+  std::array<Packer, 2> unpackers_;
+  std::unique_ptr<Courier> courier_;
+
+  Bindings bindings_;
+  Phase phase_ = Phase::idle;
+  bool has_links_;
+  int turns_ = 1;  ///< How many sets of buffers the exchanges use in turn.
+  int turn_ = 0;
+  Index exchanges_ = 0;
+  Statistics traffic_;  ///< Of one exchange.
+  double wait_s_ = 0;
+  double host_staging_s_ = 0;
+};
+
+}  // namespace multigrain::halo::detail

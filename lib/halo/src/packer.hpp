@@ -1,0 +1,63 @@
+// Moves cells between the fields and message buffers, wherever each of them lives.
+#pragma once
+
+#include "plan.hpp"
+#include "queue.hpp"
+
+namespace multigrain::halo::detail {
+
+/// Where a message is packed or unpacked.
+struct Dock {
+  std::byte* buffer = nullptr;
+  /// If set, device fields use this device copy of the buffer, and a copy engine moves their bytes.
+  std::byte* mirror = nullptr;
+};
+
+/// Null if all of the plan's fields are on the host.
+std::unique_ptr<Queue> queue_for(const Plan& plan);
+
+/// Memory on the plan's device, real or simulated.
+Buffer<std::byte> device_buffer(const Plan& plan, Index bytes);
+
+/// Host memory that all of the plan's fields can be packed into.
+Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes);
+
+/// A list of copies, sorted into the host's and the device's.
+class PackingList {
+ public:
+  explicit PackingList(const Plan& plan) : plan_(plan) {}
+
+  void pack(const Cargo& cargo, const Dock& dock) { add(cargo, dock, &Copy::to); }
+  void unpack(const Cargo& cargo, const Dock& dock) { add(cargo, dock, &Copy::from); }
+  void add(const Copy& copy);
+
+ private:
+  friend class Packer;
+  void add(const Cargo& cargo, const Dock& dock, Place Copy::*buffer_end);
+
+  const Plan& plan_;
+  std::vector<Copy> host_;
+  Work device_;
+};
+
+/// A packing list that is ready to run.
+class Packer {
+ public:
+  Packer() = default;
+  Packer(const PackingList& list, Queue* queue);
+
+  void run_on_host(Addresses fields) const { host_.run(fields); }
+  void launch_on_device(Addresses fields) {
+    if (job_) job_->launch(fields);
+  }
+  bool device_done() { return !job_ || job_->done(); }
+  void wait_for_device() {
+    if (job_) job_->wait();
+  }
+
+ private:
+  HostCopies host_;
+  std::unique_ptr<Job> job_;
+};
+
+}  // namespace multigrain::halo::detail

@@ -1,0 +1,208 @@
+#include "plan.hpp"
+
+#include <omp.h>
+#include <multigrain/core/gpu.hpp>
+#include <multigrain/core/wire.hpp>
+
+#include <algorithm>
+#include <climits>
+#include <thread>
+
+#include "agreement.hpp"
+
+namespace multigrain::halo::detail {
+namespace {
+
+using AxisOrder = std::array<int, 3>;
+
+/// Along one axis, a stretch of a receiver's array whose values one sender owns. In local indices.
+struct Stretch {
+  enum Kind { owned, shared_face, halo } kind;
+  Index at_sender;
+  Index at_receiver;
+  Index count;
+};
+
+/// A box of a receiver's halo that one sender owns.
+using Piece = std::array<Stretch, 3>;
+
+Index floor_divide(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+std::vector<Stretch> stretches(const Grid& grid, const FieldOptions& field, int axis, const Box& sender,
+                               const Box& receiver) {
+  if (axis >= grid.dimensions()) return {{Stretch::owned, 0, 0, 1}};
+  const Index cells = grid.cells(axis);
+  const bool periodic = grid.periodic(axis);
+  const Index extra = field.staggered[axis] ? 1 : 0;
+  const auto owned_end = [&](const Box& box) {
+    return box.end[axis] + (!periodic && box.end[axis] == cells ? extra : 0);
+  };
+  const Index begin = receiver.begin[axis];
+  const Index end = receiver.end[axis] + extra;
+  const std::array bounds{begin - field.width[axis].low, begin, owned_end(receiver), end,
+                          end + field.width[axis].high};
+  const std::array kinds{Stretch::halo, Stretch::owned, Stretch::shared_face, Stretch::halo};
+
+  std::vector<Stretch> found;
+  for (int zone = 0; zone < 4; ++zone) {
+    const Index first_image = periodic ? floor_divide(bounds[zone], cells) : 0;
+    const Index last_image = periodic ? floor_divide(bounds[zone + 1] - 1, cells) : 0;
+    for (Index image = first_image; image <= last_image; ++image) {
+      const Index image_begin = sender.begin[axis] + image * cells;
+      const Index low = std::max(bounds[zone], image_begin);
+      const Index high = std::min(bounds[zone + 1], owned_end(sender) + image * cells);
+      if (low < high) found.push_back({kinds[zone], low - image_begin, low - begin, high - low});
+    }
+  }
+  return found;
+}
+
+/// Sender and receiver both call this with the same arguments, so they agree on a message's contents.
+std::vector<Piece> pieces(const Plan& plan, const FieldOptions& field, const Box& sender,
+                          const Box& receiver) {
+  std::vector<Piece> found;
+  if (sender.empty() || receiver.empty()) return found;
+  std::array<std::vector<Stretch>, 3> along;
+  for (int axis = 0; axis < 3; ++axis) {
+    along[axis] = stretches(plan.grid, field, axis, sender, receiver);
+    if (along[axis].empty()) return found;
+  }
+  for (const Stretch& z : along[2])
+    for (const Stretch& y : along[1])
+      for (const Stretch& x : along[0]) {
+        const std::array kinds{x.kind, y.kind, z.kind};
+        if (std::count(kinds.begin(), kinds.end(), Stretch::owned) == 3) continue;
+        if (plan.options.corners || std::count(kinds.begin(), kinds.end(), Stretch::halo) < 2)
+          found.push_back({x, y, z});
+      }
+  return found;
+}
+
+/// The copy of a piece as if sender and receiver both had this layout. Its loops follow `order`.
+Copy copy_of(const Piece& piece, int field, const Layout& layout, Index element_bytes,
+             const AxisOrder& order) {
+  const auto& [x, y, z] = piece;
+  Copy copy{.field = field,
+            .from = {.offset = layout(x.at_sender, y.at_sender, z.at_sender) * element_bytes},
+            .to = {.offset = layout(x.at_receiver, y.at_receiver, z.at_receiver) * element_bytes},
+            .run_bytes = element_bytes};
+  for (int loop = 0; loop < 3; ++loop) {
+    copy.counts[loop] = piece[order[loop]].count;
+    copy.from.strides[loop] = copy.to.strides[loop] = layout.strides[order[loop]] * element_bytes;
+  }
+  return copy;
+}
+
+/// Turns one end of `copy` into the next free bytes of a message.
+void load(Cargo& cargo, Copy copy, Place Copy::*end) {
+  const Index element = copy.run_bytes;
+  const Index alignment = std::min<Index>(element & -element, 16);
+  copy.*end = {.offset = round_up(cargo.bytes, alignment),
+               .strides = {element, element * copy.counts[0], element * copy.counts[0] * copy.counts[1]}};
+  cargo.bytes = (copy.*end).offset + copy.bytes();
+  cargo.copies.push_back(simplified(copy));
+}
+
+AxisOrder memory_order(const Layout& layout) {
+  AxisOrder order{0, 1, 2};
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int a, int b) { return layout.strides[a] < layout.strides[b]; });
+  return order;
+}
+
+Layout checked_layout(const Grid& grid, const Field& field, std::size_t number) {
+  try {
+    if (field.owned != grid.owned()) throw InputError("it is a view on another grid");
+    if (field.element_bytes == 0) throw InputError("its elements have no bytes");
+    const Layout result = layout(grid, field.options);
+    if (grid.owned().empty()) return result;
+    if (field.capacity >= 0 && field.capacity < result.elements)
+      throw InputError("the array has " + std::to_string(field.capacity) +
+                       " elements, but the block and its halo need " + std::to_string(result.elements));
+    if (field.data == nullptr) throw InputError("its address is null");
+    return result;
+  } catch (const InputError& error) {
+    throw InputError("halo field " + std::to_string(number) + " on rank " + std::to_string(grid.rank()) +
+                     ": " + error.what());
+  }
+}
+
+std::string signature(const Plan& plan, const std::vector<Field>& fields) {
+  std::string bytes = wire::pack(plan.options.corners, plan.options.max_message_bytes);
+  for (const Field& field : fields)
+    for (int axis = 0; axis < plan.grid.dimensions(); ++axis)
+      bytes += wire::pack(field.element_bytes, field.options.width[axis], field.options.staggered[axis]);
+  return bytes;
+}
+
+/// A program that never set its thread count would otherwise start a thread per core in every rank.
+int packing_threads(const Grid& grid) {
+  const auto share = static_cast<int>(std::thread::hardware_concurrency()) / size_of(grid.node_comm());
+  return std::clamp(share, 1, omp_get_max_threads());
+}
+
+}  // namespace
+
+Plan::Plan(const Grid& on, const std::vector<Field>& fields, const PlanOptions& given)
+    : grid(on), options(given), threads(packing_threads(on)) {
+  std::vector<Layout> layouts;
+  std::vector<AxisOrder> wire_orders;
+  agree(grid.comm(), [&] {
+    if (options.max_message_bytes < 1 || options.max_message_bytes > INT_MAX)
+      throw InputError("halo exchange: max_message_bytes must be from 1 to 2^31 - 1");
+    for (const Field& field : fields) {
+      layouts.push_back(checked_layout(grid, field, layouts.size()));
+      wire_orders.push_back(memory_order(layouts.back()));
+      addresses.push_back(static_cast<std::byte*>(field.data));
+      on_device.push_back(options.simulate_device || gpu::is_device_memory(field.data));
+      if (options.simulate_device && gpu::is_device_memory(field.data))
+        throw InputError("halo exchange: simulate_device takes host fields only");
+    }
+  });
+  require_same(
+      grid.comm(), signature(*this, fields),
+      "halo exchange: its options, and the number, element sizes, widths and staggering of its fields,");
+  // Messages follow rank 0's memory order, which is usually everyone's.
+  check_mpi(MPI_Bcast(wire_orders.data(), static_cast<int>(3 * fields.size()), MPI_INT, 0, grid.comm()),
+            "MPI_Bcast");
+
+  for (int peer = 0; peer < grid.size(); ++peer) {
+    Link link{.peer = peer, .same_node = grid.shares_node_with(peer)};
+    for (int i = 0; i < std::ssize(fields); ++i) {
+      const auto copy = [&](const Piece& piece, const AxisOrder& order) {
+        return copy_of(piece, i, layouts[i], static_cast<Index>(fields[i].element_bytes), order);
+      };
+      const auto outgoing = pieces(*this, fields[i].options, grid.owned(), grid.owned(peer));
+      if (peer == grid.rank()) {
+        for (const Piece& piece : outgoing)
+          local.push_back(simplified(copy(piece, memory_order(layouts[i]))));
+        continue;
+      }
+      for (const Piece& piece : outgoing) load(link.out, copy(piece, wire_orders[i]), &Copy::to);
+      for (const Piece& piece : pieces(*this, fields[i].options, grid.owned(peer), grid.owned()))
+        load(link.in, copy(piece, wire_orders[i]), &Copy::from);
+    }
+    if (link.out.bytes > 0 || link.in.bytes > 0) links.push_back(std::move(link));
+  }
+}
+
+Residence Plan::residence() const {
+  const auto count = std::count(on_device.begin(), on_device.end(), true);
+  return count == 0 ? Residence::host : count == std::ssize(on_device) ? Residence::device : Residence::mixed;
+}
+
+Bindings::Bindings(const Plan& plan)
+    : now_(plan.addresses), before_(plan.addresses), has_cells_(!plan.grid.owned().empty()) {
+  for (const std::byte* address : now_) in_gpu_memory_.push_back(gpu::is_device_memory(address));
+}
+
+void Bindings::rebind(std::size_t field, void* data) {
+  if (field >= now_.size()) throw InputError("halo rebind: there is no field " + std::to_string(field));
+  if (data == now_[field] || !has_cells_) return;
+  if (data != before_[field] && (data == nullptr || gpu::is_device_memory(data) != in_gpu_memory_[field]))
+    throw InputError("halo rebind: field " + std::to_string(field) + " needs an array in " +
+                     (in_gpu_memory_[field] ? "GPU" : "host") + " memory, as when the plan was made");
+  before_[field] = std::exchange(now_[field], static_cast<std::byte*>(data));
+}
+
+}  // namespace multigrain::halo::detail

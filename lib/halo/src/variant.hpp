@@ -1,0 +1,45 @@
+// A variant is a way to call MPI. To add one, write its file and list it here.
+#pragma once
+
+#include <multigrain/halo/exchange.hpp>
+
+#include "requests.hpp"
+
+namespace multigrain::halo::detail {
+
+/// The messages of one exchange, which never change. Those of one peer are adjacent.
+struct Messages {
+  MPI_Comm comm = MPI_COMM_NULL;
+  std::vector<Message> receives;
+  std::vector<Message> sends;
+};
+
+inline constexpr int halo_tag = 0;
+
+class Courier {
+ public:
+  virtual ~Courier() = default;
+  /// The send buffers are full, and the receive buffers free.
+  virtual void begin() = 0;
+  /// Whether all messages have left and arrived.
+  virtual bool test() = 0;
+  virtual void wait() = 0;
+};
+
+std::unique_ptr<Courier> sync_courier(const Messages& messages);
+std::unique_ptr<Courier> async_courier(const Messages& messages);
+std::unique_ptr<Courier> persistent_courier(const Messages& messages);
+
+struct VariantEntry {
+  Variant id;
+  std::string_view name;
+  std::unique_ptr<Courier> (*make)(const Messages&);
+  /// A trial has no work to overlap with, so a variant that cannot overlap must win by this factor.
+  double handicap;
+};
+
+inline constexpr std::array variants{VariantEntry{Variant::persistent, "persistent", persistent_courier, 1},
+                                     VariantEntry{Variant::async, "async", async_courier, 1},
+                                     VariantEntry{Variant::sync, "sync", sync_courier, 1.25}};
+
+}  // namespace multigrain::halo::detail
