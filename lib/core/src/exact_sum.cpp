@@ -1,7 +1,6 @@
 #include <multigrain/core/exact_sum.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -12,21 +11,7 @@ constexpr int lowest_exponent = -1074;  // of bit 0 of digit 0
 }  // namespace
 
 void ExactSum::add(double term) {
-  if (!std::isfinite(term)) {
-    ++words_[digits + (std::isnan(term) ? 2 : term < 0 ? 1 : 0)];
-    return;
-  }
-  const auto bits = std::bit_cast<std::uint64_t>(term);
-  const int exponent = static_cast<int>(bits >> 52 & 0x7ff);
-  const std::uint64_t significand = (bits & ((1ULL << 52) - 1)) | (exponent > 0 ? 1ULL << 52 : 0);
-  const int position = std::max(exponent - 1, 0);
-  const int digit = position / 32;
-  const int shift = position % 32;
-  const std::int64_t sign = bits >> 63 ? -1 : 1;
-  const std::uint64_t above = significand >> (32 - shift);
-  words_[digit] += sign * static_cast<std::int64_t>(significand << shift & digit_mask);
-  words_[digit + 1] += sign * static_cast<std::int64_t>(above & digit_mask);
-  words_[digit + 2] += sign * static_cast<std::int64_t>(above >> 32);
+  spread(term, [&](int index, std::int64_t amount) { words_[index] += amount; });
   if (++uncarried_ == 1 << 20) carry();
 }
 

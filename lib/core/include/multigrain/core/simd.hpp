@@ -32,9 +32,17 @@ constexpr int vector_bytes(Isa isa) { return isa == Isa::avx512 ? 64 : isa == Is
 #ifdef MULTIGRAIN_COMPILED_ISA
 constexpr Isa compiled_isa = Isa::MULTIGRAIN_COMPILED_ISA;
 
+namespace detail {
+// On an alias template itself, GCC drops the attribute when the alias is a dependent template argument.
+template <class T, int bytes>
+struct VectorOf {
+  using Type __attribute__((vector_size(bytes))) = T;
+};
+}  // namespace detail
+
 /// One register of T, with the arithmetic operators of the GCC and Clang vector extension.
 template <class T>
-using Vector __attribute__((vector_size(vector_bytes(compiled_isa)))) = T;
+using Vector = typename detail::VectorOf<T, vector_bytes(compiled_isa)>::Type;
 #endif
 
 /// Calls `call(std::integral_constant<Isa, isa>{})`.
