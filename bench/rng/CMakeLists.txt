@@ -1,0 +1,11 @@
+foreach(name speed words)
+  add_executable(bench-rng-${name} ${name}.cpp)
+  target_link_libraries(bench-rng-${name} PRIVATE multigrain::rng)
+  multigrain_compile_options(bench-rng-${name})
+endforeach()
+
+if(TARGET CUDA::curand)
+  add_executable(bench-rng-gpu speed_gpu.cu)
+  target_link_libraries(bench-rng-gpu PRIVATE multigrain::rng multigrain::core)
+  multigrain_compile_options(bench-rng-gpu)
+endif()
