@@ -1,4 +1,13 @@
 multigrain_test(halo LINK multigrain::halo RANKS 1 2 3 4 7
-  SOURCES property_test.cpp random_case.cpp relay_test.cpp specimen.cpp)
+  SOURCES allocations.cpp exchange_test.cpp gpu_test.cpp grid_test.cpp property_test.cpp random_case.cpp
+          relay_test.cpp specimen.cpp
+  CUDA_SOURCES slow_kernels.cu)
+target_include_directories(test-halo PRIVATE ${PROJECT_SOURCE_DIR}/lib/halo/src)
 # It touches every byte of every array, so it is worth optimising.
 set_source_files_properties(specimen.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+add_executable(mg-halo-scenario scenario.cpp)
+target_link_libraries(mg-halo-scenario PRIVATE multigrain::halo)
+multigrain_compile_options(mg-halo-scenario)
+multigrain_test(halo-programs SOURCES lifetime_test.cpp)
+add_dependencies(test-halo-programs mg-halo-scenario)

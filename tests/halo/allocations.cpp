@@ -1,0 +1,19 @@
+#include "allocations.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+namespace {
+std::atomic<long> calls_to_new = 0;
+}
+
+long multigrain::halo::allocations() { return calls_to_new; }
+
+void* operator new(std::size_t bytes) {
+  ++calls_to_new;
+  if (void* address = std::malloc(bytes > 0 ? bytes : 1)) return address;
+  throw std::bad_alloc();
+}
+void operator delete(void* address) noexcept { std::free(address); }
+void operator delete(void* address, std::size_t) noexcept { std::free(address); }
