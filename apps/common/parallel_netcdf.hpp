@@ -1,0 +1,54 @@
+#pragma once
+
+#include <multigrain/core/mpi.hpp>
+#include <multigrain/core/portable.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/output_file.hpp"
+
+namespace multigrain::app {
+
+/// A new NetCDF file (CDF-5) that all ranks write at once, through PnetCDF. Every member is collective, and a
+/// failure throws Error on every rank. The file takes its name at close(), and is dropped without it.
+class ParallelNetcdf {
+ public:
+  enum class Type { byte, int32, int64, float32, float64 };
+  static constexpr int global = -1;      ///< In place of a variable, for the file's own attributes.
+  static constexpr Index unlimited = 0;  ///< In place of a length.
+
+  ParallelNetcdf(MPI_Comm comm, const std::string& path);
+
+  // Define everything before the first write.
+  int dimension(const std::string& name, Index length);
+  /// The last dimension varies fastest.
+  int variable(const std::string& name, Type type, const std::vector<int>& dimensions);
+  void attribute(int variable, const std::string& name, const std::string& text);
+  /// Stored as `type`.
+  void attribute(int variable, const std::string& name, double value, Type type = Type::float64);
+
+  /// Writes this rank's block from contiguous values, which are converted to the variable's type. A rank with
+  /// nothing to write passes a count of 0. A block holds under 2 GiB.
+  void write(int variable, const std::vector<Index>& start, const std::vector<Index>& count,
+             const float* values);
+  void write(int variable, const std::vector<Index>& start, const std::vector<Index>& count,
+             const double* values);
+
+  void close();
+
+ private:
+  void write_block(int variable, const std::vector<Index>& start, const std::vector<Index>& count,
+                   const void* values, MPI_Datatype type);
+  void check(int status) const;
+  void end_definitions();
+
+  MPI_Comm comm_;
+  std::string path_;
+  std::optional<OutputFile> file_;  ///< On rank 0.
+  int id_ = -1;                     ///< Left open on failure, since closing waits for every rank.
+  bool defining_ = true;
+};
+
+}  // namespace multigrain::app

@@ -1,0 +1,152 @@
+#include "common/run.hpp"
+
+#include <fmt/format.h>
+#include <multigrain/core/gpu.hpp>
+#include <multigrain/core/host.hpp>
+#include <multigrain/core/simd.hpp>
+#include <multigrain/core/wire.hpp>
+
+#include <cstdio>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "common/cluster_file.hpp"
+#include "common/output_file.hpp"
+#include "common/summary.hpp"
+
+namespace multigrain::app {
+namespace {
+
+bool same_file(const std::string& a, const std::string& b) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+}
+
+void put(const std::string& text, std::FILE* stream) {
+  if ((std::fputs(text.c_str(), stream) < 0 || std::fflush(stream) != 0) && stream == stdout)
+    throw Error("cannot write to standard output");
+}
+
+std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace
+
+Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(std::move(flags)) {
+  meter::MeterOptions options;
+  agree(comm, [&] {
+    if (!flags_.split.empty() && std::ssize(flags_.split) != size_of(comm))
+      throw InputError(fmt::format("--split: expected {} weights, one for each rank, not {}", size_of(comm),
+                                   flags_.split.size()));
+    if (!flags_.cluster.empty()) options.site = read_site(read_toml(flags_.cluster));
+  });
+  record_.driver = std::move(driver);
+  record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
+  meter_.emplace(comm, placement(), options);
+  check_outputs({});
+}
+
+std::vector<double> Run::weights() const {
+  return flags_.split.empty() ? std::vector<double>(placement().seats.size(), 1) : flags_.split;
+}
+
+void Run::check_outputs(Words outputs, Words inputs) const {
+  if (flags_.json != "-") outputs.push_back(flags_.json);
+  inputs.insert(inputs.end(), {flags_.input, flags_.cluster});
+  std::erase(outputs, "");
+  std::erase(inputs, "");
+  agree(comm_, [&] {
+    if (!is_root()) return;
+    for (const std::string& output : outputs) {
+      check_writable(output);
+      for (const std::string& taken : inputs)
+        if (same_file(output, taken))
+          throw InputError(output + ": this run already reads or writes that file; choose another name");
+      inputs.push_back(output);
+    }
+  });
+}
+
+void Run::check_memory(const MemoryNeed& need) const {
+  const Seat& mine = placement().mine();
+  MemoryNeed shared;
+  const auto needs = gather_all(comm_, wire::pack(need));
+  for (const Seat& seat : placement().seats) {
+    MemoryNeed theirs;
+    wire::unpack(needs[seat.rank], theirs);
+    if (seat.node == mine.node) shared.host_bytes += theirs.host_bytes;
+    if (seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid) shared.gpu_bytes += theirs.gpu_bytes;
+  }
+  const auto check = [&](const char* kind, double needed, double free) {
+    if (needed > free)
+      throw InputError(
+          fmt::format("this run needs {} of {} on {}, where {} is free; use a smaller size or more nodes",
+                      host::format_bytes(needed), kind, mine.host, host::format_bytes(free)));
+  };
+  agree(comm_, [&] {
+    check("memory", shared.host_bytes, static_cast<double>(host::available_bytes()));
+    if (mine.device == Device::gpu)
+      check("GPU memory", shared.gpu_bytes, static_cast<double>(gpu::free_bytes()));
+  });
+}
+
+void Run::print(const std::string& text) const {
+  if (!is_root()) return;
+  if (flags_.json != "-")
+    put(text, stdout);
+  else if (!flags_.quiet)
+    put(text, stderr);
+}
+
+void Run::note(const std::string& text) const {
+  if (is_root() && !flags_.quiet) put(text + "\n", stderr);
+}
+
+void Run::warn(const std::string& text) {
+  record_.placement.warnings.push_back(text);
+  if (announced_) put("warning: " + text + "\n", stderr);
+}
+
+void Run::start() {
+  if (is_root() && !std::exchange(announced_, true)) {
+    if (!flags_.quiet) put(describe(placement()), stderr);
+    for (const std::string& warning : placement().warnings) put("warning: " + warning + "\n", stderr);
+  }
+  meter_->start();
+}
+
+void Run::stop(const meter::Activity& activity, double share) {
+  record_.measurement = meter_->stop(activity);
+  record_.shares.clear();
+  for (const std::string& bytes : gather_all(comm_, wire::pack(share)))
+    wire::unpack(bytes, record_.shares.emplace_back());
+  const double total = std::accumulate(record_.shares.begin(), record_.shares.end(), 0.0);
+  for (double& part : record_.shares) part = total > 0 ? part / total : 0;
+}
+
+void Run::finish(const Json& config, const meter::Work& work, const Json& results) {
+  agree(comm_, [&] {
+    if (!is_root()) return;
+    Json all{{"input", flags_.input.empty() ? Json() : Json(flags_.input)},
+             {"ranks", placement().seats.size()},
+             {"threads", placement().mine().threads},
+             {"device", name(device())},
+             {"simd", name(best_isa())},
+             {"precision", name(flags_.precision)},
+             {"split", flags_.split.empty() ? Json("even") : Json(flags_.split)}};
+    if (config.is_object()) all.update(config);
+    record_.config = dump(all);
+    record_.results = dump(results);
+    record_.work = work;
+    record_.total_s = total_.seconds();
+    if (!flags_.quiet) print(describe(record_));
+    if (flags_.json == "-")
+      put(to_json(record_), stdout);
+    else if (!flags_.json.empty())
+      write_file(flags_.json, to_json(record_));
+  });
+}
+
+}  // namespace multigrain::app

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <multigrain/meter/record.hpp>
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "common/flags.hpp"
+#include "common/progress.hpp"
+
+namespace multigrain::app {
+
+using Json = nlohmann::ordered_json;
+
+/// What a rank is about to allocate.
+struct MemoryNeed {
+  double host_bytes = 0;
+  double gpu_bytes = 0;
+};
+
+/// What a driver's body works with. Members are collective unless they only give a value or print.
+/// The usual order: read input inside agree(), check_outputs, check_memory, set up, start, solve, stop, write
+/// files, print, finish.
+class Run {
+ public:
+  /// Places the ranks and reads the cluster file.
+  Run(MPI_Comm comm, std::string driver, Flags flags);
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_; }
+  [[nodiscard]] bool is_root() const { return record_.placement.rank == 0; }
+  [[nodiscard]] const Flags& flags() const { return flags_; }
+  [[nodiscard]] const Placement& placement() const { return record_.placement; }
+  /// This rank's: cpu or gpu.
+  [[nodiscard]] Device device() const { return placement().mine().device; }
+  /// One for each rank, from --split.
+  [[nodiscard]] std::vector<double> weights() const;
+
+  /// Refuses, before any work, an output that cannot be written, or that is an input or another output.
+  /// Empty names are passed over. The files of the shared flags are included.
+  void check_outputs(Words outputs, Words inputs = {}) const;
+  /// Refuses a run that does not fit, adding up the ranks that share a node or a GPU.
+  void check_memory(const MemoryNeed& need) const;
+
+  /// The driver's results: rank 0's text goes to standard output, unless the record goes there.
+  void print(const std::string& text) const;
+  /// One line from rank 0 on standard error, unless --quiet.
+  void note(const std::string& text) const;
+  /// One line from rank 0 on standard error, which the record keeps too.
+  void warn(const std::string& text);
+  [[nodiscard]] Progress progress() const { return Progress(is_root() && !flags_.quiet); }
+
+  /// These two bracket the solve. Drain the GPU before each. `share` is this rank's part of the work, in any
+  /// unit. The placement and earlier warnings are printed at start(), so that a refusal stands alone.
+  void start();
+  void stop(const meter::Activity& activity, double share);
+
+  /// Prints time and energy, and writes the record. `config` adds to, or overrides, the shared flags: pass
+  /// the `comm` and `transport` that were chosen. Rank 0's arguments count.
+  void finish(const Json& config, const meter::Work& work, const Json& results);
+
+ private:
+  meter::Stopwatch total_;
+  MPI_Comm comm_;
+  Flags flags_;
+  meter::Record record_;
+  std::optional<meter::Meter> meter_;
+  bool announced_ = false;  ///< Only ever set on rank 0.
+};
+
+}  // namespace multigrain::app

@@ -1,0 +1,98 @@
+#include "common/summary.hpp"
+
+#include <fmt/format.h>
+#include <multigrain/core/host.hpp>
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "common/progress.hpp"
+#include "common/words.hpp"
+
+namespace multigrain::app {
+namespace {
+
+/// "0-3,8".
+std::string ranges_of(const std::vector<int>& numbers) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ",", numbers[first]);
+    if (last > first) text += fmt::format("-{}", numbers[last]);
+  }
+  return text;
+}
+
+std::string hardware_of(const Seat& seat) {
+  if (seat.device == Device::gpu) return "GPU " + seat.model;
+  return fmt::format("{} thread{} of {}", seat.threads, seat.threads == 1 ? "" : "s",
+                     seat.model.empty() ? "the CPU" : seat.model);
+}
+
+std::string energy_lines(const meter::Measurement& measurement) {
+  using meter::Origin;
+  std::map<std::pair<meter::Kind, Origin>, double> known;
+  std::map<meter::Kind, std::string> missing;
+  for (const meter::Part& part : measurement.energy.parts) {
+    if (part.origin == Origin::unavailable)
+      missing.emplace(part.kind, part.note);
+    else
+      known[{part.kind, part.origin}] += part.joules;
+  }
+  std::string text = "energy   unavailable\n";
+  if (const auto joules = measurement.energy.joules()) {
+    std::vector<std::string> parts;
+    for (const auto& [what, sum] : known)
+      parts.push_back(fmt::format("{} {}J {}", name(what.first), with_prefix(sum), name(what.second)));
+    text = fmt::format("energy   {}J{}, {}W ({})\n", with_prefix(*joules), missing.empty() ? "" : " in part",
+                       with_prefix(*joules / measurement.time.solve_s), fmt::join(parts, ", "));
+  }
+  for (const auto& [kind, note] : missing) text += fmt::format("         {}: {}\n", name(kind), note);
+  if (measurement.cost) text += fmt::format("cost     {:.3g}\n", *measurement.cost);
+  return text;
+}
+
+}  // namespace
+
+std::string with_prefix(double value) {
+  constexpr std::array prefixes{"", "k", "M", "G", "T", "P"};
+  std::size_t step = 0;
+  for (; value >= 999.5 && step + 1 < prefixes.size(); ++step) value /= 1000;
+  return fmt::format("{:.3g} {}", value, prefixes[step]);
+}
+
+std::string describe(const Placement& placement) {
+  std::string text;
+  if (placement.seats.size() <= 16) {
+    for (const Seat& seat : placement.seats)
+      text += fmt::format("rank {:<3} {}: {}{}, cores {}\n", seat.rank, seat.host, hardware_of(seat),
+                          seat.device == Device::gpu ? fmt::format(" (device {})", seat.gpu) : "",
+                          ranges_of(seat.cores));
+    return text;
+  }
+  std::map<std::string, std::multiset<int>> nodes_by_hardware;
+  for (const Seat& seat : placement.seats) nodes_by_hardware[hardware_of(seat)].insert(seat.node);
+  for (const auto& [hardware, nodes] : nodes_by_hardware)
+    text += fmt::format("{} ranks on {} nodes, each with {}\n", nodes.size(),
+                        std::set(nodes.begin(), nodes.end()).size(), hardware);
+  return text;
+}
+
+std::string describe(const meter::Record& record) {
+  const auto& [ranks, time, traffic, energy, cost] = record.measurement;
+  std::string text = fmt::format("time     {} to solve (compute {}, MPI {}, staging {}), {} in all\n",
+                                 format_duration(time.solve_s), format_duration(time.compute_s),
+                                 format_duration(time.comm_s), format_duration(time.staging_s),
+                                 format_duration(record.total_s));
+  if (time.solve_s > 0)
+    text += fmt::format("rate     {} {}/s\n", trim(with_prefix(record.work.amount / time.solve_s)),
+                        record.work.unit);
+  if (traffic.messages > 0)
+    text += fmt::format("traffic  {} messages, {} inside nodes, {} between them\n", traffic.messages,
+                        host::format_bytes(traffic.intra_node_bytes),
+                        host::format_bytes(traffic.inter_node_bytes));
+  return text + energy_lines(record.measurement);
+}
+
+}  // namespace multigrain::app

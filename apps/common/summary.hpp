@@ -1,0 +1,19 @@
+// The lines that every driver prints about its run.
+#pragma once
+
+#include <multigrain/meter/record.hpp>
+
+#include <string>
+
+namespace multigrain::app {
+
+/// Which rank got what. Beyond 16 ranks, one line for each kind of rank.
+std::string describe(const Placement& placement);
+
+/// Time, rate, traffic and energy.
+std::string describe(const meter::Record& record);
+
+/// "4.4 G", "310 k": three digits and a metric prefix, for a unit to follow.
+std::string with_prefix(double value);
+
+}  // namespace multigrain::app

@@ -1,0 +1,133 @@
+#include "common/words.hpp"
+
+#include <fmt/format.h>
+#include <multigrain/core/error.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace multigrain::app {
+namespace {
+
+template <class T>
+std::optional<T> whole_text_as(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failure != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// Levenshtein's distance.
+std::size_t edits_between(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      diagonal = row[j];
+      row[j] = best;
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const auto first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+Words split(std::string_view text, char separator) {
+  Words words(1);
+  for (const char letter : text) {
+    if (letter == separator)
+      words.emplace_back();
+    else
+      words.back() += letter;
+  }
+  return words;
+}
+
+std::optional<double> to_number(std::string_view text) {
+  const auto value = whole_text_as<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+double parse_number(std::string_view text) {
+  if (const auto value = to_number(text)) return *value;
+  throw InputError(fmt::format("expected a number, not '{}'", printable(text)));
+}
+
+double parse_positive(std::string_view text) {
+  if (const auto value = to_number(text); value && *value > 0) return *value;
+  throw InputError(fmt::format("expected a number above 0, not '{}'", printable(text)));
+}
+
+Index parse_count(std::string_view text, Index least, Index most) {
+  std::string digits(text);
+  std::erase(digits, '_');
+  auto count = whole_text_as<Index>(digits);
+  if (const auto real = to_number(digits);
+      !count && real && std::abs(*real) < 9e18 && *real == std::floor(*real))
+    count = static_cast<Index>(*real);
+  if (count && *count >= least && *count <= most) return *count;
+  const std::string range = most == std::numeric_limits<Index>::max()
+                                ? fmt::format("of at least {}", least)
+                                : fmt::format("from {} to {}", least, most);
+  throw InputError(fmt::format("expected a whole number {}, not '{}'", range, printable(text)));
+}
+
+std::vector<Index> parse_size(std::string_view text, int axes, Index least, Index most) {
+  const Words parts = split(lower(text), 'x');
+  if (std::ssize(parts) != axes)
+    throw InputError(fmt::format("expected {} counts joined by x, as in {}, not '{}'", axes,
+                                 fmt::join(Words(axes, "64"), "x"), printable(text)));
+  std::vector<Index> size;
+  for (const std::string& part : parts) size.push_back(parse_count(part, least, most));
+  return size;
+}
+
+int parse_choice(std::string_view text, const Words& choices) {
+  for (int i = 0; i < std::ssize(choices); ++i)
+    if (lower(choices[i]) == lower(trim(text))) return i;
+  throw InputError(fmt::format("'{}' is not known; {}", printable(text), suggest(text, choices)));
+}
+
+std::string suggest(std::string_view word, const Words& choices) {
+  const std::string* nearest = nullptr;
+  std::size_t fewest = std::min<std::size_t>(word.size() / 2 + 1, 4);
+  for (const std::string& choice : choices)
+    if (const auto edits = edits_between(lower(word), lower(choice)); edits < fewest) {
+      fewest = edits;
+      nearest = &choice;
+    }
+  if (nearest != nullptr) return fmt::format("did you mean '{}'?", printable(*nearest));
+  return fmt::format("expected one of: {}", fmt::join(choices, ", "));
+}
+
+std::string printable(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 200);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 letter
+  std::string result(text.substr(0, end));
+  for (char& letter : result)
+    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) letter = '?';
+  return end < text.size() ? result + "..." : result;
+}
+
+}  // namespace multigrain::app

@@ -1,0 +1,64 @@
+#include "common/entry.hpp"
+
+#include <gmock/gmock.h>
+
+#include "common/cluster_file.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::app {
+namespace {
+
+using test::refusal_of;
+using testing::HasSubstr;
+
+TEST(Entry, NamesFileLineKeyAndNearestKey) {
+  const Entry file = parse_toml("[[probe]]\nat = 1\n[[probe]]\nnmae = 'x'\n", "p.toml");
+  EXPECT_EQ(refusal_of([&] {
+              file.tables("probe")[1].allow_only({"name", "at"});
+            }),
+            "p.toml:4: probe[1].nmae: unknown key; did you mean 'name'?");
+  EXPECT_EQ(refusal_of([&] { return file.tables("probe")[0].at("at").numbers(2); }),
+            "p.toml:2: probe[0].at: expected a list, not a number");
+}
+
+TEST(Entry, IgnoresLetterCaseAndKeepsOrder) {
+  const Entry file = parse_toml("Zeta = 'CALL'\nalpha = 9007199254740993\n", "f");
+  EXPECT_EQ(file.at("zeta").choice({"put", "call"}), 1);
+  EXPECT_EQ(file.members().front().key(), "Zeta");
+  EXPECT_EQ(file.at("ALPHA").count(0), 9007199254740993);
+}
+
+TEST(Entry, RefusesRepeatedKeysAndNumbersThatAreNotFinite) {
+  EXPECT_THAT(refusal_of([] { parse_json(R"({"a": 1, "a": 2})", "f").allow_only({"a"}); }),
+              HasSubstr("twice"));
+  EXPECT_THAT(refusal_of([] { return parse_toml("a = nan", "f").at("a").number(); }), HasSubstr("finite"));
+}
+
+TEST(Entry, RefusesBrokenAndEndlesslyNestedFiles) {
+  EXPECT_THAT(refusal_of([] { return parse_json("{\n\"a\": }", "b.json"); }), HasSubstr("line 2"));
+  EXPECT_THAT(refusal_of([] { return parse_json("", "b.json"); }), HasSubstr("not valid JSON"));
+  EXPECT_THAT(refusal_of([] { return parse_json(std::string(100000, '['), "f"); }), HasSubstr("nested"));
+  EXPECT_THAT(refusal_of([] { return parse_toml("a = " + std::string(100000, '['), "f"); }),
+              HasSubstr("nested"));
+}
+
+TEST(Words, ReadsCountsAsPeopleTypeThem) {
+  EXPECT_EQ(parse_count("1e9", 0), 1'000'000'000);
+  EXPECT_EQ(parse_size("1_024X3", 2, 1, 9999), (std::vector<Index>{1024, 3}));
+  for (const char* bad : {"", "1.5", "-1", "1e30", "12abc", "nan"})
+    EXPECT_THAT(refusal_of([&] { return parse_count(bad, 0); }), HasSubstr("whole number")) << bad;
+}
+
+TEST(ClusterFile, ReadsTheExampleAndRefusesANewerFormat) {
+  const meter::Site site = read_site(read_toml(test::source_file("examples/cluster.toml")));
+  ASSERT_NE(site.model_of("any"), nullptr);
+  EXPECT_EQ(site.model_of("any")->cpu_idle_w, 40);
+  EXPECT_EQ(site.switch_ports, 48);
+  EXPECT_THAT(refusal_of([] { return read_site(parse_toml("format = 2", "c")); }), HasSubstr("newer"));
+  EXPECT_THAT(refusal_of([] { return read_site(parse_toml("node.rest_w = -1", "c")); }),
+              HasSubstr("node.rest_w"));
+}
+
+}  // namespace
+}  // namespace multigrain::app
