@@ -4,12 +4,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace multigrain::halo::detail {
 namespace {
 
-/// About 10 microseconds of copying: less is not worth waking a thread for.
-constexpr Index task_bytes = 128 << 10;
+/// Two tasks fit in the first-level cache.
+constexpr Index task_bytes = 8 << 10;
+
+/// Some tens of microseconds of copying: less is not worth waking threads for.
+constexpr Index threaded_bytes = 512 << 10;
 
 /// A short run still moves a whole cache line.
 Index moved_bytes(const Copy& copy) { return copy.runs() * std::max<Index>(copy.run_bytes, 64); }
@@ -57,6 +61,8 @@ void copy_on_host(const Copy& copy, Addresses fields) {
       return copy_runs<24>(copy, field);
     case 32:
       return copy_runs<32>(copy, field);
+    case 64:
+      return copy_runs<64>(copy, field);
     default:
       return copy_runs<0>(copy, field);
   }
@@ -93,12 +99,15 @@ Copy simplified(const Copy& copy) {
 HostCopies::HostCopies(const std::vector<Copy>& copies, int most_threads) {
   Index bytes = 0;
   for (const Copy& copy : copies) bytes += moved_bytes(copy);
-  if (most_threads > 1 && bytes >= 4 * task_bytes) {
-    threads_ = most_threads;
-    for (const Copy& copy : copies) split_into_tasks(copy, copies_);
-  } else {
-    copies_ = copies;
-  }
+  if (bytes >= threaded_bytes) threads_ = most_threads;
+  for (const Copy& copy : copies) split_into_tasks(copy, copies_);
+  // A row's end and the next row's start share cache lines and pages, but belong to opposite faces. Going
+  // through each field by address fetches them once.
+  const auto place = [](const Copy& copy) {
+    return std::pair(copy.field, copy.from.buffer == nullptr ? copy.from.offset : copy.to.offset);
+  };
+  std::sort(copies_.begin(), copies_.end(),
+            [&](const Copy& a, const Copy& b) { return place(a) < place(b); });
 }
 
 void HostCopies::run(Addresses fields) const {
@@ -106,7 +115,7 @@ void HostCopies::run(Addresses fields) const {
     for (const Copy& copy : copies_) copy_on_host(copy, fields);
     return;
   }
-#pragma omp parallel for schedule(dynamic) num_threads(threads_)
+#pragma omp parallel for schedule(static) num_threads(threads_)
   for (const Copy& copy : copies_) copy_on_host(copy, fields);
 }
 

@@ -45,6 +45,7 @@ class HostCopies {
   HostCopies() = default;
   HostCopies(const std::vector<Copy>& copies, int most_threads);
 
+  [[nodiscard]] bool empty() const { return copies_.empty(); }
   void run(Addresses fields) const;
 
  private:

@@ -61,6 +61,11 @@ void Engine::prepare_packers(const Plan& plan, Purpose purpose) {
   for (const Route& route : routes_->of_links)
     if (route.shared) turns_ = 2;
 
+  PackingList own(plan);
+  if (purpose == Purpose::exchange)
+    for (const Copy& copy : plan.local) own.add(copy);
+  local_ = Packer(own, queue_.get());
+
   for (int turn = 0; turn < turns_; ++turn) {
     PackingList out(plan);
     PackingList in(plan);
@@ -68,8 +73,6 @@ void Engine::prepare_packers(const Plan& plan, Purpose purpose) {
       out.pack(plan.links[i].out, routes_->of_links[i].out[turn]);
       in.unpack(incoming[i], routes_->of_links[i].in[turn]);
     }
-    if (purpose == Purpose::exchange)
-      for (const Copy& copy : plan.local) out.add(copy);
     packers_[turn] = Packer(out, queue_.get());
     unpackers_[turn] = Packer(in, queue_.get());
   }
@@ -98,16 +101,24 @@ void Engine::require_idle() const {
   if (phase_ != Phase::idle) throw InputError("halo exchange: the last exchange has not been finished");
 }
 
-void Engine::pack(gpu::StreamHandle stream, Stopwatch& watch) {
+void Engine::begin(gpu::StreamHandle stream, Stopwatch& watch) {
   require_idle();
-  phase_ = Phase::packing;
+  phase_ = has_links_ ? Phase::packing : Phase::arrived;
   if (queue_) {
     queue_->follow(stream);
     packers_[turn_].launch_on_device(bindings_.addresses());
+    local_.launch_on_device(bindings_.addresses());
   }
   packers_[turn_].run_on_host(bindings_.addresses());
+  if (has_links_ && !queue_) {
+    host_staging_s_ += watch.lap_s();
+    send();
+    wait_s_ += watch.lap_s();
+  }
+  // These come last, so that the messages travel meanwhile.
+  if (!local_.uses_host() && !queue_) return;
+  local_.run_on_host(bindings_.addresses());
   host_staging_s_ += watch.lap_s();
-  if (!has_links_) phase_ = Phase::arrived;
 }
 
 // The device must have packed this exchange, and unpacked the last one from the buffers that now receive.
@@ -125,11 +136,9 @@ void Engine::arrive() {
 
 void Engine::complete(gpu::StreamHandle stream, Stopwatch& watch) {
   if (phase_ == Phase::packing) {
-    if (queue_) {
-      packers_[turn_].wait_for_device();
-      unpackers_[turns_ - 1 - turn_].wait_for_device();
-      watch.lap_s();  // The caller's kernels ran, or the queue counts the time itself.
-    }
+    packers_[turn_].wait_for_device();
+    unpackers_[turns_ - 1 - turn_].wait_for_device();
+    watch.lap_s();  // The caller's kernels ran, or the queue counts the time itself.
     send();
   }
   if (phase_ == Phase::travelling) {
@@ -148,10 +157,7 @@ void Engine::complete(gpu::StreamHandle stream, Stopwatch& watch) {
 void Engine::start(gpu::StreamHandle stream) {
   const TraceRange range("halo start");
   Stopwatch watch;
-  pack(stream, watch);
-  if (queue_ || phase_ != Phase::packing) return;
-  send();
-  wait_s_ += watch.lap_s();
+  begin(stream, watch);
 }
 
 bool Engine::progress() {
@@ -176,7 +182,7 @@ void Engine::finish(gpu::StreamHandle stream) {
 void Engine::run(gpu::StreamHandle stream) {
   const TraceRange range("halo exchange");
   Stopwatch watch;
-  pack(stream, watch);
+  begin(stream, watch);
   complete(stream, watch);
 }
 

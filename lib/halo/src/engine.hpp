@@ -38,7 +38,7 @@ class Engine {
   Messages list_messages(const Plan& plan);
   void require_idle() const;
 
-  void pack(gpu::StreamHandle stream, Stopwatch& watch);
+  void begin(gpu::StreamHandle stream, Stopwatch& watch);
   void send();
   void arrive();
   void complete(gpu::StreamHandle stream, Stopwatch& watch);
@@ -48,6 +48,7 @@ class Engine {
   std::unique_ptr<Routes> routes_;
   std::vector<Buffer<std::byte>> scratch_;
   std::unique_ptr<Queue> queue_;
+  Packer local_;
   std::array<Packer, 2> packers_;
   std::array<Packer, 2> unpackers_;
   std::unique_ptr<Courier> courier_;

@@ -46,6 +46,7 @@ class Packer {
   Packer() = default;
   Packer(const PackingList& list, Queue* queue);
 
+  [[nodiscard]] bool uses_host() const { return !host_.empty(); }
   void run_on_host(Addresses fields) const { host_.run(fields); }
   void launch_on_device(Addresses fields) {
     if (job_) job_->launch(fields);

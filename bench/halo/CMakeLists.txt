@@ -1,0 +1,15 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PETSc IMPORTED_TARGET PETSc)
+
+add_executable(bench-halo hand_written.cpp main.cpp)
+target_compile_definitions(bench-halo PRIVATE MULTIGRAIN_HAS_PETSC=$<BOOL:${PETSc_FOUND}>)
+if(PETSc_FOUND)
+  target_sources(bench-halo PRIVATE petsc.cpp)
+  target_link_libraries(bench-halo PRIVATE PkgConfig::PETSc)
+endif()
+
+add_executable(bench-halo-gpu gpu.cpp)
+foreach(target bench-halo bench-halo-gpu)
+  target_link_libraries(${target} PRIVATE multigrain::halo)
+  multigrain_compile_options(${target})
+endforeach()

@@ -1,0 +1,32 @@
+# The example programs use public headers only, so they also build on their own against an install:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.22)
+project(multigrain_examples LANGUAGES CXX)
+if(NOT TARGET multigrain::halo)
+  find_package(multigrain 0.1 REQUIRED)
+  if(MULTIGRAIN_HAS_CUDA)
+    enable_language(CUDA)
+  endif()
+endif()
+
+add_library(example_common STATIC common/arrays.cpp common/program.cpp)
+target_include_directories(example_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(example_common PUBLIC multigrain::halo multigrain::meter)
+# Without fused multiply-adds, every loop rounds alike on every device.
+target_compile_options(example_common PUBLIC
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--fmad=false;-Xcompiler=-ffp-contract=off,-fno-trapping-math,${OpenMP_CXX_FLAGS}>")
+
+foreach(name diffusion seismic)
+  add_executable(mg-example-${name} ${name}/${name}.cpp)
+  target_link_libraries(mg-example-${name} PRIVATE example_common)
+  if(MULTIGRAIN_HAS_CUDA)
+    set_source_files_properties(${name}/${name}.cpp PROPERTIES LANGUAGE CUDA)
+  endif()
+endforeach()
+
+if(COMMAND multigrain_compile_options)
+  foreach(target example_common mg-example-diffusion mg-example-seismic)
+    multigrain_compile_options(${target})
+  endforeach()
+endif()

@@ -1,0 +1,132 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numbers>
+#include <sstream>
+
+#include "support/gpu.hpp"
+#include "support/process.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::test {
+namespace {
+
+using Words = std::vector<std::string>;
+constexpr double pi = std::numbers::pi;
+
+/// `flags` are separated by spaces. The device is the CPU unless they say otherwise.
+Outcome run_example(const std::string& name, int ranks, const std::string& flags, const Words& more = {}) {
+  Words command{program("mg-example-" + name), "--json", "-"};
+  if (flags.find("--device") == std::string::npos) command.insert(command.end(), {"--device", "cpu"});
+  std::istringstream words(flags);
+  for (std::string word; words >> word;) command.push_back(word);
+  command.insert(command.end(), more.begin(), more.end());
+  return run(on_ranks(ranks, command));
+}
+
+/// The text of a value in the run record.
+std::string entry(const Outcome& outcome, const std::string& key) {
+  const std::size_t at = outcome.out.find('"' + key + "\": ");
+  if (outcome.status != 0 || at == std::string::npos)
+    throw std::runtime_error("no " + key + ": " + outcome.err);
+  const std::size_t begin = at + key.size() + 4;
+  return outcome.out.substr(begin, outcome.out.find_first_of(",}", begin) - begin);
+}
+
+double number(const Outcome& outcome, const std::string& key) { return std::stod(entry(outcome, key)); }
+
+TEST(DiffusionExample, ConservesTheScalarOverTerrain) {
+  const Outcome outcome = run_example("diffusion", 2, "--size 43x30x7 --steps 300");
+  EXPECT_GT(number(outcome, "decay_per_s") * 300 * 72, 3) << "the wave should have all but gone";
+  EXPECT_LT(std::abs(number(outcome, "relative_drift")), 1e-6);
+  EXPECT_EQ(entry(outcome, "driver"), "\"diffusion\"");
+  EXPECT_GT(number(outcome, "intra_node_bytes"), 0);
+}
+
+TEST(DiffusionExample, DampsASineModeAtDiffusivityTimesWavenumberSquared) {
+  const double kx = 2 * pi * 5 / (425 * 12e3);
+  const double ky = 2 * pi * 3 / (300 * 12e3);
+  const double rate_per_s = 1e5 * (kx * kx + ky * ky);
+  EXPECT_NEAR(number(run_example("diffusion", 0, "--case sine --steps 30"), "decay_per_s") / rate_per_s, 1,
+              1e-3);
+}
+
+/// The velocity along a point force in an unbounded solid, from Stokes's solution. The station lies along the
+/// force or across it.
+double stokes_velocity(double time_s, double r, bool along) {
+  constexpr double p = 6.0, s = 3.5, density = 2.7;
+  const auto force_rate = [](double t) {
+    const double square = std::pow(pi * 3 * (t - 0.4), 2);
+    return (1 - 2 * square) * std::exp(-square);
+  };
+  constexpr int nodes = 400;
+  const double width = (r / s - r / p) / nodes;
+  double near_field = 0;
+  for (int n = 0; n < nodes; ++n) {
+    const double lag = r / p + (n + 0.5) * width;
+    near_field += lag * force_rate(time_s - lag) * width / (r * r);
+  }
+  const double speed = along ? p : s;
+  return ((along ? 2 : -1) * near_field + force_rate(time_s - r / speed) / (speed * speed)) /
+         (4 * pi * density * r);
+}
+
+TEST(SeismicExample, WavesArriveAtTheMaterialsSpeedsAndTheEdgesAbsorbThem) {
+  const Scratch scratch;
+  const Outcome outcome =
+      run_example("seismic", 0, "--size 96x96x72", {"--seismograms", scratch.path("v.csv")});
+  const double r = number(outcome, "p_distance_km");
+  EXPECT_NEAR(r / number(outcome, "p_arrival_s"), 6.0, 0.02 * 6.0);
+  EXPECT_NEAR(number(outcome, "s_distance_km") / number(outcome, "s_arrival_s"), 3.5, 0.01 * 3.5);
+
+  // An echo from an edge would show as a difference from the unbounded solid.
+  std::istringstream table(scratch.read("v.csv"));
+  table.ignore(99, '\n');
+  std::array<double, 2> misfit{};
+  std::array<double, 2> power{};
+  std::array<double, 2> velocity{};
+  char comma = 0;
+  for (double time_s = 0; table >> time_s >> comma >> velocity[0] >> comma >> velocity[1];)
+    for (const int station : {0, 1}) {
+      const double exact = stokes_velocity(time_s, r, station == 0);
+      misfit[station] += std::pow(velocity[station] - exact, 2);
+      power[station] += exact * exact;
+    }
+  for (const int station : {0, 1}) EXPECT_LT(std::sqrt(misfit[station] / power[station]), 0.1) << station;
+}
+
+const std::array<std::pair<const char*, std::string>, 2> small_runs{
+    {{"diffusion", "--size 67x29x7 --steps 9"}, {"seismic", "--size 67x19x17 --steps 60"}}};
+
+void expect_the_bits_of_one_cpu_rank(const std::vector<std::pair<int, std::string>>& layouts) {
+  for (const auto& [name, flags] : small_runs) {
+    const std::string checksum = entry(run_example(name, 0, flags + " --threads 1"), "checksum");
+    EXPECT_NE(entry(run_example(name, 0, flags + " --steps 8"), "checksum"), checksum);
+    for (const auto& [ranks, more] : layouts)
+      EXPECT_EQ(entry(run_example(name, ranks, flags + more), "checksum"), checksum) << name << ranks << more;
+  }
+}
+
+TEST(Examples, GiveTheSameBitsOnAnyRankCount) {
+  expect_the_bits_of_one_cpu_rank({{2, " --threads 2"},
+                                   {3, " --comm sync"},
+                                   {4, " --comm async --transport direct"},
+                                   {7, " --transport ipc"}});
+}
+
+TEST(GpuExamples, GiveTheBitsOfTheCpu) {
+  MULTIGRAIN_NEED_GPU();
+  expect_the_bits_of_one_cpu_rank(
+      {{0, " --device gpu"}, {3, " --device gpu --transport staged"}, {4, " --device gpu --transport ipc"}});
+}
+
+TEST(Examples, RefuseBadFlagsWithOneMessage) {
+  for (const char* flags : {"--size 9x9", "--steps -1", "--comm fast", "--colour red"}) {
+    const Outcome outcome = run_example("seismic", flags[2] == 's' ? 0 : 2, flags);
+    EXPECT_EQ(outcome.status, 2) << flags;
+    EXPECT_EQ(occurrences(outcome.err, "seismic: "), 1) << outcome.err;
+  }
+}
+
+}  // namespace
+}  // namespace multigrain::test
