@@ -1,0 +1,42 @@
+#include "jacobi/band.hpp"
+
+namespace multigrain::jacobi {
+
+std::optional<double> Band::interpolate(double x, double y) const {
+  const Index i = std::clamp<Index>(static_cast<Index>(x), 0, nx_ - 2);
+  const Index j = std::clamp<Index>(static_cast<Index>(y), 0, ny_ - 2);
+  if (i < area.x0 || i >= area.x1 || j < area.y0 || j >= area.y1) return std::nullopt;
+  const double across = std::clamp(x - static_cast<double>(i), 0.0, 1.0);
+  const double up = std::clamp(y - static_cast<double>(j), 0.0, 1.0);
+  return std::lerp(std::lerp(potential(i, j), potential(i + 1, j), across),
+                   std::lerp(potential(i, j + 1), potential(i + 1, j + 1), across), up);
+}
+
+void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit) {
+  const Block& block = field.block();
+  const BlockShape& shape = block.shape();
+  const Index rows = shape.band_rows();
+  const auto bands =
+      static_cast<Index>(global_max(field.grid().comm(), divide_up(shape.owned.height(), rows)));
+  Band band;
+  band.nx_ = block.plate().nx;
+  band.ny_ = block.plate().ny;
+  for (Index number = 0; number < bands; ++number) {
+    const Index y0 = shape.owned.y0 + number * rows;
+    const Rect part = shape.owned.within({0, y0, shape.pitch, y0 + rows});
+    band.area = part.empty() ? Rect{} : part.moved(shape.x_shift, shape.y_shift);
+    if (!part.empty()) {
+      const Rect all = band.area.grown(1);
+      band.potentials_.resize(all.nodes());
+      band.holders_.resize(all.nodes(), free_node);
+      block.read(part.grown(1), band.potentials_.data());
+#pragma omp parallel for
+      for (Index y = all.y0; y < all.y1; ++y)
+        block.plate().paint(all.x0, y,
+                            std::span(band.holders_).subspan(band.position(all.x0, y), all.width()));
+    }
+    visit(band);
+  }
+}
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,35 @@
+// The finished field, a band of rows at a time, so that no rank holds more than a sliver of it on the side.
+#pragma once
+
+#include <functional>
+
+#include "jacobi/relaxation.hpp"
+
+namespace multigrain::jacobi {
+
+/// Coordinates are the plate's. The nodes just outside `area` can be read too.
+class Band {
+ public:
+  Rect area;  ///< Owned by this rank. It may be empty.
+
+  [[nodiscard]] double potential(Index x, Index y) const { return potentials_[position(x, y)]; }
+  [[nodiscard]] Holder holder(Index x, Index y) const { return holders_[position(x, y)]; }
+
+  /// Bilinear, at a point given in cells. Nothing unless the point's cell starts in this band.
+  [[nodiscard]] std::optional<double> interpolate(double x, double y) const;
+
+ private:
+  friend void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit);
+  [[nodiscard]] Index position(Index x, Index y) const {
+    return (y - area.y0 + 1) * (area.width() + 2) + x - area.x0 + 1;
+  }
+
+  Index nx_ = 0, ny_ = 0;
+  std::vector<double> potentials_;
+  std::vector<Holder> holders_;
+};
+
+/// Collective, and every rank visits equally many bands. The halo must be fresh, as error_bound() leaves it.
+void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit);
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,184 @@
+#include "jacobi/block.hpp"
+
+#include <omp.h>
+
+#include <cstring>
+
+#include "jacobi/cpu_kernels.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+Buffer<std::uint8_t> summarise_patches(const Buffer<std::uint8_t>& bits, const BlockShape& shape) {
+  const Index across = shape.pitch / Sheet::patch;
+  const Index up = divide_up(shape.rows, Sheet::patch);
+  Buffer<std::uint8_t> patches(across * up);
+#pragma omp parallel for
+  for (Index i = 0; i < patches.size(); ++i) {
+    int kinds = 0;
+    for (Index y = i / across * Sheet::patch; y < std::min((i / across + 1) * Sheet::patch, shape.rows);
+         ++y) {
+      std::uint32_t word = 0;
+      static_assert(Sheet::patch == 8 * sizeof word);
+      std::memcpy(&word, &bits[(y * across + i % across) * sizeof word], sizeof word);
+      kinds |= (word != 0 ? Sheet::has_fixed : 0) | (~word != 0 ? Sheet::has_free : 0);
+    }
+    patches[i] = kinds;
+  }
+  return patches;
+}
+
+template <class Real>
+void encode_row(const Plate& plate, const Encoding& encoding, std::span<const Holder> holders, Index x,
+                Index y, Real* values) {
+  std::fill_n(values, holders.size(), static_cast<Real>(encoding.encode(0)));
+  for (Index i = 0; i < std::ssize(holders); ++i)
+    if (holders[i] != free_node)
+      values[i] = static_cast<Real>(encoding.encode(plate.potential(holders[i], x + i, y)));
+}
+
+template <class Real>
+void decode_rows(const Encoding& encoding, const Real* first, Index pitch, const Rect& area,
+                 double* potentials) {
+#pragma omp parallel for
+  for (Index y = 0; y < area.height(); ++y)
+    for (Index x = 0; x < area.width(); ++x)
+      potentials[y * area.width() + x] = encoding.decode(first[y * pitch + x]);
+}
+
+}  // namespace
+
+BlockShape::BlockShape(const halo::Box& owned_box, int depth, const Kernel& kernel_kind)
+    : kernel(kernel_kind) {
+  const Index margin = std::max(depth, 2);
+  const Index left = round_up(margin + Sheet::left_slack, Sheet::patch);
+  owned = {left, margin, left + owned_box.size(0), margin + owned_box.size(1)};
+  x_shift = owned_box.begin[0] - owned.x0;
+  y_shift = owned_box.begin[1] - owned.y0;
+  pitch = round_up(owned.x1 + margin, Sheet::patch);
+  if (pitch % 512 == 0) pitch += Sheet::patch;  // or the rows of a strip would share a few cache sets
+  rows = owned.y1 + margin;
+}
+
+Index BlockShape::band_rows() const {
+  const Index band_nodes = std::clamp<Index>(owned.nodes() / 128, 1 << 14, 1 << 22);
+  return divide_up(band_nodes, pitch);
+}
+
+app::MemoryNeed BlockShape::memory_need(Device device) const {
+  const double nodes = static_cast<double>(pitch) * static_cast<double>(rows);
+  const double arrays = nodes * (static_cast<double>(copies() * element_bytes()) + 1.0 / 8);
+  const double bands = 32.0 * static_cast<double>((band_rows() + 2) * pitch);
+  if (device == Device::gpu) return {.host_bytes = nodes / 8 + bands, .gpu_bytes = arrays};
+  return {.host_bytes = arrays + bands + static_cast<double>(omp_get_max_threads() * cpu_workspace_bytes)};
+}
+
+Block::Block(const Plate& plate, const BlockShape& shape, Device device, gpu::StreamHandle stream)
+    : plate_(plate),
+      shape_(shape),
+      encoding_(plate.potentials(), shape.kernel.single),
+      memory_(device == Device::gpu ? Memory::device : Memory::host),
+      stream_(stream),
+      census_{.electrode_nodes = std::vector<Index>(plate.electrodes.size())} {
+  for (int copy = 0; copy < shape.copies(); ++copy)
+    copies_.emplace_back(shape.elements() * shape.element_bytes(), memory_);
+  if (memory_ == Memory::device)
+    staging_ =
+        Buffer<std::byte>((shape.band_rows() + 2) * shape.pitch * shape.element_bytes(), Memory::pinned);
+  Buffer<std::uint8_t> bits(shape.elements() / 8);
+  fill(bits.span());
+  patches_ = to_own_memory(summarise_patches(bits, shape));
+  fixed_bits_ = to_own_memory(std::move(bits));
+}
+
+void Block::fill_row(Index y, std::span<Holder> holders, std::byte* values, std::uint8_t* bits,
+                     Census& census) const {
+  const Index plate_y = y + shape_.y_shift;
+  census.clash = std::max(census.clash, plate_.paint(shape_.x_shift, plate_y, holders).value_or(free_node));
+  if (shape_.kernel.single)
+    encode_row(plate_, encoding_, holders, shape_.x_shift, plate_y, reinterpret_cast<float*>(values));
+  else
+    encode_row(plate_, encoding_, holders, shape_.x_shift, plate_y, reinterpret_cast<double*>(values));
+  for (Index x = 0; x < shape_.pitch; x += 8) {
+    unsigned byte = 0;
+    for (int k = 0; k < 8; ++k) byte |= static_cast<unsigned>(holders[x + k] != free_node) << k;
+    bits[x / 8] = byte;
+  }
+  if (y < shape_.owned.y0 || y >= shape_.owned.y1) return;
+  const auto owned = holders.subspan(shape_.owned.x0, shape_.owned.width());
+  census.free_nodes += std::count(owned.begin(), owned.end(), free_node);
+  if (plate_.electrodes.empty()) return;
+  for (const Holder holder : owned)
+    if (holder >= 0) ++census.electrode_nodes[holder];
+}
+
+/// The threads write the host's copies in place, so that their pages spread over the threads' NUMA nodes.
+void Block::fill(std::span<std::uint8_t> bits) {
+  const bool staged = memory_ == Memory::device;
+  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  const Index band = staged ? shape_.band_rows() : shape_.rows;
+  std::vector<Census> counts(omp_get_max_threads(), census_);
+  std::vector<std::vector<Holder>> holders(counts.size(), std::vector<Holder>(shape_.pitch));
+  for (Index y0 = 0; y0 < shape_.rows; y0 += band) {
+    const Index y1 = std::min(y0 + band, shape_.rows);
+#pragma omp parallel for
+    for (Index y = y0; y < y1; ++y) {
+      const int thread = omp_get_thread_num();
+      std::byte* row = (staged ? staging_ : copies_[0]).data() + (y - y0) * row_bytes;
+      fill_row(y, holders[thread], row, &bits[y * shape_.pitch / 8], counts[thread]);
+      for (int copy = 1; !staged && copy < shape_.copies(); ++copy)
+        std::memcpy(&copies_[copy][y * row_bytes], row, row_bytes);
+    }
+    if (!staged) continue;
+    gpu::copy(copies_[0].data() + y0 * row_bytes, staging_.data(), (y1 - y0) * row_bytes, stream_);
+    gpu::synchronize(stream_);
+  }
+
+  const Index used_bytes = shape_.rows * row_bytes;
+  std::fill(bits.begin() + shape_.rows * shape_.pitch / 8, bits.end(), 0xFF);
+  for (const auto& copy : copies_) {
+    if (!staged) {
+      std::memset(copy.data() + used_bytes, 0, copy.size() - used_bytes);
+      continue;
+    }
+    gpu::zero(copy.data() + used_bytes, copy.size() - used_bytes, stream_);
+    if (&copy != copies_.data()) gpu::copy(copy.data(), copies_[0].data(), used_bytes, stream_);
+  }
+  for (const Census& count : counts) {
+    census_.free_nodes += count.free_nodes;
+    census_.clash = std::max(census_.clash, count.clash);
+    for (std::size_t i = 0; i < count.electrode_nodes.size(); ++i)
+      census_.electrode_nodes[i] += count.electrode_nodes[i];
+  }
+}
+
+Buffer<std::uint8_t> Block::to_own_memory(Buffer<std::uint8_t> host) const {
+  if (memory_ == Memory::host) return host;
+  Buffer<std::uint8_t> device(host.size(), memory_);
+  gpu::copy(device.data(), host.data(), host.bytes(), stream_);
+  gpu::synchronize(stream_);
+  return device;
+}
+
+halo::Field Block::view(int age, const halo::Grid& grid, Index width) const {
+  const Index first = (shape_.owned.y0 - width) * shape_.pitch + shape_.owned.x0 - width;
+  const halo::FieldOptions options{.width = width, .strides = {1, shape_.pitch}};
+  return shape_.kernel.single ? halo::view(static_cast<float*>(field(age)) + first, grid, options)
+                              : halo::view(static_cast<double*>(field(age)) + first, grid, options);
+}
+
+void Block::read(const Rect& area, double* potentials) const {
+  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  const void* rows = static_cast<const std::byte*>(field(0)) + area.y0 * row_bytes;
+  if (memory_ == Memory::device) {
+    gpu::copy(staging_.data(), rows, area.height() * row_bytes, stream_);
+    gpu::synchronize(stream_);
+    rows = staging_.data();
+  }
+  if (shape_.kernel.single)
+    decode_rows(encoding_, static_cast<const float*>(rows) + area.x0, shape_.pitch, area, potentials);
+  else
+    decode_rows(encoding_, static_cast<const double*>(rows) + area.x0, shape_.pitch, area, potentials);
+}
+
+}  // namespace multigrain::jacobi

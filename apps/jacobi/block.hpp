@@ -1,0 +1,81 @@
+// One rank's arrays, in host or device memory: the copies of its part of the field, and its fixed nodes.
+#pragma once
+
+#include <multigrain/core/buffer.hpp>
+#include <multigrain/halo/halo.hpp>
+
+#include "common/run.hpp"
+#include "jacobi/backend.hpp"
+#include "jacobi/encoding.hpp"
+#include "jacobi/plate.hpp"
+
+namespace multigrain::jacobi {
+
+/// Where the nodes lie in a block's arrays.
+struct BlockShape {
+  BlockShape(const halo::Box& owned_box, int depth, const Kernel& kernel_kind);
+
+  Kernel kernel;
+  Index pitch = 0, rows = 0;
+  Rect owned;                      ///< In array coordinates.
+  Index x_shift = 0, y_shift = 0;  ///< Added to array coordinates, these give the plate's.
+
+  [[nodiscard]] int copies() const { return kernel.accelerated ? 4 : 2; }
+  [[nodiscard]] Index element_bytes() const { return kernel.single ? 4 : 8; }
+  [[nodiscard]] Index elements() const { return pitch * rows + Sheet::end_slack; }
+  /// The rows that are moved at a time, in set-up and output.
+  [[nodiscard]] Index band_rows() const;
+  [[nodiscard]] app::MemoryNeed memory_need(Device device) const;
+};
+
+/// What a rank found among the nodes that it owns.
+struct Census {
+  Index free_nodes = 0;
+  std::vector<Index> electrode_nodes;
+  Holder clash = free_node;  ///< An electrode that covers one at another potential.
+};
+
+class Block {
+ public:
+  /// Sets every copy to the start: the fixed potentials, and 0 between them. `plate` must outlive it.
+  Block(const Plate& plate, const BlockShape& shape, Device device, gpu::StreamHandle stream);
+
+  [[nodiscard]] const Plate& plate() const { return plate_; }
+  [[nodiscard]] const BlockShape& shape() const { return shape_; }
+  [[nodiscard]] const Encoding& encoding() const { return encoding_; }
+  [[nodiscard]] const Census& census() const { return census_; }
+  [[nodiscard]] Sheet sheet() const {
+    return {shape_.pitch, shape_.rows, fixed_bits_.data(), patches_.data()};
+  }
+
+  /// The field now (age 0), or one sweep ago (age 1, if accelerated).
+  [[nodiscard]] void* field(int age) const { return copies_[2 * age + current_].data(); }
+  /// Where a pass writes it.
+  [[nodiscard]] void* next_field(int age) const { return copies_[2 * age + 1 - current_].data(); }
+  void swap() { current_ = 1 - current_; }
+
+  /// The field with a halo of `width`, for an exchange.
+  [[nodiscard]] halo::Field view(int age, const halo::Grid& grid, Index width) const;
+
+  /// The present potentials in `area`, which has at most band_rows() + 2 rows, row after row.
+  void read(const Rect& area, double* potentials) const;
+
+ private:
+  void fill(std::span<std::uint8_t> bits);
+  void fill_row(Index y, std::span<Holder> holders, std::byte* values, std::uint8_t* bits,
+                Census& census) const;
+  [[nodiscard]] Buffer<std::uint8_t> to_own_memory(Buffer<std::uint8_t> host) const;
+
+  const Plate& plate_;
+  BlockShape shape_;
+  Encoding encoding_;
+  Memory memory_;
+  gpu::StreamHandle stream_;
+  std::vector<Buffer<std::byte>> copies_;
+  int current_ = 0;
+  Buffer<std::uint8_t> fixed_bits_, patches_;
+  Buffer<std::byte> staging_;  ///< A band of rows on its way to or from the GPU.
+  Census census_;
+};
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,157 @@
+#include "jacobi/job.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "jacobi/field_file.hpp"
+#include "jacobi/plate_picture.hpp"
+#include "jacobi/readings.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+using app::Json;
+
+Plate load_plate(const app::Run& run, const Options& options) {
+  Plate plate;
+  agree(run.comm(), [&] {
+    if (!run.flags().input.empty())
+      plate = read_plate(app::read_toml(run.flags().input), options.size);
+    else if (!options.size.empty())
+      plate.resize(options.size);
+  });
+  return plate;
+}
+
+/// Refuses an electrode without nodes, and returns the free nodes of the whole plate.
+Index check_electrodes(app::Run& run, const Block& block) {
+  std::vector<Index> counts = block.census().electrode_nodes;
+  counts.push_back(block.census().free_nodes);
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT64_T, MPI_SUM,
+                          run.comm()),
+            "MPI_Allreduce");
+  const auto name = [&](std::size_t number) {
+    return fmt::format("{}: electrode[{}] '{}'", run.flags().input, number,
+                       app::printable(block.plate().electrodes[number].name));
+  };
+  for (std::size_t number = 0; number + 1 < counts.size(); ++number)
+    if (counts[number] == 0)
+      throw InputError(name(number) +
+                       " holds no node: it is off the plate, between nodes, under a later electrode, or "
+                       "an image with nothing dark; move it, or raise the size");
+  if (const double clash = global_max(run.comm(), block.census().clash); clash >= 0)
+    run.warn(name(static_cast<std::size_t>(clash)) + " covers part of an earlier one at another potential");
+  return counts.back();
+}
+
+double default_tolerance(const Relaxation& field) {
+  double largest = 0;
+  for (const double potential : field.block().plate().potentials())
+    largest = std::max(largest, std::abs(potential));
+  return std::max(1e-6 * largest, 4 * provable_error(field));
+}
+
+Readings read_and_write(const Relaxation& field, const Options& options, const Outcome& outcome) {
+  const Plate& plate = field.block().plate();
+  Reader reader(plate);
+  std::optional<FieldFile> file;
+  std::optional<PlatePicture> picture;
+  if (!options.output.empty()) file.emplace(options.output, field, outcome);
+  if (!options.picture.empty()) picture.emplace(plate);
+  for_each_band(field, [&](const Band& band) {
+    reader.add(band);
+    if (file) file->add(band);
+    if (picture) picture->add(band);
+  });
+  if (file) file->finish();
+  if (picture) picture->write(field.grid().comm(), options.picture);
+  return reader.finish(field.grid().comm());
+}
+
+/// Prints the results, and returns them for the record.
+Json report(const app::Run& run, const Plate& plate, const Outcome& outcome, const Readings& readings) {
+  const std::string checksum = fmt::format("{:016x}", readings.checksum);
+  std::string text =
+      fmt::format("field    {} x {} nodes, {} sweeps, error at most {:.2e}, checksum {}\n", plate.nx,
+                  plate.ny, outcome.iterations, outcome.error_bound * 1.005, checksum);
+  Json results{{"iterations", outcome.iterations},
+               {"converged", outcome.converged},
+               {"error_bound", outcome.error_bound},
+               {"checksum", checksum},
+               {"probes", Json::array()},
+               {"electrodes", Json::array()}};
+  for (std::size_t i = 0; i < plate.probes.size(); ++i) {
+    results["probes"].push_back({{"name", plate.probes[i].name}, {"potential", readings.probes[i]}});
+    text += fmt::format("probe    {}: {:.11g}\n", app::printable(plate.probes[i].name), readings.probes[i]);
+  }
+  for (std::size_t i = 0; i < plate.electrodes.size(); ++i) {
+    results["electrodes"].push_back({{"name", plate.electrodes[i].name}, {"charge", readings.charges[i]}});
+    text +=
+        fmt::format("charge   {}: {:.11g}\n", app::printable(plate.electrodes[i].name), readings.charges[i]);
+  }
+  run.print(text);
+  return results;
+}
+
+Json config_of(const Relaxation& field, const Options& options, std::optional<double> tolerance) {
+  const halo::Grid& grid = field.grid();
+  return {{"size", {grid.cells(0), grid.cells(1)}},
+          {"method", options.accelerated() ? "chebyshev" : "jacobi"},
+          {"iterations", options.iterations ? Json(*options.iterations) : Json()},
+          {"tolerance", tolerance ? Json(*tolerance) : Json()},
+          {"depth", field.depth()},
+          {"process_grid", {grid.ranks(0), grid.ranks(1)}},
+          {"comm", name(field.exchange().variant())},
+          {"transport", name(field.exchange().transport())}};
+}
+
+}  // namespace
+
+app::Status run_job(app::Run& run, const Options& options) {
+  const Plate plate = load_plate(run, options);
+  run.check_outputs({options.output, options.picture}, plate.images);
+  const bool single = run.flags().precision == app::Precision::single;
+  Relaxation field(run.comm(), plate,
+                   {.kernel = {.single = single, .accelerated = options.accelerated()},
+                    .device = run.device(),
+                    .depth = options.depth,
+                    .variant = run.flags().comm,
+                    .transport = run.flags().transport,
+                    .weights = run.weights(),
+                    .check_memory = [&](const app::MemoryNeed& need) { run.check_memory(need); }});
+  const Index free_nodes = check_electrodes(run, field.block());
+  if (field.grid().size() > 1)
+    run.note(fmt::format("halo     {} x {} blocks, depth {}, {}", field.grid().ranks(0),
+                         field.grid().ranks(1), field.depth(), field.exchange().report()));
+  std::optional<double> tolerance;
+  if (!options.iterations) tolerance = options.tolerance.value_or(default_tolerance(field));
+
+  Outcome outcome{.iterations = options.iterations.value_or(0)};
+  field.drain();
+  run.start();
+  {
+    app::Progress progress = run.progress();
+    if (tolerance)
+      outcome = converge(field, *tolerance, progress);
+    else
+      iterate(field, outcome.iterations, progress);
+  }
+  run.stop(field.drain(), static_cast<double>(field.block().shape().owned.nodes()));
+  if (!tolerance) outcome.error_bound = field.error_bound();
+
+  const Json results = report(run, plate, outcome, read_and_write(field, options, outcome));
+  const bool stalled = tolerance && !outcome.converged;
+  if (stalled)
+    run.warn(
+        fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
+                    "tolerance {:g}; raise --tolerance{}",
+                    name(run.flags().precision), outcome.error_bound, *tolerance,
+                    single ? ", or use --precision double" : ""));
+  run.finish(config_of(field, options, tolerance),
+             {static_cast<double>(free_nodes) * static_cast<double>(outcome.iterations), "cell updates"},
+             results);
+  return stalled ? app::Status::not_converged : app::Status::success;
+}
+
+}  // namespace multigrain::jacobi

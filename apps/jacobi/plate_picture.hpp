@@ -1,0 +1,22 @@
+#pragma once
+
+#include "common/picture.hpp"
+#include "jacobi/band.hpp"
+
+namespace multigrain::jacobi {
+
+/// The field in colour with equipotential lines, and the electrodes in grey, 1024 pixels along its longer
+/// side.
+class PlatePicture {
+ public:
+  explicit PlatePicture(const Plate& plate);
+  void add(const Band& band);
+  /// Collective.
+  void write(MPI_Comm comm, const std::string& path);
+
+ private:
+  const Plate& plate_;
+  app::Raster<float> values_;  ///< 0 where another rank has the nodes.
+};
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,63 @@
+#include "jacobi/readings.hpp"
+
+#include <bit>
+
+namespace multigrain::jacobi {
+namespace {
+
+/// The output function of SplitMix64 (Steele, Lea and Flood), on a node's bits offset by its number.
+std::uint64_t fingerprint(double potential, std::uint64_t node) {
+  std::uint64_t bits = std::bit_cast<std::uint64_t>(potential) + (node + 1) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return bits ^ (bits >> 31);
+}
+
+}  // namespace
+
+void Reader::add(const Band& band) {
+  std::uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (Index y = band.area.y0; y < band.area.y1; ++y)
+    for (Index x = band.area.x0; x < band.area.x1; ++x)
+      sum += fingerprint(band.potential(x, y), y * plate_.nx + x);
+  checksum_ += sum;
+
+  if (!plate_.electrodes.empty()) add_charges(band);
+  auto reading = sums_.begin() + std::ssize(plate_.electrodes);
+  for (const Probe& probe : plate_.probes) {
+    if (const auto potential = band.interpolate(probe.x / plate_.spacing(), probe.y / plate_.spacing()))
+      reading->add(*potential);
+    ++reading;
+  }
+}
+
+void Reader::add_charges(const Band& band) {
+#pragma omp parallel for
+  for (Index y = band.area.y0; y < band.area.y1; ++y)
+    for (Index x = band.area.x0; x < band.area.x1; ++x) {
+      const Holder own = band.holder(x, y);
+      const auto link = [&](Index to_x, Index to_y) {
+        const Holder other = band.holder(to_x, to_y);
+        if (other == own || other == off_plate) return;
+#pragma omp critical(charges)
+        sums_[own].add(band.potential(x, y) - band.potential(to_x, to_y));
+      };
+      if (own < 0) continue;
+      link(x - 1, y);
+      link(x + 1, y);
+      link(x, y - 1);
+      link(x, y + 1);
+    }
+}
+
+Readings Reader::finish(MPI_Comm comm) {
+  Readings readings;
+  check_mpi(MPI_Allreduce(&checksum_, &readings.checksum, 1, MPI_UINT64_T, MPI_SUM, comm), "MPI_Allreduce");
+  global_sum(comm, sums_);
+  for (std::size_t i = 0; i < sums_.size(); ++i)
+    (i < plate_.electrodes.size() ? readings.charges : readings.probes).push_back(sums_[i].value());
+  return readings;
+}
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,154 @@
+#include "jacobi/relaxation.hpp"
+
+#include <multigrain/core/split.hpp>
+#include <multigrain/core/trace.hpp>
+
+#include "jacobi/schedule.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+/// Unequal shares are bands of rows. So are equal ones where bands of columns would send no less.
+halo::Grid split_plate(MPI_Comm comm, const Plate& plate, const std::vector<double>& weights) {
+  halo::GridOptions options{.cells = {plate.nx, plate.ny}};
+  const int ranks = size_of(comm);
+  const bool unequal =
+      std::adjacent_find(weights.begin(), weights.end(), std::not_equal_to{}) != weights.end();
+  if (unequal) options.blocks[1] = split_by_weight(plate.ny, weights);
+  if (unequal || (ranks <= 3 && plate.nx <= plate.ny)) options.ranks = {1, ranks};
+  return {comm, options};
+}
+
+/// Collective. Neighbours redo about `depth` rows of a block, so it stays small beside the blocks.
+int choose_depth(const halo::Grid& grid, const Backend& backend) {
+  Index most = backend.best_sweeps();
+  for (int axis = 0; axis < 2; ++axis)
+    if (grid.ranks(axis) > 1)
+      most = std::min(most, std::max<Index>(grid.cells(axis) / grid.ranks(axis) / 4, 1));
+  return static_cast<int>(global_min(grid.comm(), backend.sweeps_in_pass(static_cast<int>(most))));
+}
+
+}  // namespace
+
+Relaxation::Relaxation(MPI_Comm comm, const Plate& plate, const RelaxationOptions& options)
+    : grid_(split_plate(comm, plate, options.weights)) {
+  agree(comm, [&] {
+    backend_ = options.device == Device::gpu
+                   ? gpu_backend(options.kernel, grid_.size() > 1 ? gpu::Timing::on : gpu::Timing::off)
+                   : cpu_backend(options.kernel);
+  });
+  depth_ = options.depth > 0 ? options.depth : choose_depth(grid_, *backend_);
+  const BlockShape shape(grid_.owned(), depth_, options.kernel);
+  if (options.check_memory) options.check_memory(shape.memory_need(options.device));
+  agree(comm, [&] { block_.emplace(plate, shape, options.device, backend_->stream()); });
+
+  std::vector<halo::Field> fields;
+  for (int age = 0; age < shape.copies() / 2; ++age) fields.push_back(block_->view(age, grid_, depth_));
+  exchange_.emplace(grid_, fields,
+                    halo::ExchangeOptions{
+                        .variant = options.variant, .transport = options.transport, .corners = depth_ > 1});
+  narrow_exchange_.emplace(
+      grid_, std::vector{block_->view(0, grid_, 2)},
+      halo::ExchangeOptions{.variant = exchange_->variant(), .transport = halo::Transport::staged});
+}
+
+Pass Relaxation::next_pass(int sweeps, const Step<double>* steps) const {
+  Pass pass{.sheet = block_->sheet(),
+            .single = block_->shape().kernel.single,
+            .sweeps = backend_->sweeps_in_pass(sweeps),
+            .from = block_->field(0),
+            .to = block_->next_field(0),
+            .steps = steps};
+  if (steps != nullptr) {
+    pass.from_before = block_->field(1);
+    pass.to_before = block_->next_field(1);
+  }
+  return pass;
+}
+
+/// A pass also writes as much of the halo as the later passes before the next exchange will read.
+Rect Relaxation::area_for(int sweeps_after) const {
+  const BlockShape& shape = block_->shape();
+  if (shape.owned.empty()) return {};
+  const Rect plate{0, 0, grid_.cells(0), grid_.cells(1)};
+  return shape.owned.grown(sweeps_after).within(plate.moved(-shape.x_shift, -shape.y_shift));
+}
+
+/// What can be swept before the halo arrives. It leaves whole strips at the sides, as narrow ones cost as
+/// much.
+Rect Relaxation::independent_part(int sweeps) const {
+  const Rect& owned = block_->shape().owned;
+  const halo::Box box = grid_.interior(sweeps);
+  Rect part = Rect{box.begin[0], box.begin[1], box.end[0], box.end[1]}.moved(owned.x0, owned.y0);
+  const Index strip = backend_->strip_width(sweeps);
+  if (part.x0 > owned.x0) part.x0 = std::max(part.x0, owned.x0 + strip);
+  if (part.x1 < owned.x1) part.x1 = part.x0 + (part.x1 - part.x0) / strip * strip;
+  return part;
+}
+
+void Relaxation::sweep(const Pass& pass, std::initializer_list<Rect> areas,
+                       const std::function<void()>& poll) {
+  std::array<Rect, 4> real;
+  const auto end =
+      std::copy_if(areas.begin(), areas.end(), real.begin(), [](const Rect& area) { return !area.empty(); });
+  if (end != real.begin()) backend_->sweep(pass, {real.begin(), end}, poll);
+}
+
+void Relaxation::exchange_and_sweep(const Pass& pass, const Rect& area) {
+  for (int age = 0; age < block_->shape().copies() / 2; ++age)
+    exchange_->rebind(age, block_->view(age, grid_, depth_).data);
+  const Rect inner = independent_part(pass.sweeps);
+  halo::Pending pending = exchange_->start(backend_->stream());
+  if (exchange_->variant() == halo::Variant::sync || inner.empty()) {
+    pending.finish();
+    sweep(pass, {area});
+    return;
+  }
+  sweep(pass, {inner}, [&] { pending.progress(); });
+  pending.finish();
+  sweep(pass, {{area.x0, area.y0, area.x1, inner.y0},
+               {area.x0, inner.y1, area.x1, area.y1},
+               {area.x0, inner.y0, inner.x0, inner.y1},
+               {inner.x1, inner.y0, area.x1, inner.y1}});
+}
+
+void Relaxation::advance(int sweeps, const Step<double>* steps) {
+  const TraceRange range("sweeps");
+  for (int done = 0; done < sweeps;) {
+    const Pass pass = next_pass(sweeps - done, steps == nullptr ? nullptr : steps + done);
+    const Rect area = area_for(sweeps - done - pass.sweeps);
+    if (done == 0 && grid_.size() > 1)
+      exchange_and_sweep(pass, area);
+    else
+      sweep(pass, {area});
+    block_->swap();
+    done += pass.sweeps;
+  }
+}
+
+double Relaxation::error_bound() {
+  const TraceRange range("error bound");
+  narrow_exchange_->rebind(0, block_->view(0, grid_, 2).data);
+  narrow_exchange_->run(backend_->stream());
+  const Rect& owned = block_->shape().owned;
+  const Defect own = owned.empty() ? Defect{} : backend_->defect(block_->sheet(), block_->field(0), owned);
+  std::array maxima{own.residual, own.smoothed, own.variation};
+  {
+    const meter::PhaseTimer timer(reduction_s_);
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, maxima.data(), maxima.size(), MPI_DOUBLE, MPI_MAX, grid_.comm()),
+              "MPI_Allreduce");
+  }
+  const Encoding& encoding = block_->encoding();
+  return encoding.unit() *
+             Spectrum(grid_.cells(0), grid_.cells(1)).error_bound({maxima[0], maxima[1], maxima[2]}) +
+         encoding.loss();
+}
+
+meter::Activity Relaxation::drain() {
+  meter::Activity activity{.wait_s = reduction_s_, .compute_s = backend_->drain()};
+  activity += exchange_->statistics();
+  activity += narrow_exchange_->statistics();
+  return activity;
+}
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,15 @@
+if(NOT MULTIGRAIN_APPS)
+  return()
+endif()
+multigrain_test(jacobi LINK mg_jacobi RANKS 1 2 3 4 7 SOURCES layout_test.cpp reference.cpp)
+multigrain_test(jacobi-accuracy LINK mg_jacobi RANKS 1 SOURCES accuracy_test.cpp plate_test.cpp reference.cpp)
+multigrain_test(jacobi-program LINK mg_common PkgConfig::NetCDF SOURCES program_test.cpp refusal_test.cpp)
+add_dependencies(test-jacobi-program mg-jacobi)
+set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The narrower instruction sets, which this processor would not choose.
+foreach(set baseline avx2)
+  add_test(NAME jacobi.${set} COMMAND test-jacobi --gtest_filter=-*Gpu*.*)
+  set_tests_properties(jacobi.${set} PROPERTIES LABELS cpu TIMEOUT 300
+    ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_SIMD=${set}")
+endforeach()

@@ -1,0 +1,108 @@
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "jacobi/reference.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+Outcome solve(Relaxation& field, double tolerance) {
+  app::Progress silent(false);
+  return converge(field, tolerance, silent);
+}
+
+Readings solved(const Plate& plate, double tolerance) {
+  Relaxation field(MPI_COMM_WORLD, plate, {.kernel = {.accelerated = true}});
+  EXPECT_TRUE(solve(field, tolerance).converged);
+  return readings_of(field);
+}
+
+TEST(Accuracy, GivesTheChargeOfTheSquareCoaxialLine) {
+  const app::Entry file = app::read_toml(test::source_file("examples/jacobi/coax.toml"));
+  const Readings coarse = solved(read_plate(file), 1e-11);
+  EXPECT_NEAR(coarse.charges.at(0), 10.239405868, 1e-9);
+  EXPECT_NEAR(coarse.probes.at(0), 0.488602378, 1e-9);
+  EXPECT_NEAR(solved(read_plate(file, {513, 513}), 1e-10).charges.at(0), 10.236193407, 1e-9);
+}
+
+TEST(Accuracy, ConvergesToTheFourierSeriesAtSecondOrder) {
+  constexpr double pi = std::numbers::pi;
+  constexpr double x = 0.25;
+  constexpr double y = 0.75;
+  double series = 0;
+  for (int n = 1; n < 100; n += 2)
+    series += 4 / (n * pi) * std::sin(n * pi * x) * std::sinh(n * pi * y) / std::sinh(n * pi);
+  std::vector<double> errors;
+  for (const Index nodes : {33, 65, 129, 257})
+    errors.push_back(solved({.nx = nodes, .ny = nodes, .probes = {{"p", x, y}}}, 1e-11).probes.at(0) -
+                     series);
+  for (std::size_t i = 1; i < errors.size(); ++i) EXPECT_NEAR(std::log2(errors[i - 1] / errors[i]), 2, 0.02);
+}
+
+std::vector<Plate> small_plates() {
+  return {
+      {.nx = 3, .ny = 3},
+      {.nx = 41, .ny = 41},
+      {.nx = 5, .ny = 200, .edges = {.left = 1e6, .bottom = -3e5}},
+      {.nx = 48, .ny = 31, .edges = {.right = 1e-9}, .electrodes = {{"e", -2e-9, Circle{0.3, 0.3, 0.1}}}}};
+}
+
+TEST(ErrorBound, HoldsAtEverySweep) {
+  for (const Plate& plate : small_plates()) {
+    const std::vector<double> exact = exact_solution(plate);
+    for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}})
+      for (const Index sweeps : {0, 1, 10, 101, 1000, 10000}) {
+        Relaxation field(MPI_COMM_WORLD, plate, {.kernel = kernel});
+        app::Progress silent(false);
+        iterate(field, sweeps, silent);
+        EXPECT_LE(distance(field, exact), field.error_bound())
+            << plate.nx << " wide, " << sweeps << " sweeps";
+      }
+  }
+}
+
+TEST(ErrorBound, MeetsTheToleranceByEitherMethod) {
+  for (const Plate& plate : small_plates())
+    for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}}) {
+      Relaxation field(MPI_COMM_WORLD, plate, {.kernel = kernel});
+      const double tolerance = (kernel.single ? 1e-4 : 1e-12) * field.block().encoding().unit();
+      EXPECT_TRUE(solve(field, tolerance).converged) << plate.nx << " wide";
+      EXPECT_LE(distance(field, exact_solution(plate)), tolerance);
+    }
+}
+
+TEST(ErrorBound, GivesUpOnAToleranceBeyondThePrecision) {
+  const Plate plate{.nx = 41, .ny = 41};
+  for (const bool accelerated : {false, true}) {
+    Relaxation field(MPI_COMM_WORLD, plate, {.kernel = {.single = true, .accelerated = accelerated}});
+    const Outcome outcome = solve(field, 1e-12);
+    EXPECT_FALSE(outcome.converged);
+    EXPECT_LT(outcome.error_bound, 1e-4);
+  }
+}
+
+TEST(Chebyshev, NeedsSweepsInProportionToTheSide) {
+  const auto sweeps = [](Index nodes) {
+    const Plate plate{.nx = nodes, .ny = nodes};
+    Relaxation field(MPI_COMM_WORLD, plate, {.kernel = {.accelerated = true}});
+    return solve(field, 1e-8).iterations;
+  };
+  EXPECT_LT(sweeps(257), 4.4 * sweeps(65));
+}
+
+TEST(Encoding, LeavesUnreachedNodesAtZeroAndNoneDenormal) {
+  const Plate plate{.nx = 9, .ny = 400, .probes = {{"far", 0.5, 1}}};
+  Relaxation field(MPI_COMM_WORLD, plate, {.kernel = {.single = true}});
+  app::Progress silent(false);
+  iterate(field, 200, silent);
+  EXPECT_EQ(readings_of(field).probes.at(0), 0);
+  const auto* stored = static_cast<const float*>(field.block().field(0));
+  const BlockShape& shape = field.block().shape();
+  EXPECT_TRUE(std::all_of(stored, stored + shape.pitch * shape.rows,
+                          [](float value) { return std::isnormal(value); }));
+}
+
+}  // namespace
+}  // namespace multigrain::jacobi

@@ -1,0 +1,57 @@
+#include "jacobi/plate.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+/// The top row first: '.' is free, '#' an edge, and a digit an electrode.
+std::string drawing(const std::string& toml, const std::string& file = "plate.toml") {
+  const Plate plate = read_plate(app::parse_toml(toml, file));
+  std::string text;
+  std::vector<Holder> row(plate.nx);
+  for (Index y = plate.ny - 1; y >= 0; --y, text += ' ') {
+    plate.paint(0, y, row);
+    for (const Holder holder : row)
+      text += holder == free_node ? '.' : holder == edge_node ? '#' : '0' + holder;
+  }
+  return text;
+}
+
+TEST(Plate, IncludesTheBordersOfShapesDespiteDecimalRounding) {
+  EXPECT_EQ(drawing("size = [8, 5]\nwidth = 0.7\n"
+                    "[[electrode]]\npotential = 1\nrectangle = [0.6, 0.1, 9, 0.3]\n"
+                    "[[electrode]]\npotential = 2\ncircle = [0.3, 0.2, 0.1]"),
+            "######## #..1..00 #.111.00 #..1..00 ######## ");
+}
+
+TEST(Plate, TakesTheDarkPixelsOfAnImageUprightAndStretched) {
+  const test::Scratch folder;
+  const app::Colour white{255, 255, 255};
+  app::write_png(folder.path("mask.png"), {2, 2, {{}, white, white, white}});
+  const std::string toml = "size = [4, 4]\n[[electrode]]\npotential = 1\nimage = 'mask.png'\n";
+  EXPECT_EQ(drawing(toml, folder.path("plate.toml")), "00## 00.# #..# #### ");
+  EXPECT_EQ(drawing(toml + "invert = true", folder.path("plate.toml")), "##00 #.00 0000 0000 ");
+}
+
+TEST(Plate, NamesTheKeyThatItRefuses) {
+  const std::string electrode = "size = [9, 9]\n[[electrode]]\npotential = 1\n";
+  for (const auto& [toml, message] : std::vector<std::pair<std::string, std::string>>{
+           {"", "'size' is missing"},
+           {"size = [2, 9]", "size[0]: expected a whole number from 3"},
+           {"size = [9, 9]\nwidth = 0", "width: expected a number above 0"},
+           {"size = [9, 9]\nedges.top = inf", "edges.top: expected a finite number"},
+           {"size = [9, 9]\nedges.botom = 1", "did you mean 'bottom'?"},
+           {"size = [9, 9]\n[[probe]]\nat = [0.5, 1.1]", "probe[0].at: it is off the plate"},
+           {electrode, "electrode[0]: give exactly one of"},
+           {electrode + "rectangle = [1, 0, 0, 1]", "x0 <= x1"},
+           {electrode + "circle = [0, 0, -1]", "radius"},
+           {electrode + "image = 'none.png'", "electrode[0].image: none.png: cannot read"}})
+    EXPECT_THAT(test::refusal_of([&text = toml] { return drawing(text); }), testing::HasSubstr(message));
+}
+
+}  // namespace
+}  // namespace multigrain::jacobi

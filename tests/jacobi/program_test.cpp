@@ -1,0 +1,122 @@
+// mg-jacobi as users run it.
+#include <gmock/gmock.h>
+#include <netcdf.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/picture.hpp"
+#include "common/words.hpp"
+#include "support/gpu.hpp"
+#include "support/process.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+using app::Words;
+using nlohmann::json;
+
+Words coax_command(int ranks, const Words& flags) {
+  Words words{test::program("mg-jacobi"), test::source_file("examples/jacobi/coax.toml"), "--json", "-"};
+  words.insert(words.end(), flags.begin(), flags.end());
+  return test::on_ranks(ranks, words);
+}
+
+json record_of(const Words& command) {
+  const test::Outcome outcome = test::run(command);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return json::parse(outcome.out);
+}
+
+Words odd_run(const Words& more) {
+  Words flags{"--size", "211x157", "--iterations", "101"};
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
+
+TEST(Program, WritesTheRunRecordAloneOnStandardOutput) {
+  const json record = record_of(coax_command(
+      3, {"--size", "9x9", "--iterations", "10", "--depth", "1", "--comm", "async", "--split", "2,0,1",
+          "--device", "cpu", "--threads", "2", "--cluster", test::source_file("examples/cluster.toml")}));
+  EXPECT_EQ(record["format"], 1);
+  EXPECT_EQ(record["driver"], "jacobi");
+  EXPECT_EQ(record["config"]["comm"], "async");
+  EXPECT_EQ(record["placement"][1]["share"], 0);
+  EXPECT_EQ(record["placement"][2]["threads"], 2);
+  EXPECT_EQ(record["work"]["amount"], 10 * (7 * 7 - 5 * 5));
+  EXPECT_EQ(record["traffic"]["messages"], 10 * 2);
+  EXPECT_EQ(record["traffic"]["intra_node_bytes"], 10 * 2 * 9 * sizeof(double));
+  EXPECT_EQ(record["energy"]["complete"], true);
+  EXPECT_EQ(record["results"]["electrodes"][0]["name"], "core");
+}
+
+TEST(Program, GivesOneChecksumOnAnyLayoutAndAnotherAfterOneMoreSweep) {
+  const json alone = record_of(coax_command(0, odd_run({"--device", "cpu", "--depth", "1"})))["results"];
+  EXPECT_EQ(record_of(coax_command(4, odd_run({"--comm", "auto"})))["results"], alone);
+  EXPECT_EQ(record_of(coax_command(7, odd_run({"--comm", "sync", "--depth", "40"})))["results"], alone);
+  EXPECT_NE(record_of(coax_command(0, {"--size", "211x157", "--iterations", "102"}))["results"]["checksum"],
+            alone["checksum"]);
+}
+
+TEST(Program, GivesTheSameChecksumAcrossNodes) {
+  Words command{test::source_file("scripts/virtual-cluster"), "3", "1gbit"};
+  for (const std::string& word : coax_command(3, odd_run({"--threads", "1"}))) command.push_back(word);
+  command.insert(command.begin() + 4, {"--map-by", "node"});
+  if (test::run({command[3], "--version"}).out.find("OpenRTE") == std::string::npos &&
+      test::run({command[3], "--version"}).out.find("Open MPI) 4") == std::string::npos)
+    GTEST_SKIP() << "the virtual cluster needs Open MPI 4";
+  const test::Outcome outcome = test::run(command);
+  if (outcome.status == 77) GTEST_SKIP() << "network namespaces need root";
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const json record = json::parse(outcome.out);
+  EXPECT_EQ(record["results"], record_of(coax_command(0, odd_run({})))["results"]);
+  EXPECT_GT(record["traffic"]["inter_node_bytes"], 0);
+  EXPECT_EQ(record["traffic"]["intra_node_bytes"], 0);
+}
+
+std::vector<double> read_variable(const std::string& path, const char* name, std::size_t count) {
+  int file = 0;
+  int variable = 0;
+  std::vector<double> values(count);
+  EXPECT_EQ(nc_open(path.c_str(), NC_NOWRITE, &file), NC_NOERR);
+  EXPECT_EQ(nc_inq_varid(file, name, &variable), NC_NOERR);
+  EXPECT_EQ(nc_get_var_double(file, variable, values.data()), NC_NOERR);
+  nc_close(file);
+  return values;
+}
+
+TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
+  const test::Scratch folder;
+  json record;
+  for (const std::string ranks : {"1", "4"})
+    record =
+        record_of(coax_command(std::stoi(ranks), {"--size", "321x289", "--output", folder.path(ranks + ".nc"),
+                                                  "--picture", folder.path(ranks + ".png")}));
+  EXPECT_TRUE(folder.read("1.png") == folder.read("4.png"));
+  const auto field = read_variable(folder.path("4.nc"), "potential", 321 * 289);
+  EXPECT_TRUE(field == read_variable(folder.path("1.nc"), "potential", 321 * 289));
+  EXPECT_NEAR(field[160 * 321 + 40], record["results"]["probes"][0]["potential"].get<double>(), 1e-12);
+  EXPECT_DOUBLE_EQ(read_variable(folder.path("4.nc"), "y", 289).back(), 0.9);
+  EXPECT_EQ(app::read_grey_png(folder.path("4.png")).width, 1024);
+}
+
+TEST(Program, EndsWithStatus3AndItsResultsWhenThePrecisionFallsShort) {
+  const auto outcome =
+      test::run(coax_command(2, {"--size", "65x65", "--precision", "single", "--tolerance", "1e-12"}));
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(test::occurrences(outcome.err, "--precision double"), 1) << outcome.err;
+  EXPECT_EQ(json::parse(outcome.out)["results"]["converged"], false);
+}
+
+TEST(GpuProgram, GivesTheCpusChecksumByEveryTransportAtHand) {
+  MULTIGRAIN_NEED_GPU();
+  const json on_cpu = record_of(coax_command(0, odd_run({"--device", "cpu"})))["results"];
+  for (const char* transport : {"staged", "ipc", "auto"}) {
+    const json record = record_of(coax_command(2, odd_run({"--transport", transport})));
+    EXPECT_EQ(record["placement"][1]["device"], "gpu");
+    EXPECT_EQ(record["results"], on_cpu);
+  }
+}
+
+}  // namespace
+}  // namespace multigrain::jacobi

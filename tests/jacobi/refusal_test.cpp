@@ -1,0 +1,45 @@
+// Bad flags and files get one message and status 2, and destroy nothing.
+#include <gmock/gmock.h>
+
+#include "common/words.hpp"
+#include "support/process.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+void expect_refusal(int ranks, app::Words words, const std::string& message) {
+  words.insert(words.begin(), {"env", "CUDA_VISIBLE_DEVICES=", test::program("mg-jacobi")});
+  const test::Outcome outcome = test::run(test::on_ranks(ranks, words));
+  EXPECT_EQ(outcome.status, 2) << message;
+  EXPECT_EQ(test::occurrences(outcome.err, "mg-jacobi: "), 1) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::HasSubstr(message));
+  EXPECT_EQ(outcome.out, "");
+}
+
+TEST(Refusal, OfBadFlags) {
+  expect_refusal(0, {"--tolerence", "1"}, "did you mean '--tolerance'?");
+  expect_refusal(1, {"--size", "64"}, "--size: expected 2 counts");
+  expect_refusal(2, {"--iterations", "5", "--tolerance", "1e-3"}, "not both");
+  expect_refusal(3, {"--split", "1,2"}, "--split: expected 3 weights");
+  expect_refusal(4, {"--comm", "eager"}, "--comm: 'eager' is not known");
+  expect_refusal(7, {"--depth", "-1"}, "--depth: expected a whole number");
+  expect_refusal(2, {"--device", "gpu"}, "no GPU");
+  expect_refusal(2, {"--size", "1e8x1e8"}, "this run needs");
+}
+
+TEST(Refusal, OfBadFiles) {
+  const test::Scratch folder;
+  const std::string text = "size = [9, 9]\n[[electrode]]\npotential = 1\ncircle = [5, 5, 1]\n";
+  const std::string plate = folder.write("plate.toml", text);
+  expect_refusal(3, {folder.path("absent.toml")}, "absent.toml: cannot read it");
+  expect_refusal(2, {folder.write("broken.toml", "size = [9,\n= 9]")}, "broken.toml:2: not valid TOML");
+  expect_refusal(4, {plate, "--json", folder.write("old.json", "earlier")}, "holds no node");
+  expect_refusal(2, {plate, "--output", plate}, "already reads or writes");
+  expect_refusal(2, {"--picture", folder.path("no/such.png")}, "cannot write it");
+  EXPECT_EQ(folder.read("old.json"), "earlier");
+  EXPECT_EQ(folder.read("plate.toml"), text);
+}
+
+}  // namespace
+}  // namespace multigrain::jacobi
