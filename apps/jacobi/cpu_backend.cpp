@@ -27,7 +27,7 @@ class CpuBackend final : public Backend {
     for (int thread = 0; thread < threads_; ++thread) std::memset(workspace(thread), 0, cpu_workspace_bytes);
   }
 
-  [[nodiscard]] int best_sweeps() const override { return kernel_.single ? 32 : 24; }
+  [[nodiscard]] int best_sweeps() const override { return kernel_.single || !kernel_.accelerated ? 32 : 24; }
   [[nodiscard]] int sweeps_in_pass(int wanted) const override { return std::min(wanted, Pass::most_sweeps); }
   [[nodiscard]] Index strip_width(int sweeps) const override {
     return CpuStrip(kernel_.single, sweeps).useful;

@@ -42,9 +42,10 @@ __global__ void __launch_bounds__(warp_lanes)
     Strip::template stream<false>(task, tile, x, ring);
 }
 
-/// `tiles_wanted` fills the GPU some times over. A tile redoes 2 * sweeps rows, so none is made very short.
+/// `tiles_wanted` fills the GPU. A tile redoes 2 * sweeps rows, which calls for tall ones, but short ones end
+/// more evenly and share more of their margins in cache.
 template <class Strip>
-void launch_strips(const Pass& pass, std::span<const Rect> areas, Index tiles_wanted, Index most_rows,
+void launch_strips(const Pass& pass, std::span<const Rect> areas, Index tiles_wanted,
                    gpu::StreamHandle stream) {
   using Real = typename Strip::Real;
   typename Strip::Arguments task{
@@ -59,7 +60,8 @@ void launch_strips(const Pass& pass, std::span<const Rect> areas, Index tiles_wa
   dim3 blocks(0, 0);
   for (const Rect& area : areas) {
     const Index strips = divide_up(area.x1 - Strip::start_for(area.x0) - Strip::margin, Strip::useful);
-    const Index tall = std::clamp<Index>(divide_up(area.height() * strips, tiles_wanted), 8, most_rows);
+    const Index tall =
+        std::clamp<Index>(divide_up(area.height() * strips, tiles_wanted), 8, 48 + 8 * Strip::sweeps);
     const Index tiles = strips * divide_up(area.height(), tall);
     tilings.of[blocks.y++] = {area, static_cast<int>(strips), static_cast<int>(tall),
                               static_cast<int>(tiles)};

@@ -15,8 +15,7 @@ namespace multigrain::jacobi {
 inline constexpr int warp_lanes = 32;
 inline constexpr unsigned whole_warp = ~0U;
 
-template <class RealType, int sweep_count, bool is_accelerated, int run_bytes = 32, int ring_bytes = 8192,
-          int mode = 0>
+template <class RealType, int sweep_count, bool is_accelerated, int run_bytes, int ring_bytes = 8192>
 struct GpuStrip {
   using Real = RealType;
   static constexpr int sweeps = sweep_count;
@@ -28,6 +27,8 @@ struct GpuStrip {
   static constexpr int margin = round_up(sweeps, chunk);  ///< Columns on each side that are not written.
   static constexpr int useful = warp_lanes * run - 2 * margin;
   static constexpr int stages = ring_bytes / (fields * warp_lanes * run_bytes);
+  /// The rows fill so many registers that the compiler would spill some, if it could reorder freely.
+  static constexpr bool crowded = (fields + 1) * sweeps * run_bytes / 4 > 160;
   static_assert(run <= 8 && useful % run == 0, "a lane's flags lie within one byte");
 
   struct alignas(16) Chunk {
@@ -41,6 +42,7 @@ struct GpuStrip {
   };
   struct Ring {
     Chunk rows[stages][fields][warp_lanes * chunks];
+    Chunk leaving[warp_lanes * chunks];
   };
   struct Arguments {
     Sheet sheet;
@@ -61,11 +63,11 @@ struct GpuStrip {
     const Index pitch = task.sheet.pitch;
     const int rows = static_cast<int>(tile.height()) + 2 * sweeps;
     const int first =
-        static_cast<int>(tile.x0 - x) - lane * run;  // the tile's columns, from this lane's first
-    const int last = static_cast<int>(tile.x1 - x) - lane * run;
+        static_cast<int>(tile.x0 - x) - lane * chunk;  // the tile's columns, from this lane's first
+    const int last = static_cast<int>(tile.x1 - x) - lane * chunk;
     Index incoming = (tile.y0 - sweeps) * pitch + x + lane * chunk;
-    Index outgoing = (tile.y0 - 2 * sweeps) * pitch + x + lane * run;
-    FixedNodes fixed(task.sheet, outgoing + sweeps * pitch);
+    Index outgoing = incoming - sweeps * pitch;
+    FixedNodes fixed(task.sheet, incoming + lane * (run - chunk));
     Level levels[sweeps] = {};
 
     const auto fetch = [&](int row) {
@@ -90,11 +92,13 @@ struct GpuStrip {
     const auto send = [&](int row, const Row& values) {
       if (row >= 2 * sweeps && row < rows) {
         store<general>(values.now, accelerated ? 1 : shrink_factor<Real>(sweeps), task.to[0] + outgoing,
-                       first, last);
-        if (accelerated) store<general>(values.before, 1, task.to[fields - 1] + outgoing, first, last);
+                       first, last, ring);
+        if (accelerated) store<general>(values.before, 1, task.to[fields - 1] + outgoing, first, last, ring);
       }
       outgoing += pitch;
     };
+// Two rows at a time, one a sweep behind the other: a result can then take the register of a value that
+// has just been used, and none has to be moved.
 #pragma unroll 1
     for (int row = 0; row < rows; row += 2) {
       Row low = receive(row);
@@ -102,7 +106,7 @@ struct GpuStrip {
       sweep(0, low, 1);
 #pragma unroll
       for (int s = 1; s < sweeps; ++s) {
-        if (mode > 0 && s % (mode + !mode) == 0 && s >= task.depth) __trap();
+        if (crowded && s % 2 == 0 && s >= task.depth) __trap();  // never, but nothing is hoisted across it
         sweep(s, low, 1);
         sweep(s - 1, high, 0);
       }
@@ -195,20 +199,31 @@ struct GpuStrip {
     return values;
   }
 
+  /// Goes through shared memory where that lets neighbouring lanes store neighbouring chunks. `to` and the
+  /// bounds count from this lane's first chunk.
   template <bool general>
-  static __device__ __forceinline__ void store(const Run& values, Real factor, Real* to, int first,
-                                               int last) {
+  static __device__ __forceinline__ void store(const Run& values, Real factor, Real* to, int first, int last,
+                                               Ring& ring) {
+    Chunk pieces[chunks];
 #pragma unroll
-    for (int c = 0; c < run; c += chunk) {
-      Chunk piece;
+    for (int k = 0; k < run; ++k) pieces[k / chunk].at[k % chunk] = values.at[k] * factor;
+    if constexpr (chunks > 1) {
+      __syncwarp();
 #pragma unroll
-      for (int k = 0; k < chunk; ++k) piece.at[k] = values.at[c + k] * factor;
-      if (c >= first && c + chunk <= last) {
-        *reinterpret_cast<Chunk*>(to + c) = piece;
+      for (int c = 0; c < chunks; ++c) ring.leaving[threadIdx.x * chunks + c] = pieces[c];
+      __syncwarp();
+#pragma unroll
+      for (int c = 0; c < chunks; ++c) pieces[c] = ring.leaving[c * warp_lanes + threadIdx.x];
+    }
+#pragma unroll
+    for (int c = 0; c < chunks; ++c) {
+      const int x = c * warp_lanes * chunk;
+      if (x >= first && x + chunk <= last) {
+        *reinterpret_cast<Chunk*>(to + x) = pieces[c];
       } else if (general) {
 #pragma unroll
         for (int k = 0; k < chunk; ++k)
-          if (c + k >= first && c + k < last) to[c + k] = piece.at[k];
+          if (x + k >= first && x + k < last) to[x + k] = pieces[c].at[k];
       }
     }
   }

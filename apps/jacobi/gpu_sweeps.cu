@@ -13,7 +13,7 @@ struct Compiled {
   int sweeps;
   Index useful;
   const void* kernel;
-  void (*launch)(const Pass&, std::span<const Rect>, Index, Index, gpu::StreamHandle);
+  void (*launch)(const Pass&, std::span<const Rect>, Index, gpu::StreamHandle);
 };
 
 template <class... Strips>
@@ -22,16 +22,21 @@ std::vector<Compiled> compile() {
            &launch_strips<Strips>}...};
 }
 
-template <class Real, bool accelerated, int... sweeps>
-std::vector<Compiled> compile_depths() {
-  return compile<GpuStrip<Real, sweeps, accelerated>...>();
-}
+/// Wide strips waste less on their margins, and narrow ones leave registers for more sweeps or warps.
+template <class Real, int sweeps, bool accelerated>
+using Wide = GpuStrip<Real, sweeps, accelerated, 32>;
+template <class Real, int sweeps, bool accelerated>
+using Narrow = GpuStrip<Real, sweeps, accelerated, 16>;
 
-/// Deepest first. The deepest fills the registers.
+/// Deepest first.
 const std::vector<Compiled>& kernels_for(const Kernel& kernel) {
   static const std::vector<Compiled> all[2][2]{
-      {compile_depths<double, false, 12, 8, 4, 2, 1>(), compile_depths<double, true, 6, 2, 1>()},
-      {compile_depths<float, false, 12, 8, 4, 2, 1>(), compile_depths<float, true, 6, 2, 1>()}};
+      {compile<Wide<double, 12, false>, Wide<double, 8, false>, Narrow<double, 4, false>,
+               Narrow<double, 2, false>, Narrow<double, 1, false>>(),
+       compile<Wide<double, 6, true>, Narrow<double, 2, true>, Narrow<double, 1, true>>()},
+      {compile<Narrow<float, 16, false>, Narrow<float, 8, false>, Narrow<float, 4, false>,
+               Narrow<float, 2, false>, Narrow<float, 1, false>>(),
+       compile<Narrow<float, 12, true>, Narrow<float, 4, true>, Narrow<float, 1, true>>()}};
   return all[kernel.single][kernel.accelerated];
 }
 
@@ -56,7 +61,7 @@ void load_gpu_sweeps(const Kernel& kernel) {
 void launch_sweeps(const Pass& pass, std::span<const Rect> areas, int multiprocessors,
                    gpu::StreamHandle stream) {
   deepest({.single = pass.single, .accelerated = pass.steps != nullptr}, pass.sweeps)
-      .launch(pass, areas, 8 * multiprocessors, 256, stream);
+      .launch(pass, areas, 16 * multiprocessors, stream);
 }
 
 }  // namespace multigrain::jacobi

@@ -45,13 +45,6 @@ Index check_electrodes(app::Run& run, const Block& block) {
   return counts.back();
 }
 
-double default_tolerance(const Relaxation& field) {
-  double largest = 0;
-  for (const double potential : field.block().plate().potentials())
-    largest = std::max(largest, std::abs(potential));
-  return std::max(1e-6 * largest, 4 * provable_error(field));
-}
-
 Readings read_and_write(const Relaxation& field, const Options& options, const Outcome& outcome) {
   const Plate& plate = field.block().plate();
   Reader reader(plate);
@@ -94,12 +87,12 @@ Json report(const app::Run& run, const Plate& plate, const Outcome& outcome, con
   return results;
 }
 
-Json config_of(const Relaxation& field, const Options& options, std::optional<double> tolerance) {
+Json config_of(const Relaxation& field, const Options& options, const std::optional<Goal>& goal) {
   const halo::Grid& grid = field.grid();
   return {{"size", {grid.cells(0), grid.cells(1)}},
           {"method", options.accelerated() ? "chebyshev" : "jacobi"},
           {"iterations", options.iterations ? Json(*options.iterations) : Json()},
-          {"tolerance", tolerance ? Json(*tolerance) : Json()},
+          {"tolerance", goal ? Json(goal->tolerance) : Json()},
           {"depth", field.depth()},
           {"process_grid", {grid.ranks(0), grid.ranks(1)}},
           {"comm", name(field.exchange().variant())},
@@ -124,31 +117,31 @@ app::Status run_job(app::Run& run, const Options& options) {
   if (field.grid().size() > 1)
     run.note(fmt::format("halo     {} x {} blocks, depth {}, {}", field.grid().ranks(0),
                          field.grid().ranks(1), field.depth(), field.exchange().report()));
-  std::optional<double> tolerance;
-  if (!options.iterations) tolerance = options.tolerance.value_or(default_tolerance(field));
+  std::optional<Goal> goal;
+  if (!options.iterations) goal = options.tolerance ? Goal{*options.tolerance} : default_goal(field);
 
   Outcome outcome{.iterations = options.iterations.value_or(0)};
   field.drain();
   run.start();
   {
     app::Progress progress = run.progress();
-    if (tolerance)
-      outcome = converge(field, *tolerance, progress);
+    if (goal)
+      outcome = converge(field, *goal, progress);
     else
       iterate(field, outcome.iterations, progress);
   }
   run.stop(field.drain(), static_cast<double>(field.block().shape().owned.nodes()));
-  if (!tolerance) outcome.error_bound = field.error_bound();
+  if (!goal) outcome.error_bound = field.error_bound();
 
   const Json results = report(run, plate, outcome, read_and_write(field, options, outcome));
-  const bool stalled = tolerance && !outcome.converged;
+  const bool stalled = goal && !outcome.converged;
   if (stalled)
     run.warn(
         fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
                     "tolerance {:g}; raise --tolerance{}",
-                    name(run.flags().precision), outcome.error_bound, *tolerance,
+                    name(run.flags().precision), outcome.error_bound, goal->tolerance,
                     single ? ", or use --precision double" : ""));
-  run.finish(config_of(field, options, tolerance),
+  run.finish(config_of(field, options, goal),
              {static_cast<double>(free_nodes) * static_cast<double>(outcome.iterations), "cell updates"},
              results);
   return stalled ? app::Status::not_converged : app::Status::success;

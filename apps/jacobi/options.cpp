@@ -18,13 +18,14 @@ void declare(app::CommandLine& line, Options& options) {
     options.iterations = app::parse_count(text, 0);
     only_goal();
   });
-  line.option("tolerance", "E",
-              "sweep until every node is provably within E of the exact discrete solution; the default is a "
-              "millionth of the largest potential, or what the precision can prove",
-              [&, only_goal](Text text) {
-                options.tolerance = app::parse_positive(text);
-                only_goal();
-              });
+  line.option(
+      "tolerance", "E",
+      "sweep until every node is provably within E of the exact discrete solution; the default is about a "
+      "millionth of the largest potential, or what the precision can prove",
+      [&, only_goal](Text text) {
+        options.tolerance = app::parse_positive(text);
+        only_goal();
+      });
   line.choice("method", {"jacobi", "chebyshev"}, "default jacobi with --iterations, else chebyshev",
               options.method);
   line.option("depth", "K|auto", "sweeps for each halo exchange and pass over memory; default auto",

@@ -45,12 +45,13 @@ class Sweeper {
 };
 
 /// The rate is known, so one cycle and one global check usually suffice.
-double converge_in_cycles(Relaxation& field, Sweeper& sweeper, double tolerance, double bound) {
+double converge_in_cycles(Relaxation& field, Sweeper& sweeper, const Goal& goal, double bound) {
   const Spectrum spectrum = spectrum_of(field);
   const double unit = field.block().encoding().unit();
-  const double goal = std::max(tolerance, provable_error(field) / 16);
-  for (double last = INFINITY; bound > tolerance && bound < 0.7 * last;) {
-    const auto stages = spectrum.cycle(std::max(2 * std::min(bound, unit) / goal, 10.0));
+  const double aim = std::max(goal.aim, 8 * epsilon_of(field) * unit);
+  for (double last = INFINITY; bound > goal.tolerance && bound < 0.7 * last;) {
+    const auto stages = spectrum.cycle(sweeper.done() == 0 ? std::max(2 * unit / aim, 10.0)
+                                                           : std::clamp(2 * bound / aim, 10.0, 100.0));
     double sweeps = 0;
     for (const Stage& stage : stages) sweeps += static_cast<double>(stage.sweeps);
     sweeper.expect(sweeps);
@@ -61,14 +62,15 @@ double converge_in_cycles(Relaxation& field, Sweeper& sweeper, double tolerance,
 }
 
 /// The slowest mode falls by a factor e in 1 / lowest sweeps. Electrodes speed that up, so look more often.
-double converge_plainly(Relaxation& field, Sweeper& sweeper, double tolerance, double bound) {
+double converge_plainly(Relaxation& field, Sweeper& sweeper, const Goal& goal, double bound) {
   constexpr int looks_per_e = 8;
   const double lowest = spectrum_of(field).lowest();
   const Stage stage{.sweeps = round_up(static_cast<Index>(std::ceil(1 / lowest / looks_per_e)), 96)};
   double best = bound;
-  for (int idle = 0; bound > tolerance && idle < 3 * looks_per_e;) {
+  for (int idle = 0; bound > goal.tolerance && idle < 3 * looks_per_e;) {
     const double error = std::min(bound, field.block().encoding().unit());
-    sweeper.expect(static_cast<double>(stage.sweeps) + std::max(std::log(error / tolerance), 0.0) / lowest);
+    sweeper.expect(static_cast<double>(stage.sweeps) +
+                   std::max(std::log(error / goal.tolerance), 0.0) / lowest);
     sweeper.run(stage);
     bound = field.error_bound();
     idle = bound < 0.9 * best ? 0 : idle + 1;
@@ -85,15 +87,17 @@ void iterate(Relaxation& field, Index sweeps, app::Progress& progress) {
   sweeper.run({spectrum_of(field).lowest(), sweeps});
 }
 
-Outcome converge(Relaxation& field, double tolerance, app::Progress& progress) {
+Outcome converge(Relaxation& field, const Goal& goal, app::Progress& progress) {
   Sweeper sweeper(field, progress);
   const auto method = field.block().shape().kernel.accelerated ? converge_in_cycles : converge_plainly;
-  const double bound = method(field, sweeper, tolerance, field.error_bound());
-  return {.iterations = sweeper.done(), .converged = bound <= tolerance, .error_bound = bound};
+  const double bound = method(field, sweeper, goal, field.error_bound());
+  return {.iterations = sweeper.done(), .converged = bound <= goal.tolerance, .error_bound = bound};
 }
 
-double provable_error(const Relaxation& field) {
-  return 2 * epsilon_of(field) * spectrum_of(field).gain() * field.block().encoding().unit();
+Goal default_goal(const Relaxation& field) {
+  const double unit = field.block().encoding().unit();
+  const double provable = 8 * epsilon_of(field) * spectrum_of(field).gain();
+  return {.tolerance = std::clamp(provable, 1e-6, 0.05) * unit, .aim = 1e-6 * unit};
 }
 
 }  // namespace multigrain::jacobi

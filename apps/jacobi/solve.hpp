@@ -16,10 +16,16 @@ struct Outcome {
 /// Collective. Does exactly that many sweeps.
 void iterate(Relaxation& field, Index sweeps, app::Progress& progress);
 
-/// Collective. Sweeps until the error's bound is within `tolerance`, or has stopped falling.
-Outcome converge(Relaxation& field, double tolerance, app::Progress& progress);
+struct Goal {
+  double tolerance = 0;    ///< For the error's bound.
+  double aim = tolerance;  ///< For the error itself, which can fall far below what the precision can prove.
+};
 
-/// About the lowest bound that the field's precision lets one prove.
-double provable_error(const Relaxation& field);
+/// Aims at a millionth of the largest potential (rounded up to a power of 2), and accepts a bound of up to 5%
+/// of it where the precision can prove no better.
+Goal default_goal(const Relaxation& field);
+
+/// Collective. Sweeps until the error's bound is within the tolerance, or has stopped falling.
+Outcome converge(Relaxation& field, const Goal& goal, app::Progress& progress);
 
 }  // namespace multigrain::jacobi

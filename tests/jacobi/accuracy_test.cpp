@@ -10,7 +10,7 @@ namespace {
 
 Outcome solve(Relaxation& field, double tolerance) {
   app::Progress silent(false);
-  return converge(field, tolerance, silent);
+  return converge(field, {tolerance}, silent);
 }
 
 Readings solved(const Plate& plate, double tolerance) {
@@ -19,6 +19,7 @@ Readings solved(const Plate& plate, double tolerance) {
   return readings_of(field);
 }
 
+// The expected figures are those of the exact discrete solution, to nine decimals.
 TEST(Accuracy, GivesTheChargeOfTheSquareCoaxialLine) {
   const app::Entry file = app::read_toml(test::source_file("examples/jacobi/coax.toml"));
   const Readings coarse = solved(read_plate(file), 1e-11);

@@ -64,7 +64,7 @@ void check_readings_against_one_cpu(Device device) {
   const auto solve = [&](MPI_Comm comm, Device on, int depth) {
     Relaxation field(comm, plate, {.kernel = {.accelerated = true}, .device = on, .depth = depth});
     app::Progress silent(false);
-    const Outcome outcome = converge(field, 1e-8, silent);
+    const Outcome outcome = converge(field, {1e-8}, silent);
     const Readings readings = readings_of(field);
     return std::tuple(outcome.iterations, outcome.error_bound, readings.checksum, readings.probes,
                       readings.charges);

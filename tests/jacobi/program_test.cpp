@@ -1,6 +1,5 @@
 // mg-jacobi as users run it.
 #include <gmock/gmock.h>
-#include <netcdf.h>
 
 #include <nlohmann/json.hpp>
 
@@ -74,14 +73,13 @@ TEST(Program, GivesTheSameChecksumAcrossNodes) {
   EXPECT_EQ(record["traffic"]["intra_node_bytes"], 0);
 }
 
-std::vector<double> read_variable(const std::string& path, const char* name, std::size_t count) {
-  int file = 0;
-  int variable = 0;
-  std::vector<double> values(count);
-  EXPECT_EQ(nc_open(path.c_str(), NC_NOWRITE, &file), NC_NOERR);
-  EXPECT_EQ(nc_inq_varid(file, name, &variable), NC_NOERR);
-  EXPECT_EQ(nc_get_var_double(file, variable, values.data()), NC_NOERR);
-  nc_close(file);
+/// By NetCDF's own reader, which shares no code with the writer.
+std::vector<double> read_variable(const std::string& path, const std::string& name) {
+  std::string text = test::run({"ncdump", "-p", "9,17", "-v", name, path}).out;
+  text = text.substr(text.find('=', text.find("data:")) + 1);
+  std::vector<double> values;
+  for (const std::string& word : app::split(text.substr(0, text.find(';')), ','))
+    values.push_back(app::parse_number(word));
   return values;
 }
 
@@ -93,10 +91,10 @@ TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
         record_of(coax_command(std::stoi(ranks), {"--size", "321x289", "--output", folder.path(ranks + ".nc"),
                                                   "--picture", folder.path(ranks + ".png")}));
   EXPECT_TRUE(folder.read("1.png") == folder.read("4.png"));
-  const auto field = read_variable(folder.path("4.nc"), "potential", 321 * 289);
-  EXPECT_TRUE(field == read_variable(folder.path("1.nc"), "potential", 321 * 289));
-  EXPECT_NEAR(field[160 * 321 + 40], record["results"]["probes"][0]["potential"].get<double>(), 1e-12);
-  EXPECT_DOUBLE_EQ(read_variable(folder.path("4.nc"), "y", 289).back(), 0.9);
+  const auto field = read_variable(folder.path("4.nc"), "potential");
+  EXPECT_TRUE(field == read_variable(folder.path("1.nc"), "potential"));
+  EXPECT_NEAR(field.at(160 * 321 + 40), record["results"]["probes"][0]["potential"].get<double>(), 1e-12);
+  EXPECT_DOUBLE_EQ(read_variable(folder.path("4.nc"), "y").back(), 0.9);
   EXPECT_EQ(app::read_grey_png(folder.path("4.png")).width, 1024);
 }
 
