@@ -4,7 +4,7 @@
 //   auto load(i, j, k)       reads arrays and returns a cell's new values;
 //   store(i, j, k, values)   writes them.
 //
-// Stencils are bound by memory. On the GPU a thread loads several cells along k before it stores any, which
+// Stencils are bound by memory. On the GPU a thread loads `Kernel::levels` cells along k before it stores any, which
 // keeps more loads in flight and lets the cells share neighbours in registers.
 #pragma once
 
@@ -19,27 +19,24 @@ namespace example {
 using namespace multigrain;
 
 #ifdef __CUDACC__
-constexpr int block_threads = 256;
-constexpr int cells_per_thread = 4;
-/// Blocks sweep a band of this many rows of blocks through all k, so that the planes they share stay in L2.
-constexpr int band_blocks = 16;
+constexpr int block_threads = 128;
 
+/// Eight blocks on a multiprocessor leave 64 registers a thread, which measured best for all the kernels.
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads)
-    for_each_on_gpu(Kernel kernel, int3 begin, int3 end, int columns) {
-  const int i = (begin.x / blockDim.x + blockIdx.x % columns) * blockDim.x + threadIdx.x;
-  const int j = begin.y + (blockIdx.z * band_blocks + blockIdx.x / columns) * blockDim.y + threadIdx.y;
-  const int k = begin.z + blockIdx.y * cells_per_thread;
+__global__ void __launch_bounds__(block_threads, 8) for_each_on_gpu(Kernel kernel, int3 begin, int3 end) {
+  const int i = (begin.x / blockDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+  const int j = begin.y + blockIdx.z * blockDim.y + threadIdx.y;
+  const int k = begin.z + blockIdx.y * Kernel::levels;
   if (i < begin.x || i >= end.x || j >= end.y) return;
-  if (k + cells_per_thread > end.z) {
+  if (k + Kernel::levels > end.z) {
     for (int last = k; last < end.z; ++last) kernel.store(i, j, last, kernel.load(i, j, last));
     return;
   }
-  decltype(kernel.load(i, j, k)) values[cells_per_thread];
+  decltype(kernel.load(i, j, k)) values[Kernel::levels];
 #pragma unroll
-  for (int n = 0; n < cells_per_thread; ++n) values[n] = kernel.load(i, j, k + n);
+  for (int n = 0; n < Kernel::levels; ++n) values[n] = kernel.load(i, j, k + n);
 #pragma unroll
-  for (int n = 0; n < cells_per_thread; ++n) kernel.store(i, j, k + n, values[n]);
+  for (int n = 0; n < Kernel::levels; ++n) kernel.store(i, j, k + n, values[n]);
 }
 #endif
 
@@ -65,12 +62,10 @@ void for_each([[maybe_unused]] Device device, const halo::Box& box, const Kernel
   if (device == Device::gpu) {
     const int width = box.size(0) > 4 ? 64 : 4;
     const dim3 block(width, block_threads / width);
-    const int columns = divide_up(box.end[0], width) - box.begin[0] / width;
-    const Index rows = divide_up(box.size(1), block.y);
-    const dim3 blocks(columns * std::min<Index>(rows, band_blocks), divide_up(box.size(2), cells_per_thread),
-                      divide_up(rows, band_blocks));
+    const dim3 blocks(divide_up(box.end[0], width) - box.begin[0] / width,
+                      divide_up(box.size(2), Kernel::levels), divide_up(box.size(1), block.y));
     for_each_on_gpu<<<blocks, block>>>(kernel, make_int3(box.begin[0], box.begin[1], box.begin[2]),
-                                       make_int3(box.end[0], box.end[1], box.end[2]), columns);
+                                       make_int3(box.end[0], box.end[1], box.end[2]));
     return gpu::check_launch("for_each_on_gpu");
   }
 #endif

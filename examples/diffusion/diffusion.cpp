@@ -15,6 +15,7 @@ constexpr double mean_diffusivity_m2_per_s = 1e5;
 
 /// Reads the scalar and the diffusivity, and reads and writes the tendency: 16 bytes a cell.
 struct AddDiffusion {
+  static constexpr int levels = 7;
   Cells f, diffusivity, tendency;
   Cells mass, map_area, ratio_x, ratio_y;  // 2-D; the ratios of map factors lie on the cells' low faces
 
@@ -39,6 +40,7 @@ struct AddDiffusion {
 
 /// A forward step, which also clears the tendency for the next one: 16 bytes a cell.
 struct Advance {
+  static constexpr int levels = 7;
   Cells f, tendency, mass;
 
   MULTIGRAIN_INLINE float load(int i, int j, int k) const {

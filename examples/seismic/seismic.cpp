@@ -22,6 +22,7 @@ constexpr double delay_s = 1.2 / frequency_hz;
 
 /// Nine arrays of one layout, and the damping factor along each axis.
 struct Wavefield {
+  static constexpr int levels = 2;
   float *vx, *vy, *vz, *xx, *yy, *zz, *xy, *xz, *yz;
   Index dy, dz;
   const float *damp_x, *damp_y, *damp_z;
@@ -87,6 +88,7 @@ struct Strain : Wavefield {
 
 /// Adds a velocity to one cell, and records the result.
 struct Touch {
+  static constexpr int levels = 1;
   Cells velocity;
   float push;
   float* sample;

@@ -119,7 +119,7 @@ Layout checked_layout(const Grid& grid, const Field& field, std::size_t number) 
     if (field.capacity >= 0 && field.capacity < result.elements)
       throw InputError("the array has " + std::to_string(field.capacity) +
                        " elements, but the block and its halo need " + std::to_string(result.elements));
-    if (field.data == nullptr) throw InputError("its address is null");
+    if (field.data == nullptr) throw InputError("its address is null, or it is a Fortran array with gaps");
     return result;
   } catch (const InputError& error) {
     throw InputError("halo field " + std::to_string(number) + " on rank " + std::to_string(grid.rank()) +

@@ -63,7 +63,7 @@ class [[nodiscard]] Pending {
  public:
   Pending(Pending&&) noexcept = default;
   Pending& operator=(Pending&& other) noexcept(false);
-  /// Finishes, unless an exception is unwinding. Then it waits for nobody, and the exchange is unusable.
+  /// Finishes, or abandons if an exception is unwinding.
   ~Pending() noexcept(false);
 
   /// Moves the messages on. Call it now and then during interior work, from the thread that may call MPI:
@@ -75,6 +75,9 @@ class [[nodiscard]] Pending {
   void finish();
   /// The same, but holds back `stream` instead.
   void finish(gpu::StreamHandle stream);
+
+  /// Gives up without waiting, before the job is ended. The exchange is then unusable.
+  void abandon() noexcept { engine_.reset(); }
 
  private:
   friend class Exchange;

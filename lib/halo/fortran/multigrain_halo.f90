@@ -1,0 +1,489 @@
+! The halo library for Fortran 2018, over its C interface. Indices count from 1 and include both ends.
+!
+! Every procedure takes an optional `stat`: 0, or an error whose message halo_last_error() gives. Without it
+! an error stops the program, as with ALLOCATE. A `stream` is a cudaStream_t.
+module multigrain_halo
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  implicit none
+  private
+  public :: halo_view, halo_last_error
+
+  integer, parameter, public :: halo_failure = 1, halo_bad_input = 2
+  integer, parameter, public :: halo_sync = 1, halo_async = 2, halo_persistent = 3
+  integer, parameter, public :: halo_staged = 4, halo_direct = 5, halo_ipc = 6, halo_auto = 9
+
+  type, public :: halo_box
+    integer :: first(3) = 1, last(3) = 1
+  end type
+
+  ! One of the caller's arrays; made by halo_view.
+  type, public, bind(c) :: halo_field
+    private
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: element_bytes = 0, width = 0, low(3) = 0, high(3) = 0, strides(3) = 0, extents(3) = 0
+    integer(c_int) :: order(3) = 0, staggered(3) = 0
+  end type
+
+  type, public, bind(c) :: halo_statistics
+    real(c_double) :: wait_s = 0, staging_s = 0
+    integer(c_int64_t) :: intra_node_bytes = 0, inter_node_bytes = 0, messages = 0
+  end type
+
+  ! These four are handles: an assignment does not copy the object, and destroy() frees it.
+
+  type, public :: halo_grid
+    type(c_ptr), private :: handle = c_null_ptr
+    type(halo_box) :: owned  ! in global indices
+  contains
+    procedure :: create => grid_create, destroy => grid_destroy, split => grid_split, sum => grid_sum
+  end type
+
+  type, public :: halo_exchange
+    type(c_ptr), private :: handle = c_null_ptr
+    integer :: variant = 0, transport = 0  ! as chosen; never halo_auto
+  contains
+    procedure :: create => exchange_create, destroy => exchange_destroy, run => exchange_run
+    procedure :: start => exchange_start, progress => exchange_progress, finish => exchange_finish
+    procedure :: rebind => exchange_rebind, statistics => exchange_statistics
+  end type
+
+  type, public :: halo_relay
+    type(c_ptr), private :: handle = c_null_ptr
+  contains
+    procedure :: create => relay_create, destroy => relay_destroy
+    procedure :: publish => relay_publish, collect => relay_collect, drain => relay_drain
+  end type
+
+  type, public :: halo_vote
+    type(c_ptr), private :: handle = c_null_ptr
+  contains
+    procedure :: create => vote_create, destroy => vote_destroy, poll => vote_poll
+  end type
+
+  ! halo_view(array, width, low, high, order, staggered) describes a whole contiguous array with the TARGET
+  ! attribute, which begins at its first halo cell and may be padded at the end of any dimension.
+  ! halo_view(address, element_bytes, shape, ...) does so for any other type, or for GPU memory.
+  !   width      on every side; by default 1, or 0 if low or high is given
+  !   low, high  by axis, added to width
+  !   order      the grid axis of each array dimension: [1, 3, 2] for a(i, k, j)
+  interface halo_view
+    module procedure view_address, view_real32, view_real64, view_int32, view_int64
+  end interface
+
+  type, bind(c) :: c_box
+    integer(c_int64_t) :: begin(3) = 0, end(3) = 0
+  end type
+
+  type, bind(c) :: c_grid_options
+    integer(c_int64_t) :: cells(3) = 0
+    integer(c_int) :: periodic(3) = 0, ranks(3) = 0
+    type(c_ptr) :: blocks(3) = c_null_ptr, owned = c_null_ptr
+  end type
+
+  type, bind(c) :: c_options
+    integer(c_int) :: variant = 0, transport = 0, skip_corners = 0, in_flight = 0
+    integer(c_int64_t) :: max_message_bytes = 0
+  end type
+
+  abstract interface
+    integer(c_int) function c_create(grid, fields, count, options, handle) bind(c)
+      import
+      type(c_ptr), value :: grid
+      type(halo_field), intent(in) :: fields(*)
+      integer(c_int), value :: count
+      type(c_options), intent(in) :: options
+      type(c_ptr), intent(out) :: handle
+    end function
+    integer(c_int) function c_on_stream(handle, stream) bind(c)
+      import
+      type(c_ptr), value :: handle, stream
+    end function
+    subroutine c_destroy(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+  end interface
+  procedure(c_create), bind(c) :: mg_halo_exchange_create, mg_halo_relay_create
+  procedure(c_on_stream), bind(c) :: mg_halo_exchange_run, mg_halo_exchange_start
+  procedure(c_on_stream), bind(c) :: mg_halo_relay_publish, mg_halo_relay_drain
+  procedure(c_destroy), bind(c) :: mg_halo_grid_destroy, mg_halo_exchange_destroy
+  procedure(c_destroy), bind(c) :: mg_halo_relay_destroy, mg_halo_vote_destroy
+
+  interface
+    type(c_ptr) function mg_halo_last_error() bind(c)
+      import
+    end function
+    integer(c_size_t) function strlen(text) bind(c)
+      import
+      type(c_ptr), value :: text
+    end function
+    integer(c_int) function mg_halo_grid_create_fortran(comm, options, grid) bind(c)
+      import
+      integer(c_int), value :: comm
+      type(c_grid_options), intent(in) :: options
+      type(c_ptr), intent(out) :: grid
+    end function
+    integer(c_int) function mg_halo_grid_owned(grid, owned) bind(c)
+      import
+      type(c_ptr), value :: grid
+      type(c_box), intent(out) :: owned
+    end function
+    integer(c_int) function mg_halo_grid_split(grid, width, interior, rim, count) bind(c)
+      import
+      type(c_ptr), value :: grid
+      integer(c_int64_t), value :: width
+      type(c_box), intent(out) :: interior, rim(6)
+      integer(c_int), intent(inout) :: count
+    end function
+    integer(c_int) function mg_halo_grid_sum(grid, terms, count, total) bind(c)
+      import
+      type(c_ptr), value :: grid, terms
+      integer(c_int64_t), value :: count
+      real(c_double), intent(out) :: total
+    end function
+    integer(c_int) function mg_halo_exchange_progress(exchange, arrived) bind(c)
+      import
+      type(c_ptr), value :: exchange
+      integer(c_int), intent(inout) :: arrived
+    end function
+    integer(c_int) function mg_halo_exchange_finish(exchange) bind(c)
+      import
+      type(c_ptr), value :: exchange
+    end function
+    integer(c_int) function mg_halo_exchange_rebind(exchange, field, data) bind(c)
+      import
+      type(c_ptr), value :: exchange, data
+      integer(c_int), value :: field
+    end function
+    integer(c_int) function mg_halo_exchange_choice(exchange, variant, transport) bind(c)
+      import
+      type(c_ptr), value :: exchange
+      integer(c_int), intent(inout) :: variant, transport
+    end function
+    integer(c_int) function mg_halo_exchange_statistics(exchange, statistics) bind(c)
+      import
+      type(c_ptr), value :: exchange
+      type(halo_statistics), intent(out) :: statistics
+    end function
+    integer(c_int) function mg_halo_relay_collect(relay, stream, news) bind(c)
+      import
+      type(c_ptr), value :: relay, stream
+      integer(c_int), intent(inout) :: news
+    end function
+    integer(c_int) function mg_halo_vote_create(grid, vote) bind(c)
+      import
+      type(c_ptr), value :: grid
+      type(c_ptr), intent(out) :: vote
+    end function
+    integer(c_int) function mg_halo_vote_poll(vote, yes, passed) bind(c)
+      import
+      type(c_ptr), value :: vote
+      integer(c_int), value :: yes
+      integer(c_int), intent(inout) :: passed
+    end function
+  end interface
+
+contains
+
+  function halo_last_error() result(message)
+    character(:), allocatable :: message
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(mg_halo_last_error(), letters, [strlen(mg_halo_last_error())])
+    message = transfer(letters, repeat(' ', size(letters)))
+  end function
+
+  subroutine report(status, stat)
+    integer(c_int), intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(:), allocatable :: message
+    if (present(stat)) stat = status
+    if (status == 0 .or. present(stat)) return
+    message = halo_last_error()
+    error stop message
+  end subroutine
+
+  ! A list of up to three numbers by axis, filled up with 0.
+  pure function by_axis(list)
+    integer, intent(in), optional :: list(:)
+    integer :: by_axis(3)
+    by_axis = 0
+    if (present(list)) by_axis = reshape(list, [3], pad=[0])
+  end function
+
+  pure function flags_by_axis(list)
+    logical, intent(in), optional :: list(:)
+    integer :: flags_by_axis(3)
+    flags_by_axis = 0
+    if (present(list)) flags_by_axis = by_axis(merge(1, 0, list))
+  end function
+
+  type(c_ptr) function or_null(stream)
+    type(c_ptr), intent(in), optional :: stream
+    or_null = c_null_ptr
+    if (present(stream)) or_null = stream
+  end function
+
+  elemental type(halo_box) function from_c(box)
+    type(c_box), intent(in) :: box
+    from_c = halo_box(int(box%begin) + 1, int(box%end))
+  end function
+
+  ! `comm` is an integer handle: with mpi_f08, pass comm%mpi_val. `first` and `last` adopt a decomposition.
+  subroutine grid_create(grid, comm, cells, periodic, ranks, first, last, stat)
+    class(halo_grid), intent(out) :: grid
+    integer, intent(in) :: comm, cells(:)
+    logical, intent(in), optional :: periodic(:)
+    integer, intent(in), optional :: ranks(:), first(:), last(:)
+    integer, intent(out), optional :: stat
+    type(c_grid_options) :: options
+    type(c_box), target :: box
+    integer(c_int) :: status
+    if (size(cells) <= 3) options%cells = by_axis(cells)
+    options%periodic = flags_by_axis(periodic)
+    options%ranks = by_axis(ranks)
+    box = c_box(by_axis(first) - 1, by_axis(last))
+    if (present(first) .or. present(last)) options%owned = c_loc(box)
+    status = mg_halo_grid_create_fortran(int(comm, c_int), options, grid%handle)
+    if (status == 0) status = mg_halo_grid_owned(grid%handle, box)
+    grid%owned = from_c(box)
+    call report(status, stat)
+  end subroutine
+
+  subroutine grid_destroy(grid)
+    class(halo_grid), intent(inout) :: grid
+    call mg_halo_grid_destroy(grid%handle)
+    grid%handle = c_null_ptr
+  end subroutine
+
+  ! The owned cells that need no halo for a stencil of radius `width`, and the others. In global indices.
+  subroutine grid_split(grid, width, interior, rim, stat)
+    class(halo_grid), intent(in) :: grid
+    integer, intent(in) :: width
+    type(halo_box), intent(out) :: interior
+    type(halo_box), allocatable, intent(out) :: rim(:)
+    integer, intent(out), optional :: stat
+    type(c_box) :: inner, sides(6)
+    integer(c_int) :: count
+    count = 0
+    call report(mg_halo_grid_split(grid%handle, int(width, c_int64_t), inner, sides, count), stat)
+    interior = global(inner)
+    rim = global(sides(:count))
+  contains
+    elemental type(halo_box) function global(box)
+      type(c_box), intent(in) :: box
+      global = halo_box(int(box%begin) + grid%owned%first, int(box%end) + grid%owned%first - 1)
+    end function
+  end subroutine
+
+  ! The sum of all ranks' terms, with bits that do not depend on how they are spread.
+  real(real64) function grid_sum(grid, terms, stat)
+    class(halo_grid), intent(in) :: grid
+    real(real64), intent(in), contiguous, target :: terms(..)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    address = c_null_ptr
+    if (size(terms, kind=int64) > 0) address = c_loc(terms)
+    call report(mg_halo_grid_sum(grid%handle, address, size(terms, kind=c_int64_t), grid_sum), stat)
+  end function
+
+  type(halo_field) function view_address(address, element_bytes, shape, width, low, high, order, staggered) &
+    result(field)
+    type(c_ptr), intent(in) :: address
+    integer, intent(in) :: element_bytes, shape(:)
+    integer, intent(in), optional :: width, low(:), high(:), order(:)
+    logical, intent(in), optional :: staggered(:)
+    integer :: axes(3), i
+    field%data = address
+    field%element_bytes = element_bytes
+    field%width = merge(0, 1, present(low) .or. present(high))
+    if (present(width)) field%width = width
+    field%low = by_axis(low)
+    field%high = by_axis(high)
+    field%staggered = flags_by_axis(staggered)
+    axes = [1, 2, 3]
+    if (present(order)) axes = by_axis(order)
+    ! The exchange refuses this order, on all ranks together.
+    if (size(shape) > 3 .or. any(axes(:min(size(shape), 3)) < 1) .or. any(axes > 3)) then
+      field%order = -1
+      return
+    end if
+    do i = 1, size(shape)
+      field%strides(axes(i)) = product(int(shape(:i - 1), c_int64_t))
+      field%extents(axes(i)) = shape(i)
+    end do
+  end function
+
+  ! Null for an array with gaps, which the exchange then refuses.
+  type(c_ptr) function address_of(array)
+    type(*), intent(in), target :: array(..)
+    address_of = c_null_ptr
+    if (size(array, kind=int64) > 0 .and. is_contiguous(array)) address_of = c_loc(array)
+  end function
+
+  type(halo_field) function view_real32(array, width, low, high, order, staggered) result(field)
+    real(real32), target :: array(..)
+    integer, intent(in), optional :: width, low(:), high(:), order(:)
+    logical, intent(in), optional :: staggered(:)
+    field = view_address(address_of(array), 4, shape(array), width, low, high, order, staggered)
+  end function
+
+  type(halo_field) function view_real64(array, width, low, high, order, staggered) result(field)
+    real(real64), target :: array(..)
+    integer, intent(in), optional :: width, low(:), high(:), order(:)
+    logical, intent(in), optional :: staggered(:)
+    field = view_address(address_of(array), 8, shape(array), width, low, high, order, staggered)
+  end function
+
+  type(halo_field) function view_int32(array, width, low, high, order, staggered) result(field)
+    integer(int32), target :: array(..)
+    integer, intent(in), optional :: width, low(:), high(:), order(:)
+    logical, intent(in), optional :: staggered(:)
+    field = view_address(address_of(array), 4, shape(array), width, low, high, order, staggered)
+  end function
+
+  type(halo_field) function view_int64(array, width, low, high, order, staggered) result(field)
+    integer(int64), target :: array(..)
+    integer, intent(in), optional :: width, low(:), high(:), order(:)
+    logical, intent(in), optional :: staggered(:)
+    field = view_address(address_of(array), 8, shape(array), width, low, high, order, staggered)
+  end function
+
+  subroutine exchange_create(exchange, grid, fields, variant, transport, corners, stat)
+    class(halo_exchange), intent(out) :: exchange
+    type(halo_grid), intent(in) :: grid
+    type(halo_field), intent(in) :: fields(:)
+    integer, intent(in), optional :: variant, transport
+    logical, intent(in), optional :: corners
+    integer, intent(out), optional :: stat
+    type(c_options) :: options
+    integer(c_int) :: status
+    if (present(variant)) options%variant = variant
+    if (present(transport)) options%transport = transport
+    if (present(corners)) options%skip_corners = merge(0, 1, corners)
+    status = mg_halo_exchange_create(grid%handle, fields, size(fields, kind=c_int), options, exchange%handle)
+    if (status == 0) status = mg_halo_exchange_choice(exchange%handle, options%variant, options%transport)
+    exchange%variant = options%variant
+    exchange%transport = options%transport
+    call report(status, stat)
+  end subroutine
+
+  subroutine exchange_destroy(exchange)
+    class(halo_exchange), intent(inout) :: exchange
+    call mg_halo_exchange_destroy(exchange%handle)
+    exchange%handle = c_null_ptr
+  end subroutine
+
+  subroutine exchange_run(exchange, stream, stat)
+    class(halo_exchange), intent(inout) :: exchange
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    call report(mg_halo_exchange_run(exchange%handle, or_null(stream)), stat)
+  end subroutine
+
+  subroutine exchange_start(exchange, stream, stat)
+    class(halo_exchange), intent(inout) :: exchange
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    call report(mg_halo_exchange_start(exchange%handle, or_null(stream)), stat)
+  end subroutine
+
+  subroutine exchange_progress(exchange, arrived, stat)
+    class(halo_exchange), intent(inout) :: exchange
+    logical, intent(out), optional :: arrived
+    integer, intent(out), optional :: stat
+    integer(c_int) :: flag
+    flag = 0
+    call report(mg_halo_exchange_progress(exchange%handle, flag), stat)
+    if (present(arrived)) arrived = flag /= 0
+  end subroutine
+
+  subroutine exchange_finish(exchange, stat)
+    class(halo_exchange), intent(inout) :: exchange
+    integer, intent(out), optional :: stat
+    call report(mg_halo_exchange_finish(exchange%handle), stat)
+  end subroutine
+
+  ! Points field `number` at the array of `field`, which must be like the one that it replaces.
+  subroutine exchange_rebind(exchange, number, field, stat)
+    class(halo_exchange), intent(inout) :: exchange
+    integer, intent(in) :: number
+    type(halo_field), intent(in) :: field
+    integer, intent(out), optional :: stat
+    call report(mg_halo_exchange_rebind(exchange%handle, int(number - 1, c_int), field%data), stat)
+  end subroutine
+
+  type(halo_statistics) function exchange_statistics(exchange, stat)
+    class(halo_exchange), intent(in) :: exchange
+    integer, intent(out), optional :: stat
+    call report(mg_halo_exchange_statistics(exchange%handle, exchange_statistics), stat)
+  end function
+
+  subroutine relay_create(relay, grid, fields, in_flight, corners, stat)
+    class(halo_relay), intent(out) :: relay
+    type(halo_grid), intent(in) :: grid
+    type(halo_field), intent(in) :: fields(:)
+    integer, intent(in), optional :: in_flight
+    logical, intent(in), optional :: corners
+    integer, intent(out), optional :: stat
+    type(c_options) :: options
+    if (present(in_flight)) options%in_flight = in_flight
+    if (present(corners)) options%skip_corners = merge(0, 1, corners)
+    call report(mg_halo_relay_create(grid%handle, fields, size(fields, kind=c_int), options, relay%handle), stat)
+  end subroutine
+
+  subroutine relay_destroy(relay)
+    class(halo_relay), intent(inout) :: relay
+    call mg_halo_relay_destroy(relay%handle)
+    relay%handle = c_null_ptr
+  end subroutine
+
+  subroutine relay_publish(relay, stream, stat)
+    class(halo_relay), intent(inout) :: relay
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    call report(mg_halo_relay_publish(relay%handle, or_null(stream)), stat)
+  end subroutine
+
+  subroutine relay_collect(relay, news, stream, stat)
+    class(halo_relay), intent(inout) :: relay
+    integer, intent(out), optional :: news, stat
+    type(c_ptr), intent(in), optional :: stream
+    integer(c_int) :: count
+    count = 0
+    call report(mg_halo_relay_collect(relay%handle, or_null(stream), count), stat)
+    if (present(news)) news = count
+  end subroutine
+
+  subroutine relay_drain(relay, stream, stat)
+    class(halo_relay), intent(inout) :: relay
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    call report(mg_halo_relay_drain(relay%handle, or_null(stream)), stat)
+  end subroutine
+
+  subroutine vote_create(vote, grid, stat)
+    class(halo_vote), intent(out) :: vote
+    type(halo_grid), intent(in) :: grid
+    integer, intent(out), optional :: stat
+    call report(mg_halo_vote_create(grid%handle, vote%handle), stat)
+  end subroutine
+
+  subroutine vote_destroy(vote)
+    class(halo_vote), intent(inout) :: vote
+    call mg_halo_vote_destroy(vote%handle)
+    vote%handle = c_null_ptr
+  end subroutine
+
+  ! True when a round has ended with a yes from every rank.
+  logical function vote_poll(vote, yes, stat)
+    class(halo_vote), intent(inout) :: vote
+    logical, intent(in) :: yes
+    integer, intent(out), optional :: stat
+    integer(c_int) :: passed
+    passed = 0
+    call report(mg_halo_vote_poll(vote%handle, merge(1_c_int, 0_c_int, yes), passed), stat)
+    vote_poll = passed /= 0
+  end function
+
+end module
