@@ -5,6 +5,7 @@ project(multigrain VERSION 0.1.0 LANGUAGES CXX
 set(MULTIGRAIN_CUDA AUTO CACHE STRING "Build the GPU back end: ON, OFF, or AUTO to use nvcc where it is found")
 option(MULTIGRAIN_APPS "Build the drivers" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIGRAIN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MULTIGRAIN_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIGRAIN_BENCH "Build the benchmarks and their baselines" OFF)
 option(MULTIGRAIN_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -39,6 +40,7 @@ function(multigrain_add_parts folder)
 endfunction()
 
 multigrain_add_parts(lib)
+include(cmake/install.cmake)
 if(MULTIGRAIN_APPS)
   include(cmake/app_dependencies.cmake)
   multigrain_add_parts(apps)

@@ -2,6 +2,8 @@
 // In a build without CUDA, count() is 0 and whatever needs a GPU throws.
 #pragma once
 
+#include <multigrain/core/portable.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <string>

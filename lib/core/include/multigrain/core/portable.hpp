@@ -3,6 +3,11 @@
 
 #include <cstdint>
 
+// CMake's targets define this and MULTIGRAIN_HAS_CUDA. Other builds read them from the install.
+#ifndef MULTIGRAIN_VERSION
+#include <multigrain/core/installed.hpp>
+#endif
+
 #ifdef __CUDACC__
 #define MULTIGRAIN_HOST_DEVICE __host__ __device__
 #define MULTIGRAIN_INLINE __host__ __device__ __forceinline__

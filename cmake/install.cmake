@@ -1,0 +1,83 @@
+# What other projects get: the installed files, a CMake package, a pkg-config file and a Debian package.
+# A library under lib/ is picked up by itself.
+
+set(libraries)
+file(GLOB lists ${PROJECT_SOURCE_DIR}/lib/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(APPEND libraries ${targets})
+  list(APPEND header_folders ${folder}/include/)
+endforeach()
+
+include(${CMAKE_CURRENT_LIST_DIR}/fortran.cmake)
+multigrain_add_fortran_module(${PROJECT_SOURCE_DIR}/lib/halo/fortran/multigrain_halo.f90)
+
+if(NOT MULTIGRAIN_INSTALL)
+  # Inside another project, only what that project links is built.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${libraries} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  return()
+endif()
+
+set(staging ${PROJECT_BINARY_DIR}/package)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/multigrain)
+set(fortran_folder ${CMAKE_INSTALL_DATADIR}/multigrain/fortran)
+install(TARGETS ${libraries} EXPORT multigrain)
+install(DIRECTORY ${header_folders} TYPE INCLUDE)
+install(FILES lib/halo/fortran/multigrain_halo.f90 DESTINATION ${fortran_folder})
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY docs/ TYPE DOC OPTIONAL)
+
+file(CONFIGURE OUTPUT ${staging}/installed.hpp CONTENT [[
+// How the installed libraries were built.
+#pragma once
+#cmakedefine01 MULTIGRAIN_HAS_CUDA
+#define MULTIGRAIN_VERSION "@PROJECT_VERSION@"
+]])
+install(FILES ${staging}/installed.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/multigrain/core)
+
+# find_package(multigrain)
+include(CMakePackageConfigHelpers)
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/multigrain-config.cmake.in
+  ${staging}/multigrain-config.cmake INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder)
+write_basic_package_version_file(${staging}/multigrain-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT multigrain NAMESPACE multigrain:: FILE multigrain-targets.cmake DESTINATION ${package_folder})
+install(FILES ${staging}/multigrain-config.cmake ${staging}/multigrain-config-version.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/fortran.cmake DESTINATION ${package_folder})
+
+# pkg-config. A static library comes before those that it uses, and every one uses core at most.
+list(REMOVE_ITEM libraries multigrain_core multigrain_portable)
+list(APPEND libraries multigrain_core multigrain_portable)
+list(TRANSFORM libraries PREPEND -l OUTPUT_VARIABLE link_flags)
+if(MULTIGRAIN_HAS_CUDA)
+  get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)
+  cmake_path(GET runtime PARENT_PATH runtime_folder)
+  list(APPEND link_flags -L${runtime_folder} -lcudart_static)
+endif()
+list(JOIN link_flags " " link_flags)
+file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+string(REGEX REPLACE "/$" "" to_prefix ${to_prefix})
+foreach(kind LIBDIR INCLUDEDIR DATADIR)
+  file(RELATIVE_PATH relative_${kind} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${kind}})
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/multigrain.pc.in ${staging}/multigrain.pc @ONLY)
+install(FILES ${staging}/multigrain.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# cpack
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Multigrain project" CACHE STRING "The Debian package's maintainer")
+  set(CPACK_PACKAGE_DESCRIPTION "Static libraries for C++, C and Fortran, and the drivers that use them.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  if(MPI_CXX_LIBRARIES MATCHES mpich)
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libmpich-dev")
+  else()
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libopenmpi-dev")
+  endif()
+  include(CPack)
+endif()

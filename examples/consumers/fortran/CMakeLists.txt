@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(halo_from_fortran LANGUAGES Fortran CXX)
+
+# Takes an installed Multigrain, unless -DMULTIGRAIN_URL=... names a git repository.
+if(MULTIGRAIN_URL)
+  include(FetchContent)
+  FetchContent_Declare(multigrain GIT_REPOSITORY ${MULTIGRAIN_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(multigrain)
+else()
+  find_package(multigrain 0.1 REQUIRED)
+endif()
+find_package(MPI REQUIRED COMPONENTS Fortran)
+
+add_executable(halo-from-fortran main.f90)
+target_link_libraries(halo-from-fortran PRIVATE multigrain::halo_fortran MPI::MPI_Fortran)

@@ -1,0 +1,111 @@
+! Calls every procedure of the Fortran module, and through it the C interface. Stops at the first wrong result.
+program interface_test
+  use, intrinsic :: iso_c_binding, only: c_loc
+  use, intrinsic :: iso_fortran_env, only: int64, real64
+  use mpi_f08
+  use multigrain_halo
+  implicit none
+  type(halo_grid) :: grid
+  integer :: rank, ranks, before, after
+
+  call MPI_Init()
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  call MPI_Comm_size(MPI_COMM_WORLD, ranks)
+  ! Blocks of 6 x 4 cells, in descending order of rank.
+  call grid%create(MPI_COMM_WORLD%mpi_val, [6, 4*ranks], periodic=[.false., .true.], &
+                   first=[1, 4*(ranks - rank) - 3], last=[6, 4*(ranks - rank)])
+  before = modulo(rank + 1, ranks)
+  after = modulo(rank - 1, ranks)
+  call splits_the_block_in_global_indices()
+  call exchanges_padded_and_swapped_arrays()
+  call refuses_arrays_that_do_not_fit()
+  call relays_votes_and_sums()
+  call grid%destroy()
+  call MPI_Finalize()
+  if (rank == 0) print '(a)', 'Fortran interface: the halos are right'
+
+contains
+
+  subroutine expect(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+    if (.not. condition) error stop what
+  end subroutine
+
+  subroutine splits_the_block_in_global_indices()
+    type(halo_box) :: interior
+    type(halo_box), allocatable :: rim(:)
+    call grid%split(1, interior, rim)
+    call expect(all(interior%first == [1, 4*(ranks - rank) - 2, 1]), 'interior%first')
+    call expect(all(interior%last == [6, 4*(ranks - rank) - 1, 1]), 'interior%last')
+    call expect(size(rim) == 2 .and. all(rim(2)%first == [1, 4*(ranks - rank), 1]), 'rim')
+  end subroutine
+
+  subroutine exchanges_padded_and_swapped_arrays()
+    integer, target :: a(0:10, 0:5), b(0:10, 0:5)
+    complex, target :: z(0:4, 6)
+    type(halo_exchange) :: exchange
+    type(halo_statistics) :: totals
+    logical :: arrived
+    a = rank
+    b = 100 + rank
+    z = cmplx(0, rank)
+    call exchange%create(grid, [halo_view(a), halo_view(c_loc(z), 8, shape(z), low=[0, 1], order=[2, 1])], &
+                         variant=halo_async, transport=halo_direct, corners=.false.)
+    call expect(exchange%variant == halo_async .and. exchange%transport == halo_direct, 'choice')
+    call exchange%run()
+    call expect(all(a(1:6, 0) == before) .and. all(a(1:6, 5) == after) .and. all(a(7:, :) == rank), 'a')
+    call expect(all(nint(z(0, :)%im) == before) .and. all(nint(z(1:, :)%im) == rank), 'z')
+    call exchange%rebind(1, halo_view(b))
+    call exchange%start()
+    arrived = .false.
+    do while (.not. arrived)
+      call exchange%progress(arrived)
+    end do
+    call exchange%finish()
+    call expect(all(b(1:6, 0) == 100 + before), 'b')
+    totals = exchange%statistics()
+    call expect(totals%intra_node_bytes == merge(2*6*(2*4 + 8), 0, ranks > 1), 'statistics')
+    call exchange%destroy()
+  end subroutine
+
+  subroutine refuses_arrays_that_do_not_fit()
+    real, target :: short(8, 5), wide(16, 6), deep(8, 6, 2)
+    type(halo_exchange) :: exchange
+    integer :: stat
+    call exchange%create(grid, [halo_view(short)], stat=stat)
+    call expect(stat == halo_bad_input .and. index(halo_last_error(), '5 elements along y') > 0, 'short')
+    call exchange%create(grid, [halo_view(wide(::2, :))], stat=stat)
+    call expect(stat == halo_bad_input .and. index(halo_last_error(), 'gaps') > 0, 'gaps')
+    call exchange%create(grid, [halo_view(deep)], stat=stat)
+    call expect(stat == halo_bad_input, 'a dimension too many')
+    call exchange%create(grid, [halo_view(wide, order=[1, 4])], stat=stat)
+    call expect(stat == halo_bad_input, 'order')
+    call exchange%create(grid, [halo_view(wide)], variant=halo_ipc, stat=stat)
+    call expect(stat == halo_bad_input, 'a transport as the variant')
+    call exchange%run(stat=stat)
+    call expect(stat == halo_bad_input .and. index(halo_last_error(), 'never created') > 0, 'no handle')
+  end subroutine
+
+  subroutine relays_votes_and_sums()
+    integer(int64), target :: a(0:7, 0:5)
+    type(halo_relay) :: relay
+    type(halo_vote) :: vote
+    integer :: news
+    a = -1
+    a(1:6, 1:4) = rank
+    call relay%create(grid, [halo_view(a)], in_flight=1)
+    call vote%create(grid)
+    do while (.not. vote%poll(a(1, 0) == before .and. a(1, 5) == after))
+      call relay%publish()
+      call relay%collect(news)
+    end do
+    call expect(all(a(1:6, 0) == before), 'collect')
+    a(1:6, 1:4) = 50 + rank
+    call relay%drain()
+    call expect(all(a(1:6, 5) == 50 + after), 'drain')
+    call vote%destroy()
+    call relay%destroy()
+    call expect(nint(grid%sum([1e30_real64, 1.0_real64, -1e30_real64])) == ranks, 'sum')
+  end subroutine
+end program
