@@ -4,8 +4,8 @@
 //   auto load(i, j, k)       reads arrays and returns a cell's new values;
 //   store(i, j, k, values)   writes them.
 //
-// Stencils are bound by memory. On the GPU a thread loads `Kernel::levels` cells along k before it stores any, which
-// keeps more loads in flight and lets the cells share neighbours in registers.
+// Stencils are bound by memory. On the GPU a thread loads `Kernel::levels` cells along k before it stores
+// any, which keeps more loads in flight and lets the cells share neighbours in registers.
 #pragma once
 
 #include <multigrain/core/placement.hpp>
@@ -43,7 +43,11 @@ __global__ void __launch_bounds__(block_threads, 8) for_each_on_gpu(Kernel kerne
 /// The kernel comes by value, so that no store can alias it.
 template <class Kernel>
 inline __attribute__((always_inline)) void for_each_in_row(Kernel kernel, int begin, int end, int j, int k) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
 #pragma GCC ivdep
+#endif
   for (int i = begin; i < end; ++i) kernel.store(i, j, k, kernel.load(i, j, k));
 }
 

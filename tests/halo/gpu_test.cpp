@@ -45,6 +45,7 @@ TEST(GpuExchange, ComesAfterSlowWorkThatWritesTheRimOrReadsTheHalo) {
   for (const Transport transport : usable_transports()) {
     SCOPED_TRACE(name(transport));
     std::vector<Specimen> arrays;
+    arrays.reserve(4);
     for (int i = 0; i < 4; ++i) arrays.emplace_back(grid, SpecimenOptions{.memory = Memory::device});
     auto [field, before, fresh, after] = std::tie(arrays[0], arrays[1], arrays[2], arrays[3]);
     fresh.fill(2);
@@ -118,10 +119,9 @@ TEST(GpuExchange, TakesMoreFieldsThanOneLaunchDoes) {
   MULTIGRAIN_NEED_GPU();
   const Grid grid = torus();
   std::vector<Specimen> specimens;
-  std::vector<Field> fields;
-  for (int salt = 0; salt < 70; ++salt)
-    fields.push_back(
-        specimens.emplace_back(grid, SpecimenOptions{.salt = salt, .memory = Memory::device}).field());
+  std::vector<Field> fields(70);
+  for (int salt = 0; Field & field : fields)
+    field = specimens.emplace_back(grid, SpecimenOptions{.salt = salt++, .memory = Memory::device}).field();
   Exchange(grid, fields, Variant::automatic).run();
   for (Specimen& specimen : specimens) EXPECT_EQ(specimen.fault(), "");
 }

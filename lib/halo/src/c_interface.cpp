@@ -53,7 +53,8 @@ mg_halo_box for_c(const Box& box) {
 gpu::StreamHandle as_stream(void* stream) { return static_cast<gpu::StreamHandle>(stream); }
 
 Grid grid_from_c(MPI_Comm comm, const mg_halo_grid_options& in) {
-  GridOptions options{.cells = three<Index>(in.cells), .periodic = three<bool>(in.periodic), .ranks = three<int>(in.ranks)};
+  GridOptions options{
+      .cells = three<Index>(in.cells), .periodic = three<bool>(in.periodic), .ranks = three<int>(in.ranks)};
   for (int axis = 0; axis < 3; ++axis) {
     if (in.blocks[axis] == nullptr) continue;
     if (in.ranks[axis] < 1) throw InputError("halo grid: give the number of block sizes in ranks");
@@ -175,7 +176,8 @@ int mg_halo_grid_sum(const mg_halo_grid* grid, const double* terms, int64_t coun
 int mg_halo_exchange_create(const mg_halo_grid* grid, const mg_halo_field* fields, int count,
                             const mg_halo_options* options, mg_halo_exchange** exchange) {
   return create(exchange, [&] {
-    return Exchange{given(grid).grid, fields_from_c(grid->grid, fields, count), options_from_c<ExchangeOptions>(options)};
+    return Exchange{given(grid).grid, fields_from_c(grid->grid, fields, count),
+                    options_from_c<ExchangeOptions>(options)};
   });
 }
 
@@ -230,7 +232,8 @@ int mg_halo_exchange_statistics(const mg_halo_exchange* exchange, mg_halo_statis
 int mg_halo_relay_create(const mg_halo_grid* grid, const mg_halo_field* fields, int count,
                          const mg_halo_options* options, mg_halo_relay** relay) {
   return create(relay, [&] {
-    return Relay{given(grid).grid, fields_from_c(grid->grid, fields, count), options_from_c<RelayOptions>(options)};
+    return Relay{given(grid).grid, fields_from_c(grid->grid, fields, count),
+                 options_from_c<RelayOptions>(options)};
   });
 }
 
@@ -258,7 +261,8 @@ int mg_halo_vote_create(const mg_halo_grid* grid, mg_halo_vote** vote) {
 void mg_halo_vote_destroy(mg_halo_vote* vote) { delete vote; }
 
 int mg_halo_vote_poll(mg_halo_vote* vote, int yes, int* passed) {
-  return guarded([&] { given(passed) = given(vote).vote.poll(yes != 0).value_or(Tally{}).unanimous ? 1 : 0; });
+  return guarded(
+      [&] { given(passed) = given(vote).vote.poll(yes != 0).value_or(Tally{}).unanimous ? 1 : 0; });
 }
 
 }  // extern "C"
