@@ -9,12 +9,14 @@ std::optional<double> amount(const Entry& table, const char* key) {
 }
 
 meter::NodeModel read_node(const Entry& node) {
-  node.allow_only({"hosts", "cpu_idle_w", "core_busy_w", "gpu_busy_w", "rest_w", "price_per_hour"});
+  node.allow_only(
+      {"hosts", "cpu_idle_w", "core_busy_w", "gpu_busy_w", "rest_w", "price_per_hour", "gpu_price_per_hour"});
   meter::NodeModel model{.cpu_idle_w = amount(node, "cpu_idle_w"),
                          .core_busy_w = amount(node, "core_busy_w").value_or(0),
                          .gpu_busy_w = amount(node, "gpu_busy_w"),
                          .rest_w = amount(node, "rest_w"),
-                         .price_per_hour = amount(node, "price_per_hour").value_or(0)};
+                         .price_per_hour = amount(node, "price_per_hour").value_or(0),
+                         .gpu_price_per_hour = amount(node, "gpu_price_per_hour").value_or(0)};
   if (const auto hosts = node.find("hosts")) model.hosts = hosts->text();
   if (node.find("core_busy_w") && !model.cpu_idle_w) model.cpu_idle_w = 0;
   return model;

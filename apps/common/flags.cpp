@@ -3,6 +3,10 @@
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/split.hpp>
 
+#include <filesystem>
+
+#include "common/output_file.hpp"
+
 namespace multigrain::app {
 namespace {
 
@@ -37,6 +41,13 @@ std::vector<double> parse_split(const std::string& text) {
   return weights;
 }
 
+bool same_file(const std::string& a, const std::string& b) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+}
+
 }  // namespace
 
 std::string_view name(Precision precision) { return precision == Precision::single ? "single" : "double"; }
@@ -63,15 +74,42 @@ void declare(CommandLine& line, Flags& flags, const Abilities& abilities) {
   }
   line.option("split", "even|W0,W1,...", "each rank's share of the work; default even",
               [&](const std::string& text) { flags.split = parse_split(text); });
+  declare_reporting(line, flags);
+}
 
+void declare_reporting(CommandLine& line, Flags& flags) {
   line.heading("Reporting");
   line.file("cluster", "FILE", "TOML file with the power of parts that have no sensor, and prices",
             flags.cluster);
   line.file("json", "FILE", "write the run record; - is standard output", flags.json);
+  line.file("trace", "FILE.csv", "write power, and each GPU's clocks, memory use and utilisation, over time",
+            flags.trace);
+  line.option(
+      "sysfs", "DIR", "read the sensors from this tree in place of /sys", [&](const std::string& path) {
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(path, ignored))
+          throw InputError("'" + printable(path) + "' is not a folder; name one that is laid out like /sys");
+        flags.sysfs = path;
+      });
   line.flag("quiet", "print only results, warnings and errors", flags.quiet);
   // The driver looks for these two before it parses anything.
   line.option("help", "", "show this text", [](const std::string& /*none*/) {});
   line.option("version", "", "show the version", [](const std::string& /*none*/) {});
+}
+
+void check_files(const Flags& flags, Words outputs, Words inputs) {
+  if (flags.json != "-") outputs.push_back(flags.json);
+  outputs.push_back(flags.trace);
+  inputs.insert(inputs.end(), {flags.input, flags.cluster});
+  std::erase(outputs, "");
+  std::erase(inputs, "");
+  for (const std::string& output : outputs) {
+    check_writable(output);
+    for (const std::string& taken : inputs)
+      if (same_file(output, taken))
+        throw InputError(output + ": this run already reads or writes that file; choose another name");
+    inputs.push_back(output);
+  }
 }
 
 }  // namespace multigrain::app

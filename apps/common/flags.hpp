@@ -25,6 +25,8 @@ struct Flags {
   std::vector<double> split;  ///< One weight for each rank; empty for `even`.
   std::string cluster;
   std::string json;
+  std::string trace;
+  std::string sysfs = "/sys";
   bool quiet = false;
 };
 
@@ -35,5 +37,12 @@ struct Abilities {
 };
 
 void declare(CommandLine& line, Flags& flags, const Abilities& abilities);
+
+/// The flags under the heading "Reporting" alone.
+void declare_reporting(CommandLine& line, Flags& flags);
+
+/// Throws InputError if an output cannot be written, or is an input or another output. The files of the flags
+/// are included, and empty names are passed over.
+void check_files(const Flags& flags, Words outputs = {}, Words inputs = {});
 
 }  // namespace multigrain::app

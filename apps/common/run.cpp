@@ -7,23 +7,16 @@
 #include <multigrain/core/wire.hpp>
 
 #include <cstdio>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "common/cluster_file.hpp"
 #include "common/output_file.hpp"
+#include "common/power_trace.hpp"
 #include "common/summary.hpp"
 
 namespace multigrain::app {
 namespace {
-
-bool same_file(const std::string& a, const std::string& b) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
-  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
-}
 
 void put(const std::string& text, std::FILE* stream) {
   if ((std::fputs(text.c_str(), stream) < 0 || std::fflush(stream) != 0) && stream == stdout)
@@ -35,7 +28,8 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::er
 }  // namespace
 
 Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(std::move(flags)) {
-  meter::MeterOptions options;
+  meter::MeterOptions options{
+      .sensors = {.sysfs = flags_.sysfs, .trace_s = flags_.trace.empty() ? 0 : trace_interval_s}};
   agree(comm, [&] {
     if (!flags_.split.empty() && std::ssize(flags_.split) != size_of(comm))
       throw InputError(fmt::format("--split: expected {} weights, one for each rank, not {}", size_of(comm),
@@ -53,19 +47,8 @@ std::vector<double> Run::weights() const {
 }
 
 void Run::check_outputs(Words outputs, Words inputs) const {
-  if (flags_.json != "-") outputs.push_back(flags_.json);
-  inputs.insert(inputs.end(), {flags_.input, flags_.cluster});
-  std::erase(outputs, "");
-  std::erase(inputs, "");
   agree(comm_, [&] {
-    if (!is_root()) return;
-    for (const std::string& output : outputs) {
-      check_writable(output);
-      for (const std::string& taken : inputs)
-        if (same_file(output, taken))
-          throw InputError(output + ": this run already reads or writes that file; choose another name");
-      inputs.push_back(output);
-    }
+    if (is_root()) check_files(flags_, std::move(outputs), std::move(inputs));
   });
 }
 
@@ -142,6 +125,8 @@ void Run::finish(const Json& config, const meter::Work& work, const Json& result
     record_.work = work;
     record_.total_s = total_.seconds();
     if (!flags_.quiet) print(describe(record_));
+    if (!flags_.trace.empty())
+      write_file(flags_.trace, trace_csv(record_.measurement.energy, record_.measurement.time.solve_s));
     if (flags_.json == "-")
       put(to_json(record_), stdout);
     else if (!flags_.json.empty())

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/power_trace.hpp"
 #include "common/progress.hpp"
 #include "common/words.hpp"
 
@@ -79,8 +80,19 @@ std::string describe(const Placement& placement) {
   return text;
 }
 
+std::string describe_energy(const meter::Record& record) {
+  const meter::Energy& energy = record.measurement.energy;
+  std::string text =
+      energy_lines(record.measurement) + describe_power(energy, record.measurement.time.solve_s);
+  if (energy.complete() && record.work.amount > 0)
+    text += fmt::format("yield    {} {}/J\n", trim(with_prefix(record.work.amount / *energy.joules())),
+                        record.work.unit);
+  return text;
+}
+
 std::string describe(const meter::Record& record) {
-  const auto& [ranks, time, traffic, energy, cost] = record.measurement;
+  const meter::RankTimes& time = record.measurement.time;
+  const meter::Activity& traffic = record.measurement.traffic;
   std::string text = fmt::format("time     {} to solve (compute {}, MPI {}, staging {}), {} in all\n",
                                  format_duration(time.solve_s), format_duration(time.compute_s),
                                  format_duration(time.comm_s), format_duration(time.staging_s),
@@ -92,7 +104,7 @@ std::string describe(const meter::Record& record) {
     text += fmt::format("traffic  {} messages, {} inside nodes, {} between them\n", traffic.messages,
                         host::format_bytes(traffic.intra_node_bytes),
                         host::format_bytes(traffic.inter_node_bytes));
-  return text + energy_lines(record.measurement);
+  return text + describe_energy(record);
 }
 
 }  // namespace multigrain::app

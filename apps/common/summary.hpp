@@ -13,6 +13,9 @@ std::string describe(const Placement& placement);
 /// Time, rate, traffic and energy.
 std::string describe(const meter::Record& record);
 
+/// The lines on energy alone.
+std::string describe_energy(const meter::Record& record);
+
 /// "4.4 G", "310 k": three digits and a metric prefix, for a unit to follow.
 std::string with_prefix(double value);
 

@@ -1,3 +1,4 @@
 multigrain_library(meter
-  SOURCES src/energy.cpp src/meter.cpp src/node_meter.cpp src/nvml.cpp src/rapl.cpp src/record.cpp src/site.cpp)
+  SOURCES src/channel.cpp src/cray.cpp src/energy.cpp src/hwmon.cpp src/meter.cpp src/node_meter.cpp src/nvml.cpp
+          src/rapl.cpp src/record.cpp src/sensor.cpp src/site.cpp src/sysfs.cpp)
 target_link_libraries(multigrain_meter PUBLIC multigrain::core PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -18,9 +18,13 @@ class SensorTree {
     folder_.write(file(zone, "max_energy_range_uj"), "1000000000\n");
     set(zone, joules);
   }
-  /// At one stroke, since a thread may be reading.
   void set(const std::string& zone, long long joules) const {
-    std::filesystem::rename(folder_.write("next", std::to_string(joules * 1'000'000) + "\n"), counter(zone));
+    put(file(zone, "energy_uj"), std::to_string(joules * 1'000'000));
+  }
+  /// Any file of the tree, at one stroke, since a thread may be reading.
+  void put(const std::string& name, const std::string& line) const {
+    std::filesystem::create_directories(std::filesystem::path(folder_.path(name)).parent_path());
+    std::filesystem::rename(folder_.write("next", line + "\n"), folder_.path(name));
   }
   [[nodiscard]] std::string counter(const std::string& zone) const {
     return folder_.path(file(zone, "energy_uj"));

@@ -1,3 +1,4 @@
+#include <multigrain/core/wire.hpp>
 #include <multigrain/meter/energy.hpp>
 
 #include <algorithm>
@@ -11,6 +12,24 @@ std::string_view name(Origin origin) {
 
 std::string_view name(Kind kind) {
   return std::array{"cpu", "memory", "gpu", "rest", "network", "cooling"}.at(static_cast<int>(kind));
+}
+
+std::string to_bytes(const std::vector<Part>& parts) {
+  std::string bytes;
+  for (const Part& part : parts)
+    bytes += wire::pack(part.host, part.part, part.kind, part.origin, part.joules, part.note, part.details,
+                        part.trace);
+  return bytes;
+}
+
+std::vector<Part> parts_from_bytes(std::string_view bytes) {
+  std::vector<Part> parts;
+  while (!bytes.empty()) {
+    Part& part = parts.emplace_back();
+    bytes = wire::unpack(bytes, part.host, part.part, part.kind, part.origin, part.joules, part.note,
+                         part.details, part.trace);
+  }
+  return parts;
 }
 
 std::optional<double> Energy::joules() const {

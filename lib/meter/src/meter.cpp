@@ -1,7 +1,9 @@
+#include <multigrain/core/host.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/meter/meter.hpp>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 namespace multigrain::meter {
@@ -33,6 +35,12 @@ std::vector<std::string> hosts_of(const Placement& placement) {
 
 }  // namespace
 
+std::uint32_t machine_id() {
+  std::uint32_t id = 0;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> std::hex >> id;
+  return id;
+}
+
 Meter::Meter(MPI_Comm comm, Placement placement, MeterOptions options)
     : comm_(Communicator::duplicate(comm)), placement_(std::move(placement)), site_(std::move(options.site)) {
   const std::vector<Seat> seats = seats_on(placement_, placement_.mine().node);
@@ -53,10 +61,12 @@ void Meter::start() {
 
 Measurement Meter::stop(const Activity& activity) {
   Measurement result;
-  for (const std::string& bytes : gather_all(comm_.get(), wire::pack(watch_.seconds(), activity))) {
+  const double seconds = watch_.seconds();
+  const RankFootprint own{host::peak_resident_bytes(), machine_id()};
+  for (const std::string& bytes : gather_all(comm_.get(), wire::pack(seconds, activity, own))) {
     RankTimes& rank = result.ranks.emplace_back();
     Activity did;
-    wire::unpack(bytes, rank.solve_s, did);
+    wire::unpack(bytes, rank.solve_s, did, result.footprints.emplace_back());
     rank.comm_s = did.wait_s;
     rank.staging_s = did.staging_s;
     rank.compute_s = did.compute_s.value_or(std::max(0.0, rank.solve_s - did.wait_s - did.staging_s));
@@ -78,17 +88,17 @@ Energy Meter::gather_energy(double solve_s) {
   std::string own;
   if (node_) {
     std::vector<Part> parts = node_->stop();
+    const std::vector<Seat> seats = seats_on(placement_, placement_.mine().node);
+    for (Part& part : parts)
+      for (const Seat& seat : seats)
+        if (seat.gpu_uuid == part.part && part.details.other_processes > 0) --part.details.other_processes;
     if (const NodeModel* model = site_.model_of(placement_.mine().host))
-      model_node(parts, *model, solve_s, busy_cores(seats_on(placement_, placement_.mine().node)));
-    for (const Part& part : parts)
-      own += wire::pack(part.host, part.part, part.kind, part.origin, part.joules, part.note);
+      model_node(parts, *model, solve_s, busy_cores(seats));
+    own = to_bytes(parts);
   }
-  Energy energy;
-  for (const std::string& bytes : gather_all(comm_.get(), own))
-    for (std::string_view left = bytes; !left.empty();) {
-      Part& part = energy.parts.emplace_back();
-      left = wire::unpack(left, part.host, part.part, part.kind, part.origin, part.joules, part.note);
-    }
+  std::string all;
+  for (const std::string& bytes : gather_all(comm_.get(), own)) all += bytes;
+  Energy energy{parts_from_bytes(all)};
   model_shared_parts(energy, site_, solve_s, static_cast<int>(hosts_of(placement_).size()));
   return energy;
 }

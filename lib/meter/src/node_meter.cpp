@@ -1,59 +1,55 @@
-#include <multigrain/core/error.hpp>
-#include <multigrain/core/host.hpp>
 #include <multigrain/meter/node_meter.hpp>
 #include <multigrain/meter/timer.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
-#include "sensor.hpp"
+#include "channel.hpp"
 
 namespace multigrain::meter {
 namespace {
 
-/// A run of this many updates of a sensor is measured to within a fifth, at worst.
-constexpr int fewest_steps = 5;
-
-/// A sensor and what it has read in this run.
-struct Channel {
-  Sensor sensor;
-  double first_joules = 0;
-  double last_joules = 0;
-  std::string failure;
-
-  void read() {
-    try {
-      if (sensor.read && failure.empty()) last_joules = sensor.read();
-    } catch (const Error& error) {
-      failure = error.what();
-    }
+/// Leaves a meter of the whole node with what the other parts do not account for.
+void remove_overlap(std::vector<Part>& parts) {
+  const auto whole =
+      std::find_if(parts.begin(), parts.end(), [](const Part& part) { return part.kind == Kind::rest; });
+  if (whole == parts.end()) return;
+  whole->part = "rest";
+  for (const Part& part : parts)
+    if (part.kind != Kind::rest) subtract(*whole, part);
+  if (whole->origin != Origin::measured) {
+    whole->trace.clear();
+    return;
   }
-
-  [[nodiscard]] Part part(double seconds) const {
-    Part part{.host = host::name(), .part = sensor.part, .kind = sensor.kind, .note = sensor.note};
-    if (!sensor.read) return part;
-    if (!failure.empty()) {
-      part.note = failure;
-    } else if (seconds < fewest_steps * sensor.step_s) {
-      part.note = "the run is too short to measure; this sensor needs " +
-                  std::to_string(std::lround(fewest_steps * sensor.step_s * 1e3)) + " ms";
-    } else if (last_joules <= first_joules) {
-      part.note = sensor.note + " did not advance, as in many virtual machines";
-    } else {
-      part.origin = Origin::measured;
-      part.joules = last_joules - first_joules;
-    }
-    return part;
-  }
-};
+  const auto is_unknown = [](const Part& part) { return part.origin == Origin::unavailable; };
+  whole->note += ": the whole node, less the other parts";
+  if (std::any_of(parts.begin(), parts.end(), is_unknown)) whole->part = "node";
+  std::erase_if(parts, is_unknown);
+}
 
 }  // namespace
 
+void subtract(Part& outer, const Part& inner) {
+  if (outer.origin != Origin::measured || inner.origin != Origin::measured) return;
+  outer.joules -= inner.joules;
+  if (outer.joules < 0) {
+    outer.origin = Origin::unavailable;
+    outer.note += " reads less than the parts inside it";
+  }
+  if (inner.trace.empty()) return;
+  auto next = inner.trace.begin();
+  for (Reading& reading : outer.trace) {
+    while (next->time_s < reading.time_s && next + 1 != inner.trace.end()) ++next;
+    reading.watts = std::max(reading.watts - next->watts, 0.0);
+  }
+  summarise_power(outer);
+}
+
 struct NodeMeter::State {
   std::vector<Channel> channels;
+  double trace_s = 0;
   Stopwatch watch;
   std::mutex mutex;
   std::condition_variable_any never;
@@ -61,17 +57,22 @@ struct NodeMeter::State {
 
   void poll(const std::stop_token& stop, double period_s) {
     std::unique_lock lock(mutex);
+    double traced_s = 0;
     while (!never.wait_for(lock, stop, std::chrono::duration<double>(period_s),
-                           [&] { return stop.stop_requested(); }))
-      for (Channel& channel : channels)
-        if (channel.sensor.poll_s > 0) channel.read();
+                           [&] { return stop.stop_requested(); })) {
+      const double time_s = watch.seconds();
+      for (Channel& channel : channels) channel.poll(time_s);
+      if (trace_s == 0 || time_s - traced_s < trace_s - period_s / 2) continue;
+      traced_s = time_s;
+      for (Channel& channel : channels) channel.trace(time_s);
+    }
   }
 };
 
 NodeMeter::NodeMeter(const std::vector<std::string>& gpu_uuids, const SensorOptions& options)
     : state_(std::make_unique<State>()) {
-  for (const auto& sensors : {rapl_sensors(options), nvml_sensors(gpu_uuids, options)})
-    for (const Sensor& sensor : sensors) state_->channels.push_back({.sensor = sensor});
+  state_->trace_s = options.trace_s;
+  for (Sensor& sensor : choose_sensors(gpu_uuids, options)) state_->channels.emplace_back(std::move(sensor));
 }
 
 NodeMeter::NodeMeter(NodeMeter&&) noexcept = default;
@@ -80,13 +81,11 @@ NodeMeter::~NodeMeter() = default;
 
 void NodeMeter::start() {
   state_->poller = {};
-  double period_s = INFINITY;
+  const bool traced = state_->trace_s > 0;
+  double period_s = traced ? state_->trace_s : INFINITY;
   for (Channel& channel : state_->channels) {
-    channel.failure.clear();
-    channel.read();
-    channel.first_joules = channel.last_joules;
-    if (channel.sensor.read && channel.sensor.poll_s > 0)
-      period_s = std::min(period_s, channel.sensor.poll_s);
+    channel.start(traced);
+    period_s = std::min(period_s, channel.poll_s());
   }
   state_->watch = {};
   if (std::isfinite(period_s))
@@ -105,6 +104,7 @@ std::vector<Part> NodeMeter::stop() {
   sample();
   std::vector<Part> parts;
   for (const Channel& channel : state_->channels) parts.push_back(channel.part(seconds));
+  remove_overlap(parts);
   return parts;
 }
 

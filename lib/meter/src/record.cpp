@@ -51,20 +51,59 @@ std::string placement_json(const Record& record) {
     if (seat.device == Device::gpu) members.emplace_back("gpu_uuid", json_string(seat.gpu_uuid));
     if (seat.rank < std::ssize(record.measurement.ranks))
       add_times(members, record.measurement.ranks[seat.rank]);
+    if (seat.rank < std::ssize(record.measurement.footprints)) {
+      const RankFootprint& footprint = record.measurement.footprints[seat.rank];
+      members.emplace_back("resident_bytes", std::to_string(footprint.resident_bytes));
+      members.emplace_back("machine", std::to_string(footprint.machine));
+    }
     items.push_back(object(members));
   }
   return list(items);
 }
 
+std::string part_json(const Part& part) {
+  Members members{{"host", json_string(part.host)},
+                  {"part", json_string(part.part)},
+                  {"kind", json_string(name(part.kind))},
+                  {"joules", json_number(part.origin == Origin::unavailable ? NAN : part.joules)},
+                  {"origin", json_string(name(part.origin))},
+                  {"note", json_string(part.note)}};
+  const Details& more = part.details;
+  for (const auto& [key, value] : {std::pair{"deviation_w", more.deviation_w},
+                                   {"idle_w", more.idle_w},
+                                   {"limit_w", more.limit_w},
+                                   {"sm_mhz", more.sm_mhz},
+                                   {"sm_limit_mhz", more.sm_limit_mhz},
+                                   {"memory_mhz", more.memory_mhz},
+                                   {"memory_bytes", more.memory_bytes},
+                                   {"utilisation", more.utilisation},
+                                   {"other_processes", more.other_processes}})
+    if (!std::isnan(value)) members.emplace_back(key, json_number(value));
+  return object(members);
+}
+
+std::string work_json(const Record& record) {
+  const Energy& energy = record.measurement.energy;
+  return object(
+      {{"amount", json_number(record.work.amount)},
+       {"unit", json_string(record.work.unit)},
+       {"per_s", json_number(record.work.amount / record.measurement.time.solve_s)},
+       {"per_joule", json_number(energy.complete() ? record.work.amount / *energy.joules() : NAN)}});
+}
+
+std::string traffic_json(const Record& record) {
+  const Activity& traffic = record.measurement.traffic;
+  const auto count = [&](std::int64_t value) {
+    return record.counts_traffic ? std::to_string(value) : "null";
+  };
+  return object({{"intra_node_bytes", count(traffic.intra_node_bytes)},
+                 {"inter_node_bytes", count(traffic.inter_node_bytes)},
+                 {"messages", count(traffic.messages)}});
+}
+
 std::string energy_json(const Measurement& measurement) {
   std::vector<std::string> parts;
-  for (const Part& part : measurement.energy.parts)
-    parts.push_back(object({{"host", json_string(part.host)},
-                            {"part", json_string(part.part)},
-                            {"kind", json_string(name(part.kind))},
-                            {"joules", json_number(part.origin == Origin::unavailable ? NAN : part.joules)},
-                            {"origin", json_string(name(part.origin))},
-                            {"note", json_string(part.note)}}));
+  for (const Part& part : measurement.energy.parts) parts.push_back(part_json(part));
   return object({{"joules", json_number(measurement.energy.joules().value_or(NAN))},
                  {"complete", measurement.energy.complete() ? "true" : "false"},
                  {"cost", json_number(measurement.cost.value_or(NAN))},
@@ -107,12 +146,8 @@ std::string to_json(const Record& record) {
                  {"placement", placement_json(record)},
                  {"warnings", list(warnings)},
                  {"time", object(time)},
-                 {"work", object({{"amount", json_number(record.work.amount)},
-                                  {"unit", json_string(record.work.unit)},
-                                  {"per_s", json_number(record.work.amount / measured.time.solve_s)}})},
-                 {"traffic", object({{"intra_node_bytes", std::to_string(measured.traffic.intra_node_bytes)},
-                                     {"inter_node_bytes", std::to_string(measured.traffic.inter_node_bytes)},
-                                     {"messages", std::to_string(measured.traffic.messages)}})},
+                 {"work", work_json(record)},
+                 {"traffic", traffic_json(record)},
                  {"energy", energy_json(measured)},
                  {"results", record.results}},
                 ",\n ") +

@@ -10,6 +10,13 @@ Part modelled(const std::string& host, const std::string& part, Kind kind, doubl
   return {host, part, kind, Origin::modelled, joules, "from the cluster file"};
 }
 
+/// A part whose power does not depend on the load.
+Part steady(const std::string& host, const std::string& name, Kind kind, double watts, double seconds) {
+  Part part = modelled(host, name, kind, watts * seconds);
+  part.details.idle_w = watts;
+  return part;
+}
+
 bool is_processor(const Part& part) { return part.kind == Kind::cpu || part.kind == Kind::memory; }
 
 }  // namespace
@@ -20,8 +27,11 @@ const NodeModel* Site::model_of(const std::string& host) const {
   return nullptr;
 }
 
-void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds, int busy_cores) {
-  if (parts.empty()) return;
+void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds, double busy_cores) {
+  const auto meters_the_node = [](const Part& part) {
+    return part.kind == Kind::rest && part.origin == Origin::measured;
+  };
+  if (parts.empty() || std::any_of(parts.begin(), parts.end(), meters_the_node)) return;
   const std::string host = parts.front().host;
   // The model covers all processors and memory at once, so it replaces all their sensors or none.
   const bool package_missing = std::any_of(parts.begin(), parts.end(), [](const Part& part) {
@@ -31,17 +41,24 @@ void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds
     std::erase_if(parts, is_processor);
     const double watts = *model.cpu_idle_w + busy_cores * model.core_busy_w;
     parts.insert(parts.begin(), modelled(host, "cpu", Kind::cpu, watts * seconds));
+    parts.front().details.idle_w = *model.cpu_idle_w;
   }
-  for (Part& part : parts)
-    if (part.kind == Kind::gpu && part.origin == Origin::unavailable && model.gpu_busy_w)
-      part = modelled(host, part.part, Kind::gpu, *model.gpu_busy_w * seconds);
-  if (model.rest_w) parts.push_back(modelled(host, "rest", Kind::rest, *model.rest_w * seconds));
+  for (Part& part : parts) {
+    if (part.kind != Kind::gpu || part.origin != Origin::unavailable || !model.gpu_busy_w) continue;
+    part.origin = Origin::modelled;
+    part.joules = *model.gpu_busy_w * seconds;
+    part.note = "from the cluster file, since " + part.note;
+  }
+  if (!model.rest_w) return;
+  std::erase_if(parts, [](const Part& part) { return part.kind == Kind::rest; });
+  parts.push_back(steady(host, "rest", Kind::rest, *model.rest_w, seconds));
 }
 
 void model_shared_parts(Energy& energy, const Site& site, double seconds, int nodes) {
   if (site.switch_w) {
     const double share = site.switch_ports > 0 ? static_cast<double>(nodes) / site.switch_ports : 1;
-    energy.parts.push_back(modelled("", "switch", Kind::network, share * *site.switch_w * seconds));
+    energy.parts.push_back(steady("", "switch", Kind::network, share * *site.switch_w, seconds));
+    energy.parts.back().note += site.switch_ports > 0 ? ", pro rata" : ", whole";
   }
   if (const auto joules = energy.joules(); joules && site.pue > 1)
     energy.parts.push_back(modelled("", "cooling", Kind::cooling, (site.pue - 1) * *joules));
@@ -52,6 +69,9 @@ std::optional<double> cost_of(const Energy& energy, const Site& site, double sec
   double cost = site.price_per_kwh * energy.joules().value_or(0) / 3.6e6;
   for (const std::string& host : hosts)
     if (const NodeModel* model = site.model_of(host)) cost += model->price_per_hour * seconds / 3600;
+  for (const Part& part : energy.parts)
+    if (const NodeModel* model = site.model_of(part.host); model != nullptr && part.kind == Kind::gpu)
+      cost += model->gpu_price_per_hour * seconds / 3600;
   return cost > 0 ? std::optional(cost) : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,30 @@ enum class Kind { cpu, memory, gpu, rest, network, cooling };
 
 std::string_view name(Kind kind);
 
+/// What else is known of a part over one run. NaN stands for "not known".
+struct Details {
+  double deviation_w = NAN;  ///< Of the traced power.
+  double idle_w = NAN;       ///< Its power at rest.
+  double limit_w = NAN;      ///< The power limit that was in force.
+  // Of a GPU alone. Clocks and utilisation are means over the trace, or else the values at the end.
+  double sm_mhz = NAN;
+  double sm_limit_mhz = NAN;
+  double memory_mhz = NAN;
+  double memory_bytes = NAN;     ///< The most that was seen in use.
+  double utilisation = NAN;      ///< From 0 to 1.
+  double other_processes = NAN;  ///< Those that were computing on it at the start.
+};
+
+/// One part at one moment. NaN stands for "not known".
+struct Reading {
+  double time_s = 0;  ///< Since the start of the run.
+  double watts = NAN;
+  double sm_mhz = NAN;
+  double memory_mhz = NAN;
+  double memory_bytes = NAN;
+  double utilisation = NAN;
+};
+
 /// The energy of one part over one run. No two parts of a run overlap.
 struct Part {
   std::string host;  ///< Empty for what the nodes share.
@@ -24,7 +49,13 @@ struct Part {
   Origin origin = Origin::unavailable;
   double joules = 0;  ///< Means nothing if the origin is `unavailable`.
   std::string note;   ///< The sensor that was read, or why none was, with the cure.
+  Details details;
+  std::vector<Reading> trace;  ///< Empty unless a trace was asked for, and the part has a sensor.
 };
+
+/// For passing parts between processes of one build. Not a storage format.
+std::string to_bytes(const std::vector<Part>& parts);
+std::vector<Part> parts_from_bytes(std::string_view bytes);
 
 struct Energy {
   std::vector<Part> parts;

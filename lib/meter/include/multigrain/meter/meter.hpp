@@ -41,12 +41,21 @@ struct RankTimes {
   double staging_s = 0;
 };
 
+struct RankFootprint {
+  std::int64_t resident_bytes = 0;  ///< The most host memory that it has held.
+  std::uint32_t machine = 0;        ///< From machine_id().
+};
+
+/// Names the running kernel, so that hosts which share one, as containers do, are known to share hardware.
+std::uint32_t machine_id();
+
 struct Measurement {
   std::vector<RankTimes> ranks;
   RankTimes time;    ///< solve_s is the slowest rank's; the phases are means over the ranks.
   Activity traffic;  ///< Summed over the ranks.
   Energy energy;
   std::optional<double> cost;
+  std::vector<RankFootprint> footprints;  ///< By rank.
 };
 
 struct MeterOptions {

@@ -12,7 +12,27 @@ namespace multigrain::meter {
 struct SensorOptions {
   std::string sysfs = "/sys";
   std::string nvml_library = "libnvidia-ml.so.1";  ///< Loaded at run time, if there are GPUs to read.
+  double trace_s = 0;                              ///< Between the readings of a trace; 0 for no trace.
+  bool gpus_only = false;                          ///< For a node whose other sensors another process reads.
 };
+
+/// A sensor that a node has, or a kind of sensor that it lacks.
+struct Finding {
+  std::string family;  ///< "RAPL", "NVML", ...
+  std::string part;
+  bool readable = false;
+  bool counted = false;  ///< False where another sensor covers the same part.
+  std::string note;      ///< What is read, or how to make it readable.
+};
+
+std::vector<Finding> survey(const SensorOptions& options = {});
+
+/// The UUIDs of the GPUs that CUDA_VISIBLE_DEVICES leaves to this process and its children. It does not start
+/// CUDA, unless the node has GPUs of several models and only CUDA knows their order.
+std::vector<std::string> visible_gpus(const SensorOptions& options = {});
+
+/// Takes `inner` out of `outer`, whose sensor covers both.
+void subtract(Part& outer, const Part& inner);
 
 /// Reads the processors' sensors, and those of the GPUs with the given UUIDs. Between start() and stop() a
 /// thread reads those that wrap around or give power alone. A sensor that fails is reported, never thrown.
@@ -26,7 +46,9 @@ class NodeMeter {
   void start();
   /// Reads every sensor now, as the thread does from time to time.
   void sample();
-  /// The energy since start(). There is always a part for the processors and one for each GPU.
+  /// The energy since start(). There is a part for the processors and one for each GPU. A meter of the whole
+  /// node gives the part "rest", less the other parts; it is named "node" if it takes in some without a
+  /// sensor.
   std::vector<Part> stop();
 
  private:

@@ -25,6 +25,7 @@ struct Record {
   Measurement measurement;
   Work work;
   std::string results = "{}";  ///< JSON text.
+  bool counts_traffic = true;  ///< False for a program whose messages nobody counted.
 };
 
 std::string to_json(const Record& record);

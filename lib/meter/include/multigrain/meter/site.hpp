@@ -16,6 +16,7 @@ struct NodeModel {
   std::optional<double> gpu_busy_w;  ///< One GPU at work.
   std::optional<double> rest_w;      ///< Board, fans, disks, network card and supply losses.
   double price_per_hour = 0;
+  double gpu_price_per_hour = 0;  ///< Added for each GPU that a run uses.
 };
 
 struct Site {
@@ -30,8 +31,8 @@ struct Site {
 };
 
 /// Models those of one node's parts that are unavailable, where the model covers them, and adds the rest of
-/// the node.
-void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds, int busy_cores);
+/// the node unless that was measured.
+void model_node(std::vector<Part>& parts, const NodeModel& model, double seconds, double busy_cores);
 
 /// Adds the switch and the cooling.
 void model_shared_parts(Energy& energy, const Site& site, double seconds, int nodes);
