@@ -102,9 +102,11 @@ HostCopies::HostCopies(const std::vector<Copy>& copies, int most_threads) {
   if (bytes >= threaded_bytes) threads_ = most_threads;
   for (const Copy& copy : copies) split_into_tasks(copy, copies_);
   // A row's end and the next row's start share cache lines and pages, but belong to opposite faces. Going
-  // through each field by address fetches them once.
+  // through each field by address fetches them once. Unpacking begins with the field that was packed last,
+  // whose rim is the likeliest to be in cache still.
   const auto place = [](const Copy& copy) {
-    return std::pair(copy.field, copy.from.buffer == nullptr ? copy.from.offset : copy.to.offset);
+    return copy.from.buffer == nullptr ? std::pair(copy.field, copy.from.offset)
+                                       : std::pair(-copy.field, copy.to.offset);
   };
   std::sort(copies_.begin(), copies_.end(),
             [&](const Copy& a, const Copy& b) { return place(a) < place(b); });

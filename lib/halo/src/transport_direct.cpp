@@ -8,13 +8,16 @@
 namespace multigrain::halo {
 
 bool mpi_is_cuda_aware() {
-  // The second is Cray MPICH's switch, and the third MVAPICH2's.
-  for (const char* variable : {"MULTIGRAIN_CUDA_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA"})
-    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0')
-      return std::string_view(value) == "1";
+  const auto setting = [](const char* variable) {
+    const char* value = std::getenv(variable);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  if (const auto forced = setting("MULTIGRAIN_CUDA_AWARE_MPI"); !forced.empty()) return forced == "1";
   // Looked up by name, since the MPI at run time need not be the one that the program was built with.
-  void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-  return query != nullptr && reinterpret_cast<int (*)()>(query)() == 1;
+  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"))
+    return mpi_is_active() && reinterpret_cast<int (*)()>(query)() == 1;
+  // The switches of Cray MPICH and of MVAPICH2.
+  return setting("MPICH_GPU_SUPPORT_ENABLED") == "1" || setting("MV2_USE_CUDA") == "1";
 }
 
 std::unique_ptr<detail::Routes> detail::direct_routes(const Plan& plan, MPI_Comm comm) {
