@@ -87,6 +87,7 @@ TEST(Relay, TakesTheNewestOfSeveralRims) {
   Exchange(grid, {other.field()}, {.transport = Transport::direct}).run();
   EXPECT_EQ(relay.collect(), std::ssize(relay.sources()));
   for (const Source& source : relay.sources()) EXPECT_EQ(source.version, 3);
+  MPI_Barrier(MPI_COMM_WORLD);  // or a neighbour's drain could add a fourth
   relay.drain();
 }
 

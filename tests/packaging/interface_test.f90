@@ -101,6 +101,7 @@ contains
       call relay%collect(news)
     end do
     call expect(all(a(1:6, 0) == before), 'collect')
+    call MPI_Barrier(MPI_COMM_WORLD)  ! or a slow rank's last collect could take the values below
     a(1:6, 1:4) = 50 + rank
     call relay%drain()
     call expect(all(a(1:6, 5) == 50 + after), 'drain')
