@@ -1,0 +1,28 @@
+// The searches behind split(), in granules.
+#pragma once
+
+#include <multigrain/balance/splitter.hpp>
+
+#include <algorithm>
+#include <optional>
+
+namespace multigrain::balance {
+
+/// The shares with the least time for the slowest rank, exactly; nothing if the capacities do not suffice.
+/// A rank is kept out by a capacity of 0.
+std::optional<std::vector<Index>> quickest_shares(Index total, std::span<const Cost> costs);
+
+/// The shares with the least energy, or close to it.
+std::optional<std::vector<Index>> thriftiest_shares(Index total, std::span<const Cost> costs);
+
+/// The first and the last rank with a share.
+inline std::pair<std::size_t, std::size_t> ends_of(const std::vector<Index>& shares) {
+  const auto works = [](Index share) { return share > 0; };
+  return {std::find_if(shares.begin(), shares.end(), works) - shares.begin(),
+          shares.rend() - std::find_if(shares.rbegin(), shares.rend(), works) - 1};
+}
+
+/// The most units, up to `total`, that a rank with that many borders does in `seconds`.
+Index units_within(const Cost& cost, int borders, double seconds, Index total);
+
+}  // namespace multigrain::balance

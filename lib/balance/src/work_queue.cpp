@@ -1,0 +1,128 @@
+#include <multigrain/balance/work_queue.hpp>
+#include <multigrain/core/error.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace multigrain::balance {
+
+/// What a rank says when it asks.
+struct WorkQueue::Appetite {
+  Index least = 1;
+  Index most = 1;
+  double units_per_s = 0;  ///< 0 before its first batch.
+};
+
+/// An empty one dismisses the rank.
+struct WorkQueue::Batch {
+  Index begin = 0;
+  Index end = 0;
+};
+
+/// Rank 0's view of the queue.
+class WorkQueue::Dealer {
+ public:
+  Dealer(Index total, int ranks) : total_(total), speeds_(ranks), drawing_(ranks) {}
+
+  [[nodiscard]] int drawing() const { return drawing_; }
+
+  Batch deal(int rank, const Appetite& appetite) {
+    all_speed_ += appetite.units_per_s - std::exchange(speeds_[rank], appetite.units_per_s);
+    const Index left = total_ - next_;
+    // A quarter of its fair part, since it holds two batches and may yet slow down.
+    const double fair = all_speed_ > 0 ? static_cast<double>(left) * speeds_[rank] / all_speed_ : 0;
+    const Index size =
+        std::min(left, std::clamp(static_cast<Index>(fair / 4), appetite.least, appetite.most));
+    const bool would_end_last = speeds_[rank] > 0 && drawing_ > 1 && static_cast<double>(size) > 2 * fair &&
+                                2 * speeds_[rank] * drawing_ < all_speed_;
+    if (size > 0 && !would_end_last) {
+      next_ += size;
+      return {next_ - size, next_};
+    }
+    all_speed_ -= std::exchange(speeds_[rank], 0);
+    --drawing_;
+    return {};
+  }
+
+ private:
+  Index total_;
+  Index next_ = 0;
+  std::vector<double> speeds_;
+  double all_speed_ = 0;
+  int drawing_;
+};
+
+WorkQueue::WorkQueue(MPI_Comm comm, const QueueOptions& options)
+    : comm_(Communicator::duplicate(comm)), options_(options) {}
+
+void WorkQueue::run(Index total, Index least, const Work& work) {
+  if (total < 0) throw InputError("a queue cannot hold a negative amount of work");
+  if (comm_.rank() == 0)
+    deal_and_work(total, std::max<Index>(least, 1), work);
+  else
+    ask_and_work(std::max<Index>(least, 1), work);
+  // Or a quick rank's first request of the next run would be taken for one of this run.
+  const double start_s = MPI_Wtime();
+  check_mpi(MPI_Barrier(comm_.get()), "MPI_Barrier");
+  statistics_.wait_s += MPI_Wtime() - start_s;
+}
+
+void WorkQueue::do_batch(const Batch& batch, const Work& work, double batch_s, Appetite& appetite) {
+  const double start_s = MPI_Wtime();
+  work(batch.begin, batch.end);
+  const auto units = static_cast<double>(batch.end - batch.begin);
+  appetite.units_per_s = units / std::max(MPI_Wtime() - start_s, 1e-9);
+  appetite.most =
+      std::max(appetite.least, static_cast<Index>(std::min(appetite.units_per_s * batch_s, 16 * units)));
+  statistics_.units += batch.end - batch.begin;
+  ++statistics_.batches;
+}
+
+void WorkQueue::deal_and_work(Index total, Index least, const Work& work) {
+  Dealer dealer(total, comm_.size());
+  const auto answer = [&] {
+    Appetite theirs;
+    MPI_Status status;
+    check_mpi(MPI_Recv(&theirs, sizeof theirs, MPI_BYTE, MPI_ANY_SOURCE, 0, comm_.get(), &status),
+              "MPI_Recv");
+    const Batch batch = dealer.deal(status.MPI_SOURCE, theirs);
+    check_mpi(MPI_Send(&batch, sizeof batch, MPI_BYTE, status.MPI_SOURCE, 0, comm_.get()), "MPI_Send");
+    ++statistics_.messages;
+  };
+  Appetite own{least, least};
+  for (bool working = true; dealer.drawing() > 0;) {
+    const double start_s = MPI_Wtime();
+    // A probe that finds nothing may have been the one that brought a message in, so it takes two to be sure.
+    for (int misses = 0; working && misses < 2;) {
+      int waiting = 0;
+      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, 0, comm_.get(), &waiting, MPI_STATUS_IGNORE), "MPI_Iprobe");
+      misses = waiting != 0 ? 0 : misses + 1;
+      if (waiting != 0) answer();
+    }
+    if (!working) answer();
+    statistics_.wait_s += MPI_Wtime() - start_s;
+    if (!working) continue;
+    const Batch batch = dealer.deal(0, own);
+    working = batch.end > batch.begin;
+    if (working) do_batch(batch, work, options_.batch_s / 4, own);
+  }
+}
+
+void WorkQueue::ask_and_work(Index least, const Work& work) {
+  Appetite appetite{least, least};
+  const auto ask = [&] {
+    check_mpi(MPI_Send(&appetite, sizeof appetite, MPI_BYTE, 0, 0, comm_.get()), "MPI_Send");
+    ++statistics_.messages;
+  };
+  for (ask();;) {
+    const double start_s = MPI_Wtime();
+    Batch batch;
+    check_mpi(MPI_Recv(&batch, sizeof batch, MPI_BYTE, 0, 0, comm_.get(), MPI_STATUS_IGNORE), "MPI_Recv");
+    if (batch.end > batch.begin) ask();
+    statistics_.wait_s += MPI_Wtime() - start_s;
+    if (batch.end == batch.begin) return;
+    do_batch(batch, work, options_.batch_s, appetite);
+  }
+}
+
+}  // namespace multigrain::balance
