@@ -1,6 +1,7 @@
 multigrain_app_library(common
-  SOURCES cluster_file.cpp command_line.cpp csv.cpp driver.cpp entry.cpp entry_json.cpp entry_toml.cpp flags.cpp
-          output_file.cpp parallel_netcdf.cpp picture.cpp power_trace.cpp progress.cpp run.cpp summary.cpp text_file.cpp words.cpp
-  LINK multigrain::halo multigrain::meter fmt::fmt nlohmann_json::nlohmann_json)
+  SOURCES balancer.cpp calibration_file.cpp cluster_file.cpp command_line.cpp csv.cpp driver.cpp entry.cpp
+          entry_json.cpp entry_toml.cpp flags.cpp output_file.cpp parallel_netcdf.cpp picture.cpp power_trace.cpp
+          progress.cpp rank_power.cpp run.cpp summary.cpp text_file.cpp words.cpp
+  LINK multigrain::balance multigrain::halo multigrain::meter fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(mg_common
   PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG PkgConfig::PnetCDF)

@@ -73,7 +73,8 @@ int run_driver(int argc, char** argv, const Driver& driver) {
   std::exception_ptr early_failure;  // kept until MPI can pick one rank to report it
   try {
     line.parse(arguments);
-    if (flags.device != Device::cpu) select_gpu_before_mpi();
+    settle(flags);
+    select_gpu_before_mpi(flags.device);
   } catch (...) {
     early_failure = std::current_exception();
   }

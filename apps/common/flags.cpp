@@ -21,24 +21,23 @@ void named_choice(CommandLine& line, const std::string& flag, const std::vector<
               [=, &target](const std::string& word) { target = values[parse_choice(word, words)]; });
 }
 
-Device parse_device(const std::string& word) {
-  if (lower(word) == "hybrid")
-    throw InputError("this release cannot mix CPU and GPU ranks; choose cpu or gpu");
-  return static_cast<Device>(parse_choice(word, {"auto", "cpu", "gpu"}));
-}
-
-std::vector<double> parse_split(const std::string& text) {
-  if (lower(text) == "even") return {};
-  if (lower(text) == "calibrated") throw InputError("this release cannot calibrate; give weights, as in 3,1");
-  std::vector<double> weights;
-  for (const std::string& word : split(text, ',')) {
-    const auto weight = to_number(word);
+void parse_split(const std::string& text, const Abilities& abilities, Flags& flags) {
+  const std::string word = lower(text);
+  if (word == "dynamic" && abilities.exchanges_halos)
+    throw InputError("a grid cannot be split dynamically; choose calibrated");
+  flags.sharing = word == "even"         ? Sharing::even
+                  : word == "calibrated" ? Sharing::calibrated
+                  : word == "dynamic"    ? Sharing::dynamic
+                                         : Sharing::weights;
+  if (flags.sharing != Sharing::weights) return;
+  for (const std::string& part : split(text, ',')) {
+    const auto weight = to_number(part);
     if (!weight)
-      throw InputError("expected even, or a weight for each rank as in 3,1, not '" + printable(text) + "'");
-    weights.push_back(*weight);
+      throw InputError("expected even, calibrated, or a weight for each rank as in 3,1, not '" +
+                       printable(text) + "'");
+    flags.split.push_back(*weight);
   }
-  split_by_weight(0, weights);  // refuses weights that it could not use
-  return weights;
+  split_by_weight(0, flags.split);  // refuses weights that it could not use
 }
 
 bool same_file(const std::string& a, const std::string& b) {
@@ -57,8 +56,9 @@ void declare(CommandLine& line, Flags& flags, const Abilities& abilities) {
   using halo::Variant;
   line.input(flags.input);
   line.heading("Where and how it runs");
-  line.option("device", "auto|cpu|gpu", "auto (the default) takes a GPU if every rank has one",
-              [&](const std::string& word) { flags.device = parse_device(word); });
+  named_choice(line, "device", {Device::automatic, Device::cpu, Device::gpu, Device::hybrid},
+               "auto (the default) takes a GPU if every rank has one; hybrid uses GPUs and cores together",
+               flags.device);
   line.option("threads", "N", "threads per rank; by default its fair share of the cores",
               [&](const std::string& text) { flags.threads = static_cast<int>(parse_count(text, 1, 4096)); });
   named_choice(line, "precision",
@@ -72,8 +72,19 @@ void declare(CommandLine& line, Flags& flags, const Abilities& abilities) {
                  {Transport::staged, Transport::direct, Transport::ipc, Transport::automatic},
                  "how GPU halos travel; default auto", flags.transport);
   }
-  line.option("split", "even|W0,W1,...", "each rank's share of the work; default even",
-              [&](const std::string& text) { flags.split = parse_split(text); });
+
+  line.heading("Sharing the work");
+  line.option("split", "HOW",
+              std::string("even, calibrated, ") + (abilities.exchanges_halos ? "" : "dynamic, ") +
+                  "or a weight for each rank as in 3,1; default calibrated with --device hybrid, else even",
+              [&flags, abilities](const std::string& text) { parse_split(text, abilities, flags); });
+  line.choice("objective", {"time", "energy"}, "what a calibrated split minimises; default time",
+              flags.objective);
+  line.file("save-calibration", "FILE", "keep the calibration", flags.save_calibration);
+  line.file("calibration", "FILE", "use a kept one, if it is from this hardware and problem",
+            flags.calibration);
+  line.option("gpu-memory", "SIZE", "use at most this much of each GPU, as in 16GiB",
+              [&](const std::string& text) { flags.gpu_memory_bytes = parse_bytes(text); });
   declare_reporting(line, flags);
 }
 
@@ -100,7 +111,8 @@ void declare_reporting(CommandLine& line, Flags& flags) {
 void check_files(const Flags& flags, Words outputs, Words inputs) {
   if (flags.json != "-") outputs.push_back(flags.json);
   outputs.push_back(flags.trace);
-  inputs.insert(inputs.end(), {flags.input, flags.cluster});
+  if (flags.save_calibration != flags.calibration) outputs.push_back(flags.save_calibration);
+  inputs.insert(inputs.end(), {flags.input, flags.cluster, flags.calibration});
   std::erase(outputs, "");
   std::erase(inputs, "");
   for (const std::string& output : outputs) {
@@ -110,6 +122,18 @@ void check_files(const Flags& flags, Words outputs, Words inputs) {
         throw InputError(output + ": this run already reads or writes that file; choose another name");
     inputs.push_back(output);
   }
+}
+
+void settle(Flags& flags) {
+  const char* needs_calibration = flags.objective == balance::Objective::energy ? "--objective energy"
+                                  : !flags.calibration.empty()                  ? "--calibration"
+                                  : !flags.save_calibration.empty()             ? "--save-calibration"
+                                                                                : nullptr;
+  if (flags.sharing == Sharing::unstated)
+    flags.sharing =
+        needs_calibration != nullptr || flags.device == Device::hybrid ? Sharing::calibrated : Sharing::even;
+  if (needs_calibration != nullptr && flags.sharing != Sharing::calibrated)
+    throw InputError(std::string(needs_calibration) + " goes with --split calibrated; drop one of them");
 }
 
 }  // namespace multigrain::app

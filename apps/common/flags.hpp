@@ -1,9 +1,11 @@
 // The flags that every driver takes.
 #pragma once
 
+#include <multigrain/balance/splitter.hpp>
 #include <multigrain/core/placement.hpp>
 #include <multigrain/halo/halo.hpp>
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,9 @@ enum class Precision { single, double_ };
 
 std::string_view name(Precision precision);
 
+/// How the work is shared among the ranks.
+enum class Sharing { unstated, even, weights, calibrated, dynamic };
+
 struct Flags {
   std::string input;  ///< The argument that is not a flag; empty if there is none.
   Device device = Device::automatic;
@@ -22,7 +27,12 @@ struct Flags {
   Precision precision = Precision::double_;
   halo::Variant comm = halo::Variant::persistent;
   halo::Transport transport = halo::Transport::automatic;
-  std::vector<double> split;  ///< One weight for each rank; empty for `even`.
+  Sharing sharing = Sharing::unstated;
+  std::vector<double> split;  ///< One weight for each rank, if the user gave them.
+  balance::Objective objective = balance::Objective::time;
+  std::string calibration;
+  std::string save_calibration;
+  double gpu_memory_bytes = HUGE_VAL;
   std::string cluster;
   std::string json;
   std::string trace;
@@ -44,5 +54,8 @@ void declare_reporting(CommandLine& line, Flags& flags);
 /// Throws InputError if an output cannot be written, or is an input or another output. The files of the flags
 /// are included, and empty names are passed over.
 void check_files(const Flags& flags, Words outputs = {}, Words inputs = {});
+
+/// After parsing: fills in what follows from other flags, and refuses those that contradict each other.
+void settle(Flags& flags);
 
 }  // namespace multigrain::app

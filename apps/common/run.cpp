@@ -28,17 +28,16 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::er
 }  // namespace
 
 Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(std::move(flags)) {
-  meter::MeterOptions options{
-      .sensors = {.sysfs = flags_.sysfs, .trace_s = flags_.trace.empty() ? 0 : trace_interval_s}};
+  meter_options_.sensors = {.sysfs = flags_.sysfs, .trace_s = flags_.trace.empty() ? 0 : trace_interval_s};
   agree(comm, [&] {
     if (!flags_.split.empty() && std::ssize(flags_.split) != size_of(comm))
       throw InputError(fmt::format("--split: expected {} weights, one for each rank, not {}", size_of(comm),
                                    flags_.split.size()));
-    if (!flags_.cluster.empty()) options.site = read_site(read_toml(flags_.cluster));
+    if (!flags_.cluster.empty()) meter_options_.site = read_site(read_toml(flags_.cluster));
   });
   record_.driver = std::move(driver);
   record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
-  meter_.emplace(comm, placement(), options);
+  meter_.emplace(comm, placement(), meter_options_);
   check_outputs({});
 }
 
@@ -62,17 +61,28 @@ void Run::check_memory(const MemoryNeed& need) const {
     if (seat.node == mine.node) shared.host_bytes += theirs.host_bytes;
     if (seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid) shared.gpu_bytes += theirs.gpu_bytes;
   }
-  const auto check = [&](const char* kind, double needed, double free) {
+  const auto check = [&](const char* kind, double needed, double free, const char* other_cure) {
     if (needed > free)
       throw InputError(
-          fmt::format("this run needs {} of {} on {}, where {} is free; use a smaller size or more nodes",
-                      host::format_bytes(needed), kind, mine.host, host::format_bytes(free)));
+          fmt::format("this run needs {} of {} on {}, where {} is free; use {}a smaller size or more nodes",
+                      host::format_bytes(needed), kind, mine.host, host::format_bytes(free), other_cure));
   };
   agree(comm_, [&] {
-    check("memory", shared.host_bytes, static_cast<double>(host::available_bytes()));
+    const MemoryNeed free = free_memory();
+    check("memory", shared.host_bytes, free.host_bytes, "");
     if (mine.device == Device::gpu)
-      check("GPU memory", shared.gpu_bytes, static_cast<double>(gpu::free_bytes()));
+      check("GPU memory", shared.gpu_bytes, free.gpu_bytes, "--device hybrid, ");
   });
+}
+
+MemoryNeed Run::free_memory() const {
+  return {static_cast<double>(host::available_bytes()),
+          device() == Device::gpu ? std::min(static_cast<double>(gpu::free_bytes()), flags_.gpu_memory_bytes)
+                                  : 0};
+}
+
+void Run::add_section(const std::string& key, const Json& section) {
+  record_.sections.emplace_back(key, dump(section));
 }
 
 void Run::print(const std::string& text) const {
@@ -101,7 +111,9 @@ void Run::start() {
 }
 
 void Run::stop(const meter::Activity& activity, double share) {
-  record_.measurement = meter_->stop(activity);
+  meter::Activity own = activity;
+  own.idle = share == 0;
+  record_.measurement = meter_->stop(own);
   record_.shares.clear();
   for (const std::string& bytes : gather_all(comm_, wire::pack(share)))
     wire::unpack(bytes, record_.shares.emplace_back());
@@ -115,10 +127,13 @@ void Run::finish(const Json& config, const meter::Work& work, const Json& result
     Json all{{"input", flags_.input.empty() ? Json() : Json(flags_.input)},
              {"ranks", placement().seats.size()},
              {"threads", placement().mine().threads},
-             {"device", name(device())},
+             {"device", name(flags_.device == Device::hybrid ? Device::hybrid : device())},
              {"simd", name(best_isa())},
              {"precision", name(flags_.precision)},
-             {"split", flags_.split.empty() ? Json("even") : Json(flags_.split)}};
+             {"split", flags_.sharing == Sharing::weights      ? Json(flags_.split)
+                       : flags_.sharing == Sharing::calibrated ? Json("calibrated")
+                       : flags_.sharing == Sharing::dynamic    ? Json("dynamic")
+                                                               : Json("even")}};
     if (config.is_object()) all.update(config);
     record_.config = dump(all);
     record_.results = dump(results);

@@ -36,6 +36,10 @@ class Run {
   /// One for each rank, from --split.
   [[nodiscard]] std::vector<double> weights() const;
 
+  [[nodiscard]] const meter::MeterOptions& meter_options() const { return meter_options_; }
+  /// What is free for this run on this rank's node and GPU, within --gpu-memory.
+  [[nodiscard]] MemoryNeed free_memory() const;
+
   /// Refuses, before any work, an output that cannot be written, or that is an input or another output.
   /// Empty names are passed over. The files of the shared flags are included.
   void check_outputs(Words outputs, Words inputs = {}) const;
@@ -55,6 +59,11 @@ class Run {
   void start();
   void stop(const meter::Activity& activity, double share);
 
+  /// After stop().
+  [[nodiscard]] const meter::Record& record() const { return record_; }
+  /// Adds a key to the record's top level.
+  void add_section(const std::string& key, const Json& section);
+
   /// Prints time and energy, and writes the record. `config` adds to, or overrides, the shared flags: pass
   /// the `comm` and `transport` that were chosen. Rank 0's arguments count.
   void finish(const Json& config, const meter::Work& work, const Json& results);
@@ -64,6 +73,7 @@ class Run {
   MPI_Comm comm_;
   Flags flags_;
   meter::Record record_;
+  meter::MeterOptions meter_options_;
   std::optional<meter::Meter> meter_;
   bool announced_ = false;  ///< Only ever set on rank 0.
 };

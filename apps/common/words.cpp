@@ -103,6 +103,20 @@ std::vector<Index> parse_size(std::string_view text, int axes, Index least, Inde
   return size;
 }
 
+double parse_bytes(std::string_view text) {
+  const std::string word = lower(trim(text));
+  const std::size_t end = std::min(word.find_first_of("kmgtb"), word.size());
+  const std::string unit = word.substr(end);
+  const auto number = to_number(word.substr(0, end));
+  if (number && *number > 0) {
+    if (unit.empty() || unit == "b") return *number;
+    const std::string rest = unit.substr(1);
+    if (unit[0] != 'b' && (rest.empty() || rest == "ib" || rest == "b"))
+      return *number * std::pow(rest == "b" ? 1000 : 1024, std::string_view(" kmgt").find(unit[0]));
+  }
+  throw InputError(fmt::format("expected a size such as 512MiB or 16GB, not '{}'", printable(text)));
+}
+
 int parse_choice(std::string_view text, const Words& choices) {
   for (int i = 0; i < std::ssize(choices); ++i)
     if (lower(choices[i]) == lower(trim(text))) return i;

@@ -28,6 +28,8 @@ double parse_positive(std::string_view text);
 Index parse_count(std::string_view text, Index least, Index most = std::numeric_limits<Index>::max());
 /// "640x480": `axes` counts, each in the range.
 std::vector<Index> parse_size(std::string_view text, int axes, Index least, Index most);
+/// "512MiB", "1.5 GB", "2G" or a plain count of bytes. A bare K, M, G or T is a power of 1024.
+double parse_bytes(std::string_view text);
 /// The position of `text` among `choices`, whatever its letter case.
 int parse_choice(std::string_view text, const Words& choices);
 

@@ -7,6 +7,7 @@
 #include "jacobi/field_file.hpp"
 #include "jacobi/plate_picture.hpp"
 #include "jacobi/readings.hpp"
+#include "jacobi/trials.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -105,14 +106,16 @@ app::Status run_job(app::Run& run, const Options& options) {
   const Plate plate = load_plate(run, options);
   run.check_outputs({options.output, options.picture}, plate.images);
   const bool single = run.flags().precision == app::Precision::single;
-  Relaxation field(run.comm(), plate,
-                   {.kernel = {.single = single, .accelerated = options.accelerated()},
-                    .device = run.device(),
-                    .depth = options.depth,
-                    .variant = run.flags().comm,
-                    .transport = run.flags().transport,
-                    .weights = run.weights(),
-                    .check_memory = [&](const app::MemoryNeed& need) { run.check_memory(need); }});
+  RelaxationOptions layout{.kernel = {.single = single, .accelerated = options.accelerated()},
+                           .device = run.device(),
+                           .depth = options.depth,
+                           .variant = run.flags().comm,
+                           .transport = run.flags().transport,
+                           .in_bands = run.flags().sharing == app::Sharing::calibrated,
+                           .check_memory = [&](const app::MemoryNeed& need) { run.check_memory(need); }};
+  app::Balancer balancer(run, [&] { return rows_to_share(run.comm(), plate, layout); });
+  layout.weights = balancer.weights();
+  Relaxation field(run.comm(), plate, layout);
   const Index free_nodes = check_electrodes(run, field.block());
   if (field.grid().size() > 1)
     run.note(fmt::format("halo     {} x {} blocks, depth {}, {}", field.grid().ranks(0),
@@ -141,6 +144,7 @@ app::Status run_job(app::Run& run, const Options& options) {
                     "tolerance {:g}; raise --tolerance{}",
                     name(run.flags().precision), outcome.error_bound, goal->tolerance,
                     single ? ", or use --precision double" : ""));
+  balancer.report(static_cast<double>(outcome.iterations));
   run.finish(config_of(field, options, goal),
              {static_cast<double>(free_nodes) * static_cast<double>(outcome.iterations), "cell updates"},
              results);

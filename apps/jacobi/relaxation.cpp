@@ -9,32 +9,44 @@ namespace multigrain::jacobi {
 namespace {
 
 /// Unequal shares are bands of rows. So are equal ones where bands of columns would send no less.
-halo::Grid split_plate(MPI_Comm comm, const Plate& plate, const std::vector<double>& weights) {
+halo::Grid split_plate(MPI_Comm comm, const Plate& plate, const std::vector<double>& weights, bool in_bands) {
   halo::GridOptions options{.cells = {plate.nx, plate.ny}};
   const int ranks = size_of(comm);
   const bool unequal =
       std::adjacent_find(weights.begin(), weights.end(), std::not_equal_to{}) != weights.end();
   if (unequal) options.blocks[1] = split_by_weight(plate.ny, weights);
-  if (unequal || (ranks <= 3 && plate.nx <= plate.ny)) options.ranks = {1, ranks};
+  if (unequal || in_bands || (ranks <= 3 && plate.nx <= plate.ny)) options.ranks = {1, ranks};
   return {comm, options};
 }
 
-/// Collective. Neighbours redo about `depth` rows of a block, so it stays small beside the blocks.
+bool is_coupled(const halo::Grid& grid) {
+  int working = 0;
+  for (int rank = 0; rank < grid.size(); ++rank) working += grid.owned(rank).empty() ? 0 : 1;
+  return working > 1;
+}
+
+/// Collective. With several kinds of device, it is a whole number of the shortest best pass that covers the
+/// longest. Neighbours redo about `depth` rows of a block, so it stays small beside the blocks.
 int choose_depth(const halo::Grid& grid, const Backend& backend) {
-  Index most = backend.best_sweeps();
-  for (int axis = 0; axis < 2; ++axis)
-    if (grid.ranks(axis) > 1)
-      most = std::min(most, std::max<Index>(grid.cells(axis) / grid.ranks(axis) / 4, 1));
-  return static_cast<int>(global_min(grid.comm(), backend.sweeps_in_pass(static_cast<int>(most))));
+  const bool works = !grid.owned().empty();
+  const auto shortest =
+      static_cast<Index>(global_min(grid.comm(), works ? backend.best_sweeps() : Pass::most_sweeps));
+  Index depth =
+      round_up(static_cast<Index>(global_max(grid.comm(), works ? backend.best_sweeps() : 1)), shortest);
+  for (int axis = 0; works && axis < 2; ++axis)
+    if (const Index most = std::max<Index>(grid.cells(axis) / grid.ranks(axis) / 4, 1);
+        grid.owned().size(axis) < grid.cells(axis) && most < depth)
+      depth = backend.sweeps_in_pass(static_cast<int>(most));
+  return static_cast<int>(global_min(grid.comm(), static_cast<double>(depth)));
 }
 
 }  // namespace
 
 Relaxation::Relaxation(MPI_Comm comm, const Plate& plate, const RelaxationOptions& options)
-    : grid_(split_plate(comm, plate, options.weights)) {
+    : grid_(split_plate(comm, plate, options.weights, options.in_bands)), coupled_(is_coupled(grid_)) {
   agree(comm, [&] {
     backend_ = options.device == Device::gpu
-                   ? gpu_backend(options.kernel, grid_.size() > 1 ? gpu::Timing::on : gpu::Timing::off)
+                   ? gpu_backend(options.kernel, coupled_ ? gpu::Timing::on : gpu::Timing::off)
                    : cpu_backend(options.kernel);
   });
   depth_ = options.depth > 0 ? options.depth : choose_depth(grid_, *backend_);
@@ -117,7 +129,7 @@ void Relaxation::advance(int sweeps, const Step<double>* steps) {
   for (int done = 0; done < sweeps;) {
     const Pass pass = next_pass(sweeps - done, steps == nullptr ? nullptr : steps + done);
     const Rect area = area_for(sweeps - done - pass.sweeps);
-    if (done == 0 && grid_.size() > 1)
+    if (done == 0 && coupled_)
       exchange_and_sweep(pass, area);
     else
       sweep(pass, {area});

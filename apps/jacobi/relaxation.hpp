@@ -15,6 +15,7 @@ struct RelaxationOptions {
   halo::Variant variant = halo::Variant::persistent;
   halo::Transport transport = halo::Transport::automatic;
   std::vector<double> weights;  ///< Each rank's share; empty for equal ones.
+  bool in_bands = false;        ///< Gives each rank a band of rows even if the weights are equal.
   /// Called on every rank before anything large is allocated.
   std::function<void(const app::MemoryNeed&)> check_memory;
 };
@@ -47,6 +48,7 @@ class Relaxation {
   void exchange_and_sweep(const Pass& pass, const Rect& area);
 
   halo::Grid grid_;
+  bool coupled_;  ///< More than one rank has nodes.
   std::unique_ptr<Backend> backend_;
   int depth_ = 1;
   std::optional<Block> block_;

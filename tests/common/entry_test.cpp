@@ -46,6 +46,8 @@ TEST(Entry, RefusesBrokenAndEndlesslyNestedFiles) {
 TEST(Words, ReadsCountsAsPeopleTypeThem) {
   EXPECT_EQ(parse_count("1e9", 0), 1'000'000'000);
   EXPECT_EQ(parse_size("1_024X3", 2, 1, 9999), (std::vector<Index>{1024, 3}));
+  EXPECT_EQ(parse_bytes("1.5 GiB"), 1.5 * (1 << 30));
+  EXPECT_EQ(parse_bytes("2MB"), 2e6);
   for (const char* bad : {"", "1.5", "-1", "1e30", "12abc", "nan"})
     EXPECT_THAT(refusal_of([&] { return parse_count(bad, 0); }), HasSubstr("whole number")) << bad;
 }

@@ -32,6 +32,19 @@ TEST(NodePlan, RanksBoundToSocketsDivideTheirOwnSocket) {
   EXPECT_THAT(plan.seats[2].cores, ElementsAre(2, 3));
 }
 
+TEST(NodePlan, HybridKeepsACoreForEachGpuAndSharesTheRest) {
+  const RankResources rank{.cores = {0, 1, 2, 3, 4, 5, 6}, .gpus = {"GPU-a", "GPU-b"}, .hybrid = true};
+  const auto plan = plan_node(Ranks(4, rank), {.permitted_cores = 7});
+  EXPECT_EQ(plan.seats[1].gpu_uuid, "GPU-b");
+  EXPECT_THAT(plan.seats[1].cores, ElementsAre(1));
+  EXPECT_EQ(plan.seats[2].device, Device::cpu);
+  EXPECT_THAT(plan.seats[2].cores, ElementsAre(2, 3));
+  EXPECT_EQ(plan.seats[3].threads, 3);
+  EXPECT_THAT(plan.warnings, IsEmpty());
+  EXPECT_THAT(plan_node(Ranks(2, rank), {.permitted_cores = 7}).warnings,
+              ElementsAre(HasSubstr("mpirun --map-by ppr:3:node --bind-to none")));
+}
+
 TEST(NodePlan, OneRankBoundToOneCoreIsToldTheCure) {
   EXPECT_THAT(plan_node(Ranks{{.cores = {0}}}, {.permitted_cores = 16}).warnings,
               ElementsAre(AllOf(HasSubstr("15 of 16 cores idle"), HasSubstr("--bind-to none"))));

@@ -1,37 +1,12 @@
 // mg-jacobi as users run it.
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "common/picture.hpp"
-#include "common/words.hpp"
+#include "jacobi/commands.hpp"
 #include "support/gpu.hpp"
-#include "support/process.hpp"
-#include "support/scratch.hpp"
 
 namespace multigrain::jacobi {
 namespace {
-
-using app::Words;
-using nlohmann::json;
-
-Words coax_command(int ranks, const Words& flags) {
-  Words words{test::program("mg-jacobi"), test::source_file("examples/jacobi/coax.toml"), "--json", "-"};
-  words.insert(words.end(), flags.begin(), flags.end());
-  return test::on_ranks(ranks, words);
-}
-
-json record_of(const Words& command) {
-  const test::Outcome outcome = test::run(command);
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  return json::parse(outcome.out);
-}
-
-Words odd_run(const Words& more) {
-  Words flags{"--size", "211x157", "--iterations", "101"};
-  flags.insert(flags.end(), more.begin(), more.end());
-  return flags;
-}
 
 TEST(Program, WritesTheRunRecordAloneOnStandardOutput) {
   const json record = record_of(coax_command(

@@ -22,6 +22,11 @@ TEST(Refusal, OfBadFlags) {
   expect_refusal(1, {"--size", "64"}, "--size: expected 2 counts");
   expect_refusal(2, {"--iterations", "5", "--tolerance", "1e-3"}, "not both");
   expect_refusal(3, {"--split", "1,2"}, "--split: expected 3 weights");
+  expect_refusal(2, {"--split", "1,-1"}, "--split: ");
+  expect_refusal(2, {"--split", "0,0"}, "--split: ");
+  expect_refusal(0, {"--split", "dynamic"}, "cannot be split dynamically");
+  expect_refusal(0, {"--split", "even", "--objective", "energy"}, "goes with --split calibrated");
+  expect_refusal(0, {"--gpu-memory", "3 bags"}, "--gpu-memory: expected a size");
   expect_refusal(4, {"--comm", "eager"}, "--comm: 'eager' is not known");
   expect_refusal(7, {"--depth", "-1"}, "--depth: expected a whole number");
   expect_refusal(2, {"--device", "gpu"}, "no GPU");

@@ -17,6 +17,7 @@ void assign_gpus(std::span<const RankResources> ranks, NodePlan& plan) {
     if (gpus.empty()) continue;
     const auto chosen = std::min_element(gpus.begin(), gpus.end(),
                                          [&](const auto& a, const auto& b) { return users[a] < users[b]; });
+    if (ranks[i].hybrid && users[*chosen] > 0) continue;
     shared |= ++users[*chosen] > 1;
     plan.seats[i].device = Device::gpu;
     plan.seats[i].gpu = static_cast<int>(chosen - gpus.begin());
@@ -46,6 +47,45 @@ void assign_threads(std::span<const RankResources> ranks, const NodeLimits& limi
     plan.seats[i].threads = ranks[i].threads > 0 ? ranks[i].threads : std::max(share, 1);
     plan.seats[i].cores = cores;
   }
+}
+
+/// CPU threads on the core of a rank that feeds a GPU would starve it. So that rank keeps one core, whatever
+/// the thread count asked for, and the others of its group divide the rest.
+void keep_cores_for_gpus(std::span<const RankResources> ranks, const NodeLimits& limits, NodePlan& plan) {
+  std::map<std::vector<int>, std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < ranks.size(); ++i)
+    if (ranks[i].hybrid) groups[ranks[i].cores].push_back(i);
+  for (const auto& [cores, members] : groups) {
+    auto spare = static_cast<int>(
+        limits.core_quota > 0 ? std::min<std::size_t>(cores.size(), limits.core_quota) : cores.size());
+    std::vector<Seat*> flexible;
+    bool feeds = false;
+    bool computes = false;
+    for (const std::size_t i : members) {
+      Seat& seat = plan.seats[i];
+      (seat.device == Device::gpu ? feeds : computes) = true;
+      if (seat.device == Device::cpu && ranks[i].threads == 0)
+        flexible.push_back(&seat);
+      else
+        spare -= seat.device == Device::gpu ? 1 : seat.threads;
+    }
+    const auto count = static_cast<int>(flexible.size());
+    if (!feeds || !computes) continue;
+    for (const std::size_t i : members)
+      if (plan.seats[i].device == Device::gpu) plan.seats[i].threads = 1;
+    for (int k = 0; k < count; ++k)
+      flexible[k]->threads = std::max(1, spare * (k + 1) / count - spare * k / count);
+  }
+}
+
+void warn_about_hybrid(std::span<const RankResources> ranks, const NodeLimits& limits, NodePlan& plan) {
+  std::set<std::string> gpus;
+  for (const RankResources& rank : ranks)
+    if (rank.hybrid) gpus.insert(rank.gpus.begin(), rank.gpus.end());
+  if (ranks.size() <= gpus.size() && limits.permitted_cores > std::ssize(gpus))
+    plan.warnings.push_back(
+        "hybrid needs a rank for each GPU and one more for the CPU; launch with: mpirun --map-by ppr:" +
+        std::to_string(gpus.size() + 1) + ":node --bind-to none");
 }
 
 /// Ranks that fill the same cores exactly get a part each. With cores to spare they stay free to move,
@@ -109,7 +149,9 @@ NodePlan plan_node(std::span<const RankResources> ranks, const NodeLimits& limit
   if (ranks.empty()) return plan;
   assign_gpus(ranks, plan);
   assign_threads(ranks, limits, plan);
+  keep_cores_for_gpus(ranks, limits, plan);
   if (!limits.openmp_binds) divide_cores(ranks, plan);
+  warn_about_hybrid(ranks, limits, plan);
   warn_about_cores(ranks, limits, plan);
   return plan;
 }

@@ -6,6 +6,7 @@
 #include <multigrain/core/placement.hpp>
 #include <multigrain/core/wire.hpp>
 
+#include <array>
 #include <cstdlib>
 #include <set>
 
@@ -26,11 +27,14 @@ bool takes_gpu(MPI_Comm comm, Device wanted, std::vector<std::string>& warnings)
     warnings.emplace_back("the GPU is left unused, because some ranks see none");
     return false;
   }
+  if (wanted == Device::hybrid && !sees_gpu)
+    warnings.push_back("hybrid runs on the CPU alone: " + gpu::absence_reason());
   return sees_gpu;
 }
 
 RankResources own_resources(const PlacementOptions& options, bool with_gpu) {
-  RankResources own{.cores = host::bound_cores(), .threads = options.threads};
+  RankResources own{
+      .cores = host::bound_cores(), .threads = options.threads, .hybrid = options.device == Device::hybrid};
   if (own.threads == 0 && std::getenv("OMP_NUM_THREADS") != nullptr) own.threads = omp_get_max_threads();
   for (int device = 0; with_gpu && device < gpu::count(); ++device)
     own.gpus.push_back(gpu::properties(device).uuid);
@@ -42,10 +46,10 @@ Seat take_seat(MPI_Comm node, const RankResources& own, std::vector<std::string>
   std::vector<RankResources> ranks;
   std::set<int> permitted;
   for (const auto& bytes :
-       gather_all(node, wire::pack(own.cores, own.gpus, own.threads, host::permitted_cores()))) {
+       gather_all(node, wire::pack(own.cores, own.gpus, own.threads, own.hybrid, host::permitted_cores()))) {
     RankResources& rank = ranks.emplace_back();
     std::vector<int> cores;
-    wire::unpack(bytes, rank.cores, rank.gpus, rank.threads, cores);
+    wire::unpack(bytes, rank.cores, rank.gpus, rank.threads, rank.hybrid, cores);
     permitted.insert(cores.begin(), cores.end());
   }
   const NodePlan plan = plan_node(ranks, {.permitted_cores = static_cast<int>(permitted.size()),
@@ -58,7 +62,7 @@ Seat take_seat(MPI_Comm node, const RankResources& own, std::vector<std::string>
 }  // namespace
 
 std::string_view name(Device device) {
-  return device == Device::cpu ? "cpu" : device == Device::gpu ? "gpu" : "auto";
+  return std::array{"auto", "cpu", "gpu", "hybrid"}.at(static_cast<int>(device));
 }
 
 Placement place(MPI_Comm comm, const PlacementOptions& options) {
@@ -73,8 +77,8 @@ Placement place(MPI_Comm comm, const PlacementOptions& options) {
   agree(comm, [&] {
     if (mine.cores != own.cores) host::bind_to(mine.cores);
     omp_set_num_threads(mine.threads);
-    if (with_gpu) gpu::select(mine.gpu);
-    mine.model = with_gpu ? gpu::properties(mine.gpu).name : host::processor();
+    if (mine.device == Device::gpu) gpu::select(mine.gpu);
+    mine.model = mine.device == Device::gpu ? gpu::properties(mine.gpu).name : host::processor();
   });
 
   Placement placement{.rank = rank_of(comm)};
@@ -92,12 +96,15 @@ Placement place(MPI_Comm comm, const PlacementOptions& options) {
   return placement;
 }
 
-void select_gpu_before_mpi() {
-  if (gpu::count() == 0) return;
+void select_gpu_before_mpi(Device device) {
+  if (device == Device::cpu || gpu::count() == 0) return;
   for (const char* variable :
        {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"})
-    if (const char* local_rank = std::getenv(variable))
-      return gpu::select(std::abs(std::atoi(local_rank)) % gpu::count());
+    if (const char* text = std::getenv(variable)) {
+      const int local_rank = std::abs(std::atoi(text));
+      if (device != Device::hybrid || local_rank < gpu::count()) gpu::select(local_rank % gpu::count());
+      return;
+    }
 }
 
 }  // namespace multigrain

@@ -61,6 +61,7 @@ void Meter::start() {
 
 Measurement Meter::stop(const Activity& activity) {
   Measurement result;
+  std::vector<Seat> busy;  // on this node
   const double seconds = watch_.seconds();
   const RankFootprint own{host::peak_resident_bytes(), machine_id()};
   for (const std::string& bytes : gather_all(comm_.get(), wire::pack(seconds, activity, own))) {
@@ -71,6 +72,8 @@ Measurement Meter::stop(const Activity& activity) {
     rank.staging_s = did.staging_s;
     rank.compute_s = did.compute_s.value_or(std::max(0.0, rank.solve_s - did.wait_s - did.staging_s));
     result.traffic += did;
+    const Seat& seat = placement_.seats[result.ranks.size() - 1];
+    if (!did.idle && seat.node == placement_.mine().node) busy.push_back(seat);
   }
   const auto ranks = static_cast<double>(result.ranks.size());
   for (const RankTimes& rank : result.ranks) {
@@ -79,12 +82,12 @@ Measurement Meter::stop(const Activity& activity) {
     result.time.comm_s += rank.comm_s / ranks;
     result.time.staging_s += rank.staging_s / ranks;
   }
-  result.energy = gather_energy(result.time.solve_s);
+  result.energy = gather_energy(result.time.solve_s, busy);
   result.cost = cost_of(result.energy, site_, result.time.solve_s, hosts_of(placement_));
   return result;
 }
 
-Energy Meter::gather_energy(double solve_s) {
+Energy Meter::gather_energy(double solve_s, const std::vector<Seat>& busy) {
   std::string own;
   if (node_) {
     std::vector<Part> parts = node_->stop();
@@ -93,7 +96,7 @@ Energy Meter::gather_energy(double solve_s) {
       for (const Seat& seat : seats)
         if (seat.gpu_uuid == part.part && part.details.other_processes > 0) --part.details.other_processes;
     if (const NodeModel* model = site_.model_of(placement_.mine().host))
-      model_node(parts, *model, solve_s, busy_cores(seats));
+      model_node(parts, *model, solve_s, busy_cores(busy));
     own = to_bytes(parts);
   }
   std::string all;

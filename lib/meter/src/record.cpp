@@ -139,19 +139,19 @@ std::string to_json(const Record& record) {
   add_times(time, measured.time);
   std::vector<std::string> warnings;
   for (const std::string& warning : record.placement.warnings) warnings.push_back(json_string(warning));
-  return object({{"format", std::to_string(record_format)},
-                 {"driver", json_string(record.driver)},
-                 {"version", json_string(version)},
-                 {"config", record.config},
-                 {"placement", placement_json(record)},
-                 {"warnings", list(warnings)},
-                 {"time", object(time)},
-                 {"work", work_json(record)},
-                 {"traffic", traffic_json(record)},
-                 {"energy", energy_json(measured)},
-                 {"results", record.results}},
-                ",\n ") +
-         "\n";
+  Members members{{"format", std::to_string(record_format)},
+                  {"driver", json_string(record.driver)},
+                  {"version", json_string(version)},
+                  {"config", record.config},
+                  {"placement", placement_json(record)},
+                  {"warnings", list(warnings)},
+                  {"time", object(time)},
+                  {"work", work_json(record)},
+                  {"traffic", traffic_json(record)},
+                  {"energy", energy_json(measured)},
+                  {"results", record.results}};
+  members.insert(members.end(), record.sections.begin(), record.sections.end());
+  return object(members, ",\n ") + "\n";
 }
 
 }  // namespace multigrain::meter

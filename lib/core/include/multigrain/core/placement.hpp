@@ -10,8 +10,9 @@
 
 namespace multigrain {
 
-/// `automatic` means `gpu` if every rank sees one, else `cpu`.
-enum class Device { automatic, cpu, gpu };
+/// `automatic` means `gpu` if every rank sees one, else `cpu`. With `hybrid`, the first ranks of a node take
+/// a GPU and one core each, and the others share the remaining cores.
+enum class Device { automatic, cpu, gpu, hybrid };
 
 std::string_view name(Device device);
 
@@ -25,7 +26,7 @@ struct Seat {
   int rank = 0;
   int node = 0;
   std::string host;
-  Device device = Device::cpu;  ///< Never `automatic`.
+  Device device = Device::cpu;  ///< `cpu` or `gpu`.
   int threads = 1;
   std::vector<int> cores;  ///< Where its threads may run.
   std::string model;       ///< Of the processor or GPU that it computes on.
@@ -48,7 +49,7 @@ Placement place(MPI_Comm comm, const PlacementOptions& options = {});
 
 /// Creates the context of the GPU that place() will choose, going by the launcher's local rank. Some
 /// CUDA-aware MPIs copy between GPUs directly only if this comes before MPI_Init. Does nothing without a GPU.
-void select_gpu_before_mpi();
+void select_gpu_before_mpi(Device device = Device::automatic);
 
 // The decision for one node, apart from MPI and the operating system.
 
@@ -56,6 +57,7 @@ struct RankResources {
   std::vector<int> cores;         ///< As the launcher bound it.
   std::vector<std::string> gpus;  ///< UUIDs of the GPUs that it sees and may use; none for a CPU rank.
   int threads = 0;                ///< 0 for its fair share.
+  bool hybrid = false;            ///< It takes a GPU only if no earlier rank has.
 };
 
 struct NodeLimits {

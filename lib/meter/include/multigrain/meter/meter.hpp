@@ -22,6 +22,7 @@ struct Activity {
   std::int64_t messages = 0;
   /// For a rank that timed its GPU kernels, which overlap the other phases. Else it is the rest of the solve.
   std::optional<double> compute_s;
+  bool idle = false;  ///< It had no work, so the power model does not count it as busy.
 
   template <class Statistics>
   Activity& operator+=(const Statistics& more) {
@@ -74,7 +75,7 @@ class Meter {
   Measurement stop(const Activity& activity = {});
 
  private:
-  [[nodiscard]] Energy gather_energy(double solve_s);
+  [[nodiscard]] Energy gather_energy(double solve_s, const std::vector<Seat>& busy);
 
   Communicator comm_;
   Placement placement_;

@@ -26,6 +26,7 @@ struct Record {
   Work work;
   std::string results = "{}";  ///< JSON text.
   bool counts_traffic = true;  ///< False for a program whose messages nobody counted.
+  std::vector<std::pair<std::string, std::string>> sections;  ///< Further top-level keys, with JSON text.
 };
 
 std::string to_json(const Record& record);
