@@ -8,7 +8,7 @@
 
 namespace multigrain::app {
 
-enum class Status { success = 0, failure = 1, bad_input = 2, not_converged = 3 };
+enum class Status { success = 0, failure = 1, bad_input = 2, not_converged = 3, interrupted = 143 };
 
 struct Driver {
   std::string name;      ///< "jacobi" for mg-jacobi.
