@@ -1,0 +1,21 @@
+pkg_check_modules(NetCDF REQUIRED IMPORTED_TARGET GLOBAL netcdf)
+
+multigrain_app_library(multisplit
+  SOURCES command.cpp report.cpp simulation.cpp
+          files/checkpoint.cpp files/exports.cpp files/field_output.cpp files/netcdf_reader.cpp
+          kernels/cpu_backend.cpp
+          model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp
+          model/parser.cpp model/quantities.cpp model/sampler.cpp model/series.cpp model/switches.cpp
+          solver/anderson.cpp solver/breakdown.cpp solver/currents.cpp solver/formula.cpp solver/integrator.cpp
+          solver/local_system.cpp solver/probes.cpp solver/scales.cpp solver/sources.cpp solver/splitting.cpp
+          solver/step_control.cpp solver/subdomain.cpp
+  CUDA_SOURCES kernels/gpu_backend.cu
+  LINK mg_common PkgConfig::NetCDF)
+multigrain_simd_sources(mg_multisplit kernels/cpu_strips.cpp)
+# Answers agree to the tolerance, not to the bit, so multiply-adds may fuse. The time goes into the kernels,
+# which have their own -O3; the rest builds several times faster as one unit and at -O1.
+target_compile_options(mg_multisplit PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast;$<$<NOT:$<CONFIG:Debug,None>>:-O1>>")
+set_target_properties(mg_multisplit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(kernels/gpu_backend.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+multigrain_driver(multisplit)

@@ -1,0 +1,171 @@
+#include "multisplit/command.hpp"
+
+#include <fmt/format.h>
+#include <multigrain/core/wire.hpp>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "multisplit/report.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+std::atomic<bool> signalled;
+
+/// mpirun passes SIGUSR1 on and then waits, whereas it follows SIGTERM with SIGKILL.
+void catch_signals() {
+  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int) { signalled = true; });
+}
+
+/// A barrier in which a rank without work leaves its core to the others.
+void wait_for_workers(MPI_Comm comm, bool idle) {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm, &barrier), "MPI_Ibarrier");
+  for (int arrived = 0; arrived == 0;) {
+    check_mpi(MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE), "MPI_Test");
+    if (idle && arrived == 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+}
+
+/// Gives every rank the values that `root` has.
+template <class... Values>
+void share_from(int root, MPI_Comm comm, Values&... values) {
+  std::string bytes = wire::pack(values...);
+  broadcast(comm, bytes, root);
+  wire::unpack(bytes, values...);
+}
+
+Case load_case(const Command& command, const std::string& path) {
+  if (path.empty()) throw InputError("expected a case file, as in: mg-multisplit river.toml; see --help");
+  Case problem = read_case(app::read_toml(path), path, command.size);
+  SolverSettings& solver = problem.solver;
+  solver.iteration = command.iteration.value_or(solver.iteration);
+  solver.overlap = command.overlap.value_or(solver.overlap);
+  if (command.rtol) {
+    // The file's absolute tolerances were chosen beside its rtol.
+    for (Species& species : problem.species) {
+      if (species.atol) *species.atol *= *command.rtol / solver.rtol;
+    }
+    solver.rtol = *command.rtol;
+  }
+  if (command.options.checkpoint_every_s > 0 && command.options.checkpoint.empty())
+    throw InputError("--checkpoint-every: name the file with --checkpoint");
+  if (!command.options.probes.empty() && problem.probes.empty())
+    throw InputError("--probes: " + path + " has no [[probe]]; add one");
+  return problem;
+}
+
+RunOptions options_for(const Command& command, const app::Run& run, const Case& problem) {
+  RunOptions options = command.options;
+  options.rescue = std::filesystem::path(problem.file).stem().string() + ".checkpoint.nc";
+  options.exchange = {.variant = run.flags().comm, .transport = run.flags().transport};
+  options.shows_progress = !run.flags().quiet;
+  options.interrupted = [] { return signalled.load(); };
+
+  // A run may replace the checkpoint that it restarts from.
+  const bool needs_rescue = options.checkpoint.empty() && options.stop_at < HUGE_VAL;
+  app::Words inputs = problem.input_files;
+  run.check_outputs(
+      {options.output, options.picture, options.probes, needs_rescue ? options.rescue : options.checkpoint},
+      inputs);
+  inputs.push_back(options.restart);
+  run.check_outputs({options.output, options.picture, options.probes}, inputs);
+  return options;
+}
+
+}  // namespace
+
+void Command::declare(app::CommandLine& line) {
+  line.heading("The problem and its solution; these override the case file");
+  line.option("size", "NXxNYxNZ", "Cells along x, y and z.", [this](const std::string& text) {
+    const auto counts = app::parse_size(text, 3, 1, most_cells_on_an_axis);
+    size = {counts[0], counts[1], counts[2]};
+  });
+  line.option(
+      "rtol", "E", "Relative tolerance (default 1e-4). Absolute tolerances change in proportion.",
+      [this](const std::string& text) {
+        rtol = app::parse_positive(text);
+        if (*rtol < tightest_rtol || *rtol > loosest_rtol)
+          throw InputError(fmt::format("expected a number from {} to {}", tightest_rtol, loosest_rtol));
+      });
+  line.option("iteration", "sync|async",
+              "Whether subdomains wait for each other within a step (default sync).",
+              [this](const std::string& text) {
+                iteration = static_cast<Iteration>(app::parse_choice(text, {"sync", "async"}));
+              });
+  line.option("overlap", "N", "Columns of its neighbours that each subdomain also solves (default 2).",
+              [this](const std::string& text) {
+                overlap = static_cast<int>(app::parse_count(text, 0, widest_overlap));
+              });
+  line.heading("Files");
+  line.file("output", "FILE.nc", "Write the concentrations at the case's output times.", options.output);
+  line.file("probes", "FILE.csv", "Write the probes' series.", options.probes);
+  line.file("picture", "FILE.png", "Draw a slice of the last state.", options.picture);
+  line.file("checkpoint", "FILE",
+            "Write a checkpoint at the end, and on SIGTERM or SIGUSR1 (then by default CASE.checkpoint.nc).",
+            options.checkpoint);
+  line.option("checkpoint-every", "SECONDS", "Also write it this often, by the clock.",
+              [this](const std::string& text) { options.checkpoint_every_s = app::parse_positive(text); });
+  line.option("stop-at", "TIME", "Stop with a checkpoint after the step that passes this model time.",
+              [this](const std::string& text) { options.stop_at = app::parse_number(text); });
+  line.file("restart", "FILE", "Go on from a checkpoint, on any ranks and device.", options.restart);
+}
+
+app::Status Command::run(app::Run& run) const {
+  catch_signals();
+  std::optional<Case> problem;
+  std::optional<Discretisation> discrete;
+  Partition parts;
+  agree(run.comm(), [&] {
+    discrete.emplace(problem.emplace(load_case(*this, run.flags().input)));
+    parts = partition(problem->mesh, run.weights());
+  });
+  const RunOptions chosen = options_for(*this, run, *problem);
+
+  const bool works = std::binary_search(parts.ranks.begin(), parts.ranks.end(), run.placement().rank);
+  const Communicator workers = Communicator::subset(run.comm(), works);
+  std::optional<Subdomain> domain;
+  if (works) domain.emplace(workers.get(), *problem, parts);
+  double bytes = works ? Simulation::device_bytes(*problem, *discrete, *domain) : 0;
+  const double staging = works ? Simulation::staging_bytes(*domain) : 0;
+  run.check_memory(run.device() == Device::gpu ? app::MemoryNeed{staging, bytes}
+                                               : app::MemoryNeed{staging + bytes});
+  sum_over_ranks(run.comm(), {&bytes, 1});
+  if (const auto idle = run.placement().seats.size() - parts.ranks.size();
+      idle > 0 && run.flags().split.empty())
+    run.warn(
+        fmt::format("{} of the ranks have no work, since columns stay whole; use fewer for this grid", idle));
+
+  std::optional<Simulation> simulation;
+  agree(run.comm(), [&] {
+    if (works) simulation.emplace(*problem, *discrete, *domain, run.device(), chosen);
+  });
+  if (global_max(run.comm(), works && !simulation->prepare() ? 1 : 0) > 0)
+    throw InputError(chosen.restart + ": " + damaged_checkpoint);
+  auto pass_on_warnings = [&, told = std::size_t{0}]() mutable {
+    app::Words warnings = works ? simulation->warnings() : app::Words{};
+    share_from(parts.ranks[0], run.comm(), warnings);
+    for (; told < warnings.size(); ++told) run.warn(warnings[told]);
+  };
+  pass_on_warnings();
+
+  run.start();
+  if (works) simulation->solve();
+  wait_for_workers(run.comm(), !works);
+  run.stop(works ? simulation->splitting().activity() : meter::Activity{},
+           works ? static_cast<double>(domain->owned_cells()) : 0);
+
+  Report report;
+  if (works) report = make_report(*problem, parts, simulation->splitting(), simulation->finish(), bytes);
+  share_from(parts.ranks[0], run.comm(), report.text, report.config_json, report.results_json, report.failure,
+             report.unknown_steps, report.ending);
+  pass_on_warnings();
+  publish(run, report);
+  if (report.ending == Ending::interrupted) return app::Status::interrupted;
+  return report.ending == Ending::broke_down ? app::Status::not_converged : app::Status::success;
+}
+
+}  // namespace multigrain::multisplit

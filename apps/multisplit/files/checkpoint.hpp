@@ -1,0 +1,29 @@
+// The integrator's whole memory, in a NetCDF file that does not depend on the layout or the device.
+#pragma once
+
+#include "multisplit/solver/integrator.hpp"
+#include "multisplit/solver/probes.hpp"
+
+namespace multigrain::multisplit {
+
+inline constexpr int checkpoint_format = 1;
+inline constexpr const char* damaged_checkpoint = "the checkpoint is damaged; restart from an earlier one";
+
+/// Collective.
+void write_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator,
+                      const ProbeSeries& probes);
+
+struct Checkpoint {
+  Progress progress;
+  ProbeSeries probes;  ///< Empty if the case now has other probes.
+  /// This rank's part of a sum that is 0, modulo 2^64, if the file is whole.
+  std::uint64_t imbalance = 0;
+};
+
+/// Puts the fields where Integrator::resume expects them. Does not communicate. Throws InputError.
+Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator);
+
+/// Collective.
+bool is_whole(const Checkpoint& checkpoint, MPI_Comm comm);
+
+}  // namespace multigrain::multisplit

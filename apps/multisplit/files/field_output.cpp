@@ -1,0 +1,138 @@
+#include "multisplit/files/field_output.hpp"
+
+#include <filesystem>
+
+namespace multigrain::multisplit {
+namespace {
+
+using Type = app::ParallelNetcdf::Type;
+constexpr double land_value = 9.9692099683868690e+36;  // NetCDF's default fill
+
+struct FileBlock {
+  std::vector<Index> start, count;
+};
+
+FileBlock owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
+  FileBlock block{outer, std::vector<Index>(outer.size(), 1)};
+  for (int axis = 2; axis >= 0; --axis) {
+    block.start.push_back(domain.cell_at(0)[axis]);
+    block.count.push_back(domain.owned().size(axis));
+  }
+  return block;
+}
+
+/// Without a date, a symbol keeps readers from taking the times for durations of limited range.
+std::string cf_units(const TimeUnits& units) {
+  if (units.dated) return units.text;
+  return units.unit_s == 60 ? "min" : units.text.substr(0, 1);
+}
+
+}  // namespace
+
+std::vector<int> define_grid(app::ParallelNetcdf& file, const Mesh& mesh, std::vector<int> outer) {
+  for (int axis = 2; axis >= 0; --axis) outer.push_back(file.dimension(axis_names[axis], mesh.cells[axis]));
+  return outer;
+}
+
+void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
+                 const std::vector<Index>& outer, const double* values) {
+  // In groups of levels, the same on every rank, to stay under the limit on one write.
+  const Index levels = domain.owned().size(2);
+  const Index group =
+      std::max<Index>(1, (Index{1} << 27) / (domain.grid().cells(0) * domain.grid().cells(1)));
+  FileBlock block = owned_block(domain, outer);
+  for (Index k = 0; k < levels; k += group) {
+    block.start[outer.size()] = k;
+    block.count[outer.size()] = std::min(group, levels - k);
+    file.write(variable, block.start, block.count, values + k * (domain.owned_cells() / levels));
+  }
+}
+
+std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
+                               const std::vector<Index>& outer) {
+  const FileBlock block = owned_block(domain, outer);
+  return file.read(variable, block.start, block.count);
+}
+
+void write_whole(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
+                 const std::vector<double>& values) {
+  file.write(variable, {0}, {domain.grid().rank() == 0 ? std::ssize(values) : 0}, values.data());
+}
+
+FieldOutput::FieldOutput(const Workspace& workspace, const std::string& path,
+                         std::optional<double> kept_until)
+    : workspace_(workspace),
+      file_(workspace.domain.comm(), path),
+      water_(workspace.owned_values(workspace.problem.water, 0)) {
+  const Case& problem = workspace.problem;
+  file_.attribute(file_.global, "Conventions", "CF-1.8");
+  file_.attribute(file_.global, "source", std::string("mg-multisplit ") + version);
+  file_.attribute(file_.global, "multigrain_format", 1, Type::int32);
+  if (!problem.title.empty()) file_.attribute(file_.global, "title", problem.title);
+
+  const std::vector<int> dimensions =
+      define_grid(file_, problem.mesh, {file_.dimension("time", file_.unlimited)});
+  time_ = file_.variable("time", Type::float64, {dimensions[0]});
+  file_.attribute(time_, "standard_name", "time");
+  file_.attribute(time_, "axis", "T");
+  file_.attribute(time_, "units", cf_units(problem.time_units));
+  std::array<int, 3> coordinates{};
+  for (int axis = 0; axis < 3; ++axis) {
+    coordinates[axis] = file_.variable(axis_names[axis], Type::float64, {dimensions[3 - axis]});
+    file_.attribute(coordinates[axis], "axis", std::string(1, "XYZ"[axis]));
+    file_.attribute(coordinates[axis], "units", problem.length_units);
+  }
+  file_.attribute(coordinates[2], "positive", "up");
+  for (const Species& species : problem.species) {
+    const int variable = species_.emplace_back(file_.variable(species.name, Type::float64, dimensions));
+    file_.attribute(variable, "long_name", "concentration of " + species.name);
+    if (!species.units.empty()) file_.attribute(variable, "units", species.units);
+    file_.attribute(variable, "_FillValue", land_value);
+  }
+
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> positions(problem.mesh.cells[axis]);
+    for (Index n = 0; n < std::ssize(positions); ++n) positions[n] = problem.mesh.coordinate(axis, n);
+    write_whole(file_, coordinates[axis], workspace.domain, positions);
+  }
+  if (kept_until && std::filesystem::exists(path)) copy_records(path, *kept_until);
+}
+
+void FieldOutput::copy_records(const std::string& path, double until) {
+  const NetcdfReader earlier(path);
+  for (const double time : earlier.read("time")) {
+    if (time > until) break;
+    std::vector<double> values;
+    for (const Species& species : workspace_.problem.species) {
+      const auto part = read_owned(earlier, species.name, workspace_.domain, {records_});
+      values.insert(values.end(), part.begin(), part.end());
+    }
+    write(time, std::move(values));
+  }
+}
+
+void FieldOutput::check_continues(const Case& problem, const std::string& path) {
+  if (!std::filesystem::exists(path)) return;
+  const NetcdfReader earlier(path);
+  for (const Species& species : problem.species) {
+    const auto dimensions =
+        earlier.has(species.name) ? earlier.dimensions(species.name) : std::vector<NetcdfReader::Dimension>{};
+    bool fits = dimensions.size() == 4 && earlier.has("time");
+    for (int axis = 0; axis < 3; ++axis)
+      fits = fits && dimensions[3 - axis].length == problem.mesh.cells[axis];
+    if (!fits)
+      earlier.refuse("a restart continues its output, but this is from another case; choose another name");
+  }
+}
+
+void FieldOutput::write(double time, std::vector<double> values) {
+  for (std::size_t s = 0; s < species_.size(); ++s) {
+    double* own = values.data() + s * water_.size();
+    for (std::size_t n = 0; n < water_.size(); ++n) own[n] = water_[n] != 0 ? own[n] : land_value;
+    write_owned(file_, species_[s], workspace_.domain, {records_}, own);
+  }
+  file_.write(time_, {records_++}, {workspace_.domain.grid().rank() == 0 ? 1 : 0}, &time);
+  last_time_ = time;
+}
+
+}  // namespace multigrain::multisplit

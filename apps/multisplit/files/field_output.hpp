@@ -1,0 +1,48 @@
+// Concentrations as CF-style NetCDF.
+#pragma once
+
+#include "common/parallel_netcdf.hpp"
+#include "multisplit/solver/formula.hpp"
+
+namespace multigrain::multisplit {
+
+/// Collective. The file takes its name at close().
+class FieldOutput {
+ public:
+  /// With `kept_until`, it opens with the records up to that time of the file that is already at `path`.
+  FieldOutput(const Workspace& workspace, const std::string& path, std::optional<double> kept_until);
+
+  /// `values` are the owned ones, species by species.
+  void write(double time, std::vector<double> values);
+  void close() { file_.close(); }
+  [[nodiscard]] double last_time() const { return last_time_; }
+
+  /// Throws InputError if there is a file at `path` whose records this case cannot continue.
+  static void check_continues(const Case& problem, const std::string& path);
+
+ private:
+  void copy_records(const std::string& path, double until);
+
+  const Workspace& workspace_;
+  app::ParallelNetcdf file_;
+  std::vector<double> water_;
+  int time_ = 0;
+  std::vector<int> species_;
+  Index records_ = 0;
+  double last_time_ = -HUGE_VAL;
+};
+
+/// The dimensions z, y and x, after `outer`.
+std::vector<int> define_grid(app::ParallelNetcdf& file, const Mesh& mesh, std::vector<int> outer);
+
+/// Writes or reads the owned cells of a variable over (..., z, y, x), at the indices `outer` of the rest.
+void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
+                 const std::vector<Index>& outer, const double* values);
+std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
+                               const std::vector<Index>& outer);
+
+/// Writes a whole variable from rank 0.
+void write_whole(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
+                 const std::vector<double>& values);
+
+}  // namespace multigrain::multisplit

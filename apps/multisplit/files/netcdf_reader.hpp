@@ -1,0 +1,52 @@
+#pragma once
+
+#include <multigrain/core/portable.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace multigrain::multisplit {
+
+/// A NetCDF file of any format, read by one rank. Failures throw InputError, naming the file.
+class NetcdfReader {
+ public:
+  struct Dimension {
+    std::string name;
+    Index length = 0;
+  };
+
+  explicit NetcdfReader(std::string path);
+  NetcdfReader(const NetcdfReader&) = delete;
+  NetcdfReader& operator=(const NetcdfReader&) = delete;
+  ~NetcdfReader();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::vector<std::string> variables() const;
+  [[nodiscard]] bool has(const std::string& variable) const;
+  /// The last varies fastest.
+  [[nodiscard]] std::vector<Dimension> dimensions(const std::string& variable) const;
+
+  // An empty name of a variable stands for the file. An absent attribute is empty.
+  [[nodiscard]] std::string text(const std::string& variable, const std::string& attribute) const;
+  [[nodiscard]] std::vector<double> numbers(const std::string& variable, const std::string& attribute) const;
+
+  /// A block as it is stored.
+  [[nodiscard]] std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
+                                         const std::vector<Index>& count) const;
+  [[nodiscard]] std::vector<double> read(const std::string& variable) const;
+  /// Applies scale_factor and add_offset, and turns fill and missing values into NaN.
+  void unpack(const std::string& variable, std::vector<double>& values) const;
+
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+ private:
+  void check(int status) const;
+  void check_length() const;
+  [[nodiscard]] int id_of(const std::string& variable) const;
+
+  std::string path_;
+  int id_ = -1;
+};
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,199 @@
+// Kernels for what drives the water and enters or leaves it.
+#pragma once
+
+#include "multisplit/kernels/transport.hpp"
+
+namespace multigrain::multisplit {
+
+/// Stores a program's results in the components of `output`.
+struct Evaluate : KernelTraits {
+  Program program;
+  Array output;
+  Array state;  ///< Only for a program that uses concentrations.
+
+  [[nodiscard]] int registers() const { return program.registers; }
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    for (int k = tile.k_begin; k < tile.k_end; ++k) tile.run(program, k, state, output);
+  }
+};
+
+/// Peaks: the largest imbalance of the flow through a cell, and the largest flow through a face.
+/// With `derives_vertical` it first adds to the vertical rates the flow that balances each cell, from the bed
+/// up. What is left over at a closed surface is then the only imbalance.
+struct Continuity : KernelTraits {
+  static constexpr bool whole_columns = true;
+  Transport transport;
+  bool derives_vertical = false;
+  bool open_surface = false;
+
+  [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 2; }
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    using Real = typename Tile::Real;
+    const int j = tile.j;
+    const Array& vertical = transport.faces[2].rates;
+    Real imbalance{}, flow{};
+    for (int k = tile.k_begin; k < tile.k_end; ++k) {
+      const Line along_x(transport, 0, vertical, j, k), along_y(transport, 1, vertical, j, k);
+      tile.each([&](const auto& lane) {
+        const auto x = coupling(lane, along_x), y = coupling(lane, along_y);
+        Real surplus = x.low_velocity - x.high_velocity + y.low_velocity - y.high_velocity;
+        if (transport.faces[2].present) {
+          surplus += lane.load(vertical.row(j, k, 0)) - lane.load(vertical.row(j, k, 1));
+          Real up = lane.load(vertical.row(j, k + 1, 0));
+          Real down = lane.load(vertical.row(j, k + 1, 1));
+          if (derives_vertical) {
+            const Real open =
+                k + 1 < tile.k_end
+                    ? lane.fetch(transport.reach.row(j, k)) * lane.fetch(transport.reach.row(j, k + 1))
+                    : lane.fetch(transport.reach.row(j, k)) * (open_surface ? 1.0 : 0.0);
+            up += open * larger(surplus, Real{});
+            down += open * larger(-surplus, Real{});
+            lane.store(vertical.row(j, k + 1, 0), up);
+            lane.store(vertical.row(j, k + 1, 1), down);
+          }
+          surplus -= up - down;
+          flow = larger(flow, lane.keep(magnitude(up - down)));
+        }
+        imbalance = larger(imbalance, lane.keep(magnitude(surplus)));
+        flow = larger(flow, lane.keep(larger(magnitude(x.low_velocity), magnitude(y.low_velocity))));
+      });
+    }
+    tile.peak(0, imbalance);
+    tile.peak(1, flow);
+  }
+};
+
+/// Adds gamma times the distributed loads to psi. Sums: the loads, by species.
+struct AddLoads : KernelTraits {
+  Transport transport;
+  Program loads;
+  double gamma = 0;
+  Array psi;
+
+  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return transport.species; }
+  [[nodiscard]] int registers() const { return loads.registers; }
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    PerSpecies<Tile> total;
+    for (int s = 0; s < transport.species; ++s) total[s] = typename Tile::Real{};
+    for (int k = tile.k_begin; k < tile.k_end; ++k) {
+      tile.run(loads, k, {}, {});
+      for (int s = 0; s < transport.species; ++s) {
+        double* row = psi.row(tile.j, k, s);
+        tile.each([&](const auto& lane) {
+          const auto load = lane.keep(lane.value(loads, loads.results[s]));
+          total[s] += lane.fetch(transport.share.row(tile.j, 0)) * transport.level_share(k) * load;
+          lane.store(row, lane.load(row) + gamma * load);
+        });
+      }
+    }
+    for (int s = 0; s < transport.species; ++s) tile.sum(s, total[s]);
+  }
+};
+
+// The kernels below go through a list. In place of a tile they get its `Items`, which offers each(f) to call
+// f(index), and sum(slot, x).
+
+/// One cell, for the formulas that are written for lanes.
+struct CellLane {
+  using Real = double;
+  int i = 0;
+
+  [[nodiscard]] MULTIGRAIN_INLINE double fetch(const double* row) const { return row[i]; }
+};
+
+/// A face through which matter can leave the water.
+struct OuterFace {
+  int i = 0, j = 0, k = 0;  ///< The cell inside.
+  std::int16_t axis = 0;
+  std::int16_t side = 0;
+};
+
+/// Sums: by species, the rates of inflow and outflow, in concentration times cells.
+struct BoundaryFluxes : KernelTraits {
+  static constexpr bool listed = true;
+  Transport transport;
+  Array state;
+  const OuterFace* faces = nullptr;
+
+  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return 2 * transport.species; }
+
+  template <class Items>
+  MULTIGRAIN_INLINE void operator()(Items& items) const {
+    for (int s = 0; s < transport.species; ++s) {
+      double in = 0, out = 0;
+      items.each([&](Index n) {
+        const double flux = inward_flux(faces[n], s);
+        in += larger(flux, 0.0);
+        out += larger(-flux, 0.0);
+      });
+      items.sum(2 * s, in);
+      items.sum(2 * s + 1, out);
+    }
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, int s) const {
+    const CellLane cell{face.i};
+    const Faces& along = transport.faces[face.axis];
+    const Line line(transport, face.axis, state, face.j, face.k);
+    const double* row = state.row(face.j, face.k, s);
+    const auto link = coupling(cell, line);
+    const double own = cell.fetch(row);
+    const double share = cell.fetch(transport.share.row(face.j, 0)) * transport.level_share(face.k);
+    const int index = face.axis == 0 ? face.i : face.axis == 1 ? face.j : face.k;
+
+    if (index == along.mirror_low || index == along.mirror_high) {
+      // A boundary node stands for half a cell, so the boundary's flux is the mean of its two faces'.
+      const double inner = face.side == 0 ? line.value(cell, row, 1) : line.value(cell, row, -1);
+      const double flux =
+          (link.low - link.high) * (inner - own) + (link.low_velocity + link.high_velocity) * own;
+      return face.side == 0 ? share * flux : -share * flux;
+    }
+    AtFaces<double> d{};
+    if (transport.limited) d = gradients(cell, line, gradient_weights(cell, line), row);
+    const Settling settling =
+        face.axis == 2 && transport.settling != nullptr ? transport.settling[s] : Settling{};
+    if (face.side == 0) {
+      return share * (link.low * (line.value(cell, row, -1) - own) + link.low_velocity * own +
+                      limited_flux(link.low_velocity, d.at[0], d.at[1], d.at[2]) -
+                      settling_flux<0>(cell, line, settling, row, d));
+    }
+    return share * (link.high * (line.value(cell, row, 1) - own) - link.high_velocity * own -
+                    limited_flux(link.high_velocity, d.at[1], d.at[2], d.at[3]) +
+                    settling_flux<1>(cell, line, settling, row, d));
+  }
+};
+
+/// vector[offsets[n]] += scale * values[n], for distinct offsets.
+struct Scatter : KernelTraits {
+  static constexpr bool listed = true;
+  double* vector = nullptr;
+  const Index* offsets = nullptr;
+  const double* values = nullptr;
+  double scale = 0;
+
+  template <class Items>
+  MULTIGRAIN_INLINE void operator()(Items& items) const {
+    items.each([&](Index n) { vector[offsets[n]] += scale * values[n]; });
+  }
+};
+
+/// values[n] = vector[offsets[n]].
+struct Gather : KernelTraits {
+  static constexpr bool listed = true;
+  const double* vector = nullptr;
+  const Index* offsets = nullptr;
+  double* values = nullptr;
+
+  template <class Items>
+  MULTIGRAIN_INLINE void operator()(Items& items) const {
+    items.each([&](Index n) { values[n] = vector[offsets[n]]; });
+  }
+};
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,213 @@
+// Advection, diffusion and settling between neighbouring cells.
+#pragma once
+
+#include "multisplit/kernels/array.hpp"
+
+namespace multigrain::multisplit {
+
+struct Settling {
+  double rate = 0;        ///< Velocity over the height of a cell.
+  double deposition = 1;  ///< The part of what reaches the bed that leaves the water.
+};
+
+/// The coupling along one axis.
+struct Faces {
+  static constexpr int nowhere = -1000;
+
+  /// For each cell's low face, components 0 and 1: the first-order flux towards higher indices is
+  /// rates[0] * (value below) - rates[1] * (value above). Their difference is the velocity over the spacing.
+  Array rates;
+  bool present = false;  ///< If not, the rates are 0.
+  int first = 0;         ///< The range of indices that the state has memory for, ghosts included.
+  int last = 0;
+  bool wraps = false;        ///< Along z alone, where no exchange fills ghosts.
+  int mirror_low = nowhere;  ///< The boundary nodes, whose ghosts mirror their inner neighbours.
+  int mirror_high = nowhere;
+
+  /// The cell that holds the value for the one `step` from `index`, relative to `index`. Not for x.
+  [[nodiscard]] MULTIGRAIN_INLINE int towards(int index, int step) const {
+    if (index == (step < 0 ? mirror_low : mirror_high)) return -step;
+    if (index + step < first) return wraps ? step + last + 1 : first - index;
+    if (index + step > last) return wraps ? step - last - 1 : last - index;
+    return step;
+  }
+};
+
+struct Transport {
+  std::array<Faces, 3> faces;
+  /// 1 in water. 0 on land and wherever no gradient may reach. 2 in a ghost that holds a fixed value, which
+  /// lies half a cell away.
+  Array reach;
+  /// The part of each column that this rank's budget counts: 0 in the overlap.
+  Array share;
+  const Settling* settling = nullptr;  ///< By species; null if nothing settles.
+  bool limited = false;
+  bool has_land = false;
+  int species = 0;
+
+  [[nodiscard]] MULTIGRAIN_INLINE double level_share(int k) const {
+    return k == faces[2].mirror_low || k == faces[2].mirror_high ? 0.5 : 1.0;
+  }
+};
+
+/// Where a row of cells finds its faces and neighbours along one axis. A kernel works this out once for a
+/// whole strip.
+struct Line {
+  const double* forward;  ///< The rates of the low faces.
+  const double* backward;
+  Index next;  ///< From there to the high faces.
+  const double* reach;
+  int steps[5];  ///< To the cells from 2 below to 2 above.
+  Index state_stride, reach_stride;
+
+  MULTIGRAIN_INLINE Line(const Faces& faces, int axis, const Array& reach_array, const Array& state, int j,
+                         int k)
+      : forward(faces.rates.row(j, k, 0)),
+        backward(faces.rates.row(j, k, 1)),
+        next(faces.rates.stride(axis)),
+        reach(reach_array.row(j, k)),
+        state_stride(state.stride(axis)),
+        reach_stride(reach_array.stride(axis)) {
+    MULTIGRAIN_UNROLL
+    for (int n = 0; n < 5; ++n)
+      steps[n] = axis == 0 || n == 2 ? n - 2 : faces.towards(axis == 1 ? j : k, n - 2);
+  }
+  MULTIGRAIN_INLINE Line(const Transport& transport, int axis, const Array& state, int j, int k)
+      : Line(transport.faces[axis], axis, transport.reach, state, j, k) {}
+
+  template <class Lane>
+  MULTIGRAIN_INLINE auto value(const Lane& lane, const double* row, int step) const {
+    return lane.fetch(row + steps[step + 2] * state_stride);
+  }
+  template <class Lane>
+  MULTIGRAIN_INLINE auto reach_at(const Lane& lane, int step) const {
+    return lane.fetch(reach + steps[step + 2] * reach_stride);
+  }
+};
+
+/// Half of van Leer's limited slope, from the differences on either side of a cell.
+template <class Real>
+MULTIGRAIN_INLINE Real half_slope(Real one, Real other) {
+  const Real product = one * other;
+  // The guarded divisor keeps the GPU's division off its slow path.
+  return (product > 0.0 ? product : Real{}) / (product > 0.0 ? one + other : Real{} + 1.0);
+}
+
+/// What the limited scheme adds to the upwind flux through a face, from the differences across the face
+/// before it, the face itself, and the face after it.
+template <class Real>
+MULTIGRAIN_INLINE Real limited_flux(Real velocity, Real before, Real across, Real after) {
+  return magnitude(velocity) * half_slope(velocity > 0.0 ? before : after, across);
+}
+
+/// The part of the settling flux that leaves a cell with `reach` for the one below.
+template <class Real>
+MULTIGRAIN_INLINE Real settling_share(const Settling& settling, Real reach_below, Real reach) {
+  const Real passed = reach_below == 1.0 ? Real{} + 1.0 : Real{} + settling.deposition;
+  return reach > 0.0 ? settling.rate * passed : Real{};
+}
+
+/// First-order transport along one axis: the rate of change is low * c[-1] - loss * c + high * c[+1].
+template <class Real>
+struct Coupling {
+  Real low, loss, high;
+  Real low_velocity, high_velocity;
+};
+
+template <class Lane>
+MULTIGRAIN_INLINE Coupling<typename Lane::Real> coupling(const Lane& lane, const Line& line) {
+  const auto low_in = lane.fetch(line.forward), low_out = lane.fetch(line.backward);
+  const auto high_out = lane.fetch(line.forward + line.next), high_in = lane.fetch(line.backward + line.next);
+  return {low_in, low_out + high_out, high_in, low_in - low_out, high_out - high_in};
+}
+
+/// Gives a mirrored ghost's part to the neighbour that it mirrors.
+template <class Real, class Test>
+MULTIGRAIN_INLINE Coupling<Real> folded(Coupling<Real> link, Test at_low_end, Test at_high_end) {
+  const Real both = link.low + link.high;
+  link.low = at_low_end ? Real{} : at_high_end ? both : link.low;
+  link.high = at_high_end ? Real{} : at_low_end ? both : link.high;
+  return link;
+}
+
+/// Along x, where the cells of a lane cannot each look their own way.
+template <class Lane>
+MULTIGRAIN_INLINE auto x_coupling(const Lane& lane, const Line& line, const Faces& faces) {
+  const auto link = coupling(lane, line);
+  if (!lane.holds(faces.mirror_low) && !lane.holds(faces.mirror_high)) return link;
+  const auto index = lane.x_index();
+  return folded(link, index == static_cast<double>(faces.mirror_low),
+                index == static_cast<double>(faces.mirror_high));
+}
+
+/// For each of the four faces nearest to a cell along one axis.
+template <class Real>
+struct AtFaces {
+  Real at[4];
+};
+
+/// What turns the difference across a face into a gradient: 0 where none may reach.
+template <class Lane>
+MULTIGRAIN_INLINE auto gradient_weights(const Lane& lane, const Line& line) {
+  AtFaces<typename Lane::Real> weights;
+  MULTIGRAIN_UNROLL
+  for (int n = 0; n < 4; ++n) weights.at[n] = line.reach_at(lane, n - 2) * line.reach_at(lane, n - 1);
+  return weights;
+}
+
+template <class Lane, class Real>
+MULTIGRAIN_INLINE AtFaces<Real> gradients(const Lane& lane, const Line& line, AtFaces<Real> weights,
+                                          const double* row) {
+  MULTIGRAIN_UNROLL
+  for (int n = 0; n < 4; ++n) weights.at[n] *= line.value(lane, row, n - 1) - line.value(lane, row, n - 2);
+  return weights;
+}
+
+/// The settling flux downwards through a cell's low face (side 0) or high face (side 1). The gradients are 0
+/// for a first-order flux.
+template <int side, class Lane, class Real>
+MULTIGRAIN_INLINE Real settling_flux(const Lane& lane, const Line& vertical, const Settling& settling,
+                                     const double* row, const AtFaces<Real>& gradient) {
+  return settling_share(settling, vertical.reach_at(lane, side - 1), vertical.reach_at(lane, side)) *
+         (vertical.value(lane, row, side) - half_slope(gradient.at[side + 1], gradient.at[side + 2]));
+}
+
+/// The first-order rate of change of a row through the faces of the first `axes` axes.
+template <int axes, class Lane, class Real>
+MULTIGRAIN_INLINE Real linear_transport(const Lane& lane, const Line (&lines)[axes],
+                                        const Coupling<Real> (&links)[axes], const double* row) {
+  Real loss = links[0].loss;
+  MULTIGRAIN_UNROLL
+  for (int axis = 1; axis < axes; ++axis) loss += links[axis].loss;
+  Real change = -loss * lane.fetch(row);
+  MULTIGRAIN_UNROLL
+  for (int axis = 0; axis < axes; ++axis)
+    change += links[axis].low * lines[axis].value(lane, row, -1) +
+              links[axis].high * lines[axis].value(lane, row, 1);
+  return change;
+}
+
+/// Adds the rest of each species' rate of change by transport: the limiter's fluxes, and settling.
+template <class Lane, class Real>
+MULTIGRAIN_INLINE void add_further_transport(const Lane& lane, const Transport& transport,
+                                             const Line (&lines)[3], const double* rows, Index pitch,
+                                             int count, Real* changes) {
+  MULTIGRAIN_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!transport.faces[axis].present) continue;
+    const Line& line = lines[axis];
+    const auto link = coupling(lane, line);
+    const auto weights = transport.limited ? gradient_weights(lane, line) : AtFaces<Real>{};
+    for (int s = 0; s < count; ++s) {
+      const double* row = rows + s * pitch;
+      const auto d = transport.limited ? gradients(lane, line, weights, row) : weights;
+      changes[s] += limited_flux(link.low_velocity, d.at[0], d.at[1], d.at[2]) -
+                    limited_flux(link.high_velocity, d.at[1], d.at[2], d.at[3]);
+      if (axis != 2 || transport.settling == nullptr || transport.settling[s].rate == 0) continue;
+      changes[s] += settling_flux<1>(lane, line, transport.settling[s], row, d) -
+                    settling_flux<0>(lane, line, transport.settling[s], row, d);
+    }
+  }
+}
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,169 @@
+// Kernels that treat each unknown by itself. All their vectors have the state's layout, and each is read or
+// written once: memory bandwidth is the limit.
+#pragma once
+
+#include "multisplit/kernels/columns.hpp"
+
+namespace multigrain::multisplit {
+
+inline constexpr int highest_order = 5;
+
+/// The states that a step of the highest order looks back on.
+inline constexpr int history_depth = highest_order + 1;
+
+/// Calls `visit(lane, species, offset)` for the tile's rows.
+template <class Tile, class Visit>
+MULTIGRAIN_INLINE void each_unknown(Tile& tile, const Array& layout, int species, Visit&& visit) {
+  for (int k = tile.k_begin; k < tile.k_end; ++k) {
+    for (int s = 0; s < species_in<Tile>(species); ++s) {
+      const Index at = layout.offset(tile.j, k, s);
+      tile.each([&](const auto& lane) { visit(lane, s, at); });
+    }
+  }
+}
+
+/// A weighted sum of vectors.
+struct Blend {
+  static constexpr int capacity = krylov_depth + 2;
+  std::array<const double*, capacity> vectors{};
+  std::array<double, capacity> weights{};
+  int size = 0;
+
+  Blend& add(double weight, const Array& vector) {
+    vectors[size] = vector.data;
+    weights[size++] = weight;
+    return *this;
+  }
+};
+
+/// output = blend, which may hold the output.
+struct Combine : KernelTraits {
+  Blend blend;
+  Array output;
+  int species = 0;
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    each_unknown(tile, output, species, [&](const auto& lane, int, Index at) {
+      typename Tile::Real total{};
+      MULTIGRAIN_UNROLL
+      for (int n = 0; n < Blend::capacity; ++n) {
+        if (n >= blend.size) break;
+        total += blend.weights[n] * lane.load(blend.vectors[n] + at);
+      }
+      lane.store(output.data + at, total);
+    });
+  }
+};
+
+/// Sums: the weighted products of the first vector with each.
+struct Products : KernelTraits {
+  static constexpr int capacity = 6;
+  std::array<const double*, capacity> vectors{};
+  int size = 0;
+  Tolerance tolerance;
+  Array state;
+  int species = 0;
+
+  [[nodiscard]] MULTIGRAIN_INLINE static int sums() { return capacity; }
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    typename Tile::Real products[capacity]{};
+    each_unknown(tile, state, species, [&](const auto& lane, int s, Index at) {
+      const auto weight = tolerance.weight(s, lane.fetch(state.data + at));
+      const auto scaled = lane.fetch(vectors[0] + at) * weight * weight;
+      MULTIGRAIN_UNROLL
+      for (int n = 0; n < capacity; ++n) {
+        if (n < size) products[n] += lane.keep(scaled * lane.fetch(vectors[n] + at));
+      }
+    });
+    MULTIGRAIN_UNROLL
+    for (int n = 0; n < capacity; ++n) tile.sum(n, products[n]);
+  }
+};
+
+/// Past states, the newest first, and weights for them.
+struct Past {
+  using Weights = std::array<double, history_depth>;
+  std::array<const double*, history_depth> states{};
+  int size = 0;
+
+  /// Applies each set of weights. The weights sum to 1, so working on differences from the newest state
+  /// keeps a steady value exactly.
+  template <int sets, class Lane, class Real>
+  MULTIGRAIN_INLINE void combine(const Lane& lane, Index at, const std::array<Weights, sets>& weights,
+                                 Real (&totals)[sets]) const {
+    const Real newest = lane.fetch(states[0] + at);
+    MULTIGRAIN_UNROLL
+    for (int set = 0; set < sets; ++set) totals[set] = newest;
+    MULTIGRAIN_UNROLL
+    for (int n = 1; n < history_depth; ++n) {
+      if (n >= size) break;
+      const Real change = lane.fetch(states[n] + at) - newest;
+      MULTIGRAIN_UNROLL
+      for (int set = 0; set < sets; ++set) totals[set] += weights[set][n] * change;
+    }
+  }
+};
+
+/// Starts a step: the predicted state, and the part psi of the BDF formula that is known.
+struct Predict : KernelTraits {
+  Past past;
+  std::array<Past::Weights, 2> weights{};  ///< Of the state, and of psi.
+  Array state, psi;
+  int species = 0;
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    each_unknown(tile, state, species, [&](const auto& lane, int, Index at) {
+      typename Tile::Real totals[2];
+      past.combine<2>(lane, at, weights, totals);
+      lane.store(state.data + at, totals[0]);
+      lane.store(psi.data + at, totals[1]);
+    });
+  }
+};
+
+/// Ends a step: output = state + correction. Peaks: its weighted distance from three predictions, then for
+/// each species the largest value and the largest negated value.
+struct Conclude : KernelTraits {
+  static constexpr bool unrolls_species = true;
+  Past past;
+  std::array<Past::Weights, 3> weights{};
+  Tolerance tolerance;
+  Array state, correction, output;
+  int species = 0;
+
+  [[nodiscard]] MULTIGRAIN_INLINE int peaks() const { return 3 + 2 * species; }
+
+  template <class Tile>
+  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
+    using Real = typename Tile::Real;
+    const int count = species_in<Tile>(species);
+    Real distances[3]{};
+    PerSpecies<Tile> highest, lowest;
+    for (int s = 0; s < count; ++s) highest[s] = lowest[s] = Real{};
+    each_unknown(tile, state, species, [&](const auto& lane, int s, Index at) {
+      const Real value = lane.keep(lane.fetch(state.data + at) + lane.fetch(correction.data + at));
+      const Real weight = lane.keep(tolerance.weight(s, value));
+      Real predictions[3];
+      past.combine<3>(lane, at, weights, predictions);
+      MULTIGRAIN_UNROLL
+      for (int n = 0; n < 3; ++n) {
+        distances[n] = larger(magnitude(value - predictions[n]) * weight, distances[n]);
+      }
+      highest[s] = larger(value, highest[s]);
+      lowest[s] = larger(-value, lowest[s]);
+      lane.store(output.data + at, value);
+    });
+    MULTIGRAIN_UNROLL
+    for (int n = 0; n < 3; ++n) tile.peak(n, distances[n]);
+    for (int s = 0; s < count; ++s) {
+      tile.peak(3 + 2 * s, highest[s]);
+      tile.peak(4 + 2 * s, lowest[s]);
+    }
+  }
+};
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,32 @@
+// The coefficients of the discrete equations, as expressions of a cell's indices and of time.
+#pragma once
+
+#include "multisplit/model/case.hpp"
+
+namespace multigrain::multisplit {
+
+struct Discretisation {
+  explicit Discretisation(const Case& problem);
+
+  /// By axis, the two components of Faces::rates.
+  std::array<std::array<Expr, 2>, 3> face_rates;
+  std::array<bool, 3> present{};
+  std::vector<Expr> production;
+  std::vector<Expr> jacobian;  ///< Of the production, row by row.
+  std::vector<Expr> loads;
+
+  /// All that a step evaluates, the case's boundary values and point loads included.
+  [[nodiscard]] std::vector<Expr> roots(const Case& problem) const;
+};
+
+/// Transport::reach, for arrays that have ghosts on the given axes.
+Expr reach_of_cells(const Case& problem, const std::array<bool, 3>& ghosts);
+
+/// A part that is the same in every cell, which the host works out for each step.
+inline bool is_uniform(const Node& node) { return (node.varies & ~with_time) == 0; }
+/// A uniform part, or one that is worked out beforehand for every cell.
+inline bool is_prepared(const Node& node) {
+  return is_uniform(node) || (node.varies & (with_time | with_species)) == 0;
+}
+
+}  // namespace multigrain::multisplit

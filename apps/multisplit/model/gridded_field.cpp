@@ -1,0 +1,151 @@
+#include "multisplit/model/gridded_field.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace multigrain::multisplit {
+namespace {
+
+const app::Words field_axes{"x", "y", "z", "time"};
+
+/// The interval of rising `coordinates` that holds `value`, and the weight of its upper end.
+std::pair<Index, double> bracket(const std::vector<double>& coordinates, double value) {
+  if (coordinates.size() < 2) return {0, 0};
+  const Index low =
+      std::upper_bound(coordinates.begin() + 1, coordinates.end() - 1, value) - coordinates.begin() - 1;
+  return {low, std::clamp((value - coordinates[low]) / (coordinates[low + 1] - coordinates[low]), 0.0, 1.0)};
+}
+
+}  // namespace
+
+GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units)
+    : variable_(entry.at("variable").text()), fill_(entry.number_or("fill", 0)) {
+  entry.allow_only({"file", "variable", "dimensions", "fill"});
+  const std::string path = entry.at("file").file_path();
+  const auto dimensions = entry.blame([&] {
+    file_ = std::make_shared<NetcdfReader>(path);
+    return file_->dimensions(variable_);
+  });
+  rank_ = dimensions.size();
+  for (int n = 0; n < std::ssize(dimensions); ++n) {
+    if (dimensions[n].length == 0) entry.refuse(path + ": the variable holds no values");
+    if (dimensions[n].length == 1) continue;
+    const int axis = axis_of(dimensions[n], entry);
+    if (axes_[axis].dimension >= 0)
+      entry.refuse(
+          fmt::format("two dimensions stand for {}; tell them apart with 'dimensions'", field_axes[axis]));
+    axes_[axis].dimension = n;
+    entry.blame([&] { read_axis(axis, dimensions[n], mesh, units); });
+  }
+}
+
+int GriddedField::axis_of(const NetcdfReader::Dimension& dimension, const app::Entry& entry) const {
+  if (const auto names = entry.find("dimensions")) {
+    names->allow_only(field_axes);
+    for (int axis = 0; axis < 4; ++axis) {
+      if (const auto name = names->find(field_axes[axis]); name && name->text() == dimension.name)
+        return axis;
+    }
+  }
+  const std::string name = app::lower(dimension.name);
+  const std::string declared =
+      file_->has(dimension.name) ? app::lower(file_->text(dimension.name, "axis")) : "";
+  for (int axis = 0; axis < 4; ++axis) {
+    const std::string letter = field_axes[axis].substr(0, 1);
+    if (declared == letter || name == letter || name == field_axes[axis]) return axis;
+  }
+  entry.refuse(fmt::format(
+      "cannot tell which axis the dimension '{0}' is; name it, as in dimensions = {{ x = \"{0}\" }}",
+      app::printable(dimension.name)));
+}
+
+void GriddedField::read_axis(int axis, const NetcdfReader::Dimension& dimension, const Mesh& mesh,
+                             const TimeUnits& units) {
+  std::vector<double>& coordinates = axes_[axis].coordinates;
+  const std::string name = app::printable(dimension.name);
+  if (!file_->has(dimension.name)) {
+    if (axis == time_axis) file_->refuse("it needs a variable '" + name + "' that holds the times");
+    Mesh spread = mesh;
+    spread.cells[axis] = dimension.length;
+    coordinates.resize(dimension.length);
+    for (Index n = 0; n < dimension.length; ++n) coordinates[n] = spread.coordinate(axis, n);
+    return;
+  }
+  coordinates = file_->read(dimension.name, {0}, {dimension.length});
+  file_->unpack(dimension.name, coordinates);
+  if (const std::string text = file_->text(dimension.name, "units"); axis == time_axis && !text.empty()) {
+    const TimeUnits theirs = parse_time_units(text);
+    for (double& time : coordinates) time = units.from(theirs, time);
+  }
+  if (axis == 2 && app::lower(file_->text(dimension.name, "positive")) == "down") {
+    for (double& depth : coordinates) depth = mesh.high[2] - depth;
+  }
+  axes_[axis].reversed = coordinates.front() > coordinates.back();
+  if (axes_[axis].reversed) std::reverse(coordinates.begin(), coordinates.end());
+  for (std::size_t n = 1; n < coordinates.size(); ++n) {
+    if (!(coordinates[n] > coordinates[n - 1])) file_->refuse("'" + name + "' must rise or fall throughout");
+  }
+  if (axis != time_axis && (coordinates.front() > mesh.high[axis] || coordinates.back() < mesh.low[axis])) {
+    file_->refuse(
+        fmt::format("'{}' spans {} to {}, outside the grid's {} to {}; use the same coordinates in both",
+                    name, coordinates.front(), coordinates.back(), mesh.low[axis], mesh.high[axis]));
+  }
+}
+
+unsigned GriddedField::axes() const {
+  unsigned bits = 0;
+  for (int axis = 0; axis < 3; ++axis) bits |= axes_[axis].dimension >= 0 ? 1U << axis : 0;
+  return bits;
+}
+
+std::pair<Index, double> GriddedField::locate(double time) const { return bracket(times(), time); }
+
+GriddedField::Frame GriddedField::read(Index frame, const Point& low, const Point& high) const {
+  Frame result;
+  result.fill_ = fill_;
+  std::vector<Index> start(rank_, 0), count(rank_, 1);
+  for (int axis = 0; axis < 4; ++axis) {
+    const auto& [dimension, all, reversed] = axes_[axis];
+    const Index first = axis == time_axis ? frame : bracket(all, low[axis]).first;
+    const Index end =
+        axis == time_axis ? frame + 1 : std::min(bracket(all, high[axis]).first + 2, std::ssize(all));
+    if (axis != time_axis) result.coordinates_[axis].assign(all.begin() + first, all.begin() + end);
+    if (dimension < 0) continue;
+    start[dimension] = reversed ? std::ssize(all) - end : first;
+    count[dimension] = end - first;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const int dimension = axes_[axis].dimension;
+    if (dimension < 0) continue;
+    Index stride = 1;
+    for (std::size_t faster = dimension + 1; faster < rank_; ++faster) stride *= count[faster];
+    result.strides_[axis] = axes_[axis].reversed ? -stride : stride;
+    if (axes_[axis].reversed) result.origin_ += (count[dimension] - 1) * stride;
+  }
+  result.values_ = file_->read(variable_, start, count);
+  file_->unpack(variable_, result.values_);
+  return result;
+}
+
+double GriddedField::Frame::at(const Point& point) const {
+  std::array<std::pair<Index, double>, 3> place;
+  for (int axis = 0; axis < 3; ++axis) place[axis] = bracket(coordinates_[axis], point[axis]);
+  double total = 0, total_weight = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    Index at = origin_;
+    double weight = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int upper = corner >> axis & 1;
+      at += (place[axis].first + upper) * strides_[axis];
+      weight *= upper != 0 ? place[axis].second : 1 - place[axis].second;
+    }
+    // A point that lies on a missing value, but for rounding, takes nothing from the neighbours.
+    if (weight < 1e-9 || std::isnan(values_[at])) continue;
+    total += weight * values_[at];
+    total_weight += weight;
+  }
+  return total_weight > 0 ? total / total_weight : fill_;
+}
+
+}  // namespace multigrain::multisplit

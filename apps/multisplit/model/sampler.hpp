@@ -1,0 +1,28 @@
+// Evaluates expressions without concentrations on the host.
+#pragma once
+
+#include "multisplit/kernels/array.hpp"
+#include "multisplit/model/case.hpp"
+
+namespace multigrain::multisplit {
+
+/// Expressions of time alone.
+class TimeTape {
+ public:
+  TimeTape(const Case& problem, std::span<const Expr> roots);
+
+  /// One value for each root; they last until the next call.
+  std::span<const double> at(double time);
+
+ private:
+  const Case* case_;
+  std::vector<Node> nodes_;  ///< Their operands are positions in this list.
+  std::vector<int> roots_;
+  std::vector<double> values_, results_;
+};
+
+/// Fills `cells` of component 0 of a host array. `origin` is the global index of the array's cell (0, 0, 0).
+void sample(const Case& problem, Expr root, double time, const std::array<Index, 3>& origin,
+            const Cells& cells, const Array& output);
+
+}  // namespace multigrain::multisplit

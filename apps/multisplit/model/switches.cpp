@@ -1,0 +1,106 @@
+#include "multisplit/model/switches.hpp"
+
+#include <fmt/format.h>
+
+#include "multisplit/model/discretisation.hpp"
+#include "multisplit/model/sampler.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+constexpr std::size_t most_switches = 2'000'000;
+
+void check_switch_count(const std::vector<double>& times) {
+  if (times.size() > most_switches)
+    throw InputError(fmt::format("the forcing switches more than {} times; shorten the run", most_switches));
+}
+
+/// Adds the times at which `branch`, an expression with whole values, changes. It is looked at often enough
+/// for the longest step, and beside each switch that is known, since a pulse may hide behind an inner switch.
+void add_changes(const Case& problem, Expr branch, std::vector<double>& times) {
+  const double duration = problem.end - problem.start;
+  const int intervals = static_cast<int>(std::clamp(4 * duration / problem.max_step, 4096.0, 1e6));
+  std::vector<double> looks;
+  for (int n = 1; n <= intervals; ++n) looks.push_back(problem.start + duration * n / intervals);
+  for (const double time : times) {
+    if (time > problem.start && time < problem.end)
+      looks.insert(looks.end(), {time - clearance(time), time + clearance(time)});
+  }
+  std::sort(looks.begin(), looks.end());
+
+  TimeTape tape(problem, {&branch, 1});
+  const auto value = [&](double time) { return std::isnan(tape.at(time)[0]) ? 0.0 : tape.at(time)[0]; };
+  double low = problem.start + clearance(duration);
+  double held = value(low);
+  for (const double look : looks) {
+    while (look > low && value(look) != held) {
+      double high = look;
+      for (double middle = (low + high) / 2; low < middle && middle < high; middle = (low + high) / 2)
+        (value(middle) == held ? low : high) = middle;
+      times.push_back(high);
+      check_switch_count(times);
+      low = high;
+      held = value(low);
+    }
+    low = std::max(low, look);
+  }
+}
+
+std::vector<double> candidate_times(const Case& problem, std::span<const Expr> uniforms) {
+  Graph& graph = *problem.graph;
+  std::vector<double> times = problem.switches;
+  for (const int id : graph.schedule(uniforms)) {
+    const Node node = graph[id];
+    std::vector<double> listed;
+    if (node.op == Op::series)
+      listed = problem.series[node.subject].corners(problem.start, problem.end, most_switches);
+    if (node.op == Op::field_weight) listed = problem.fields[node.subject].times();
+    times.insert(times.end(), listed.begin(), listed.end());
+    check_switch_count(times);
+    if (node.op == Op::less || node.op == Op::floor) add_changes(problem, {&graph, id}, times);
+    if (node.op == Op::minimum || node.op == Op::maximum)
+      add_changes(problem, call(Op::less, {&graph, node.operands[0]}, {&graph, node.operands[1]}), times);
+  }
+  std::sort(times.begin(), times.end());
+  return times;
+}
+
+}  // namespace
+
+std::vector<Switch> find_switches(const Case& problem, std::span<const Expr> roots) {
+  std::vector<Expr> uniforms;
+  for (const int id : problem.graph->schedule(roots, is_uniform)) {
+    if ((*problem.graph)[id].varies == with_time) uniforms.push_back({problem.graph.get(), id});
+  }
+  const std::vector<double> times = candidate_times(problem, uniforms);
+
+  // A field's weight falls back to 0 at each frame, but the field does not jump.
+  std::erase_if(uniforms, [](Expr uniform) { return uniform.node().op == Op::field_weight; });
+  TimeTape tape(problem, uniforms);
+  std::vector<Switch> switches;
+  double previous = problem.start;
+  for (std::size_t n = 0; n < times.size(); ++n) {
+    const double time = times[n];
+    const double margin = clearance(time);
+    if (time - previous < 4 * margin || problem.end - time < 4 * margin) continue;
+    // A jump shows as a change across the switch that does not shrink with the distance from it.
+    const auto change_across = [&](double distance) {
+      const auto before = tape.at(time - distance);
+      std::vector<double> change(before.begin(), before.end());
+      const auto after = tape.at(time + distance);
+      for (std::size_t u = 0; u < change.size(); ++u) {
+        const double rounding = 1e-12 * std::abs(after[u]);
+        change[u] = std::abs(after[u] - change[u]) > rounding ? std::abs(after[u] - change[u]) : 0;
+      }
+      return change;
+    };
+    const auto near = change_across(margin), far = change_across(100 * margin);
+    bool jumps = std::count(problem.switches.begin(), problem.switches.end(), time) > 0;
+    for (std::size_t u = 0; u < near.size(); ++u) jumps = jumps || near[u] > 0.5 * far[u];
+    switches.push_back({previous = time, jumps});
+  }
+  switches.push_back({problem.end, false});
+  return switches;
+}
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,225 @@
+#include "multisplit/simulation.hpp"
+
+#include <fmt/format.h>
+
+#include "common/progress.hpp"
+#include "multisplit/files/exports.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+std::unique_ptr<Backend> backend_for(Device device) {
+  if constexpr (gpu::built) {
+    if (device == Device::gpu) return make_gpu_backend();
+  }
+  return make_cpu_backend();
+}
+
+std::size_t count_until(const std::vector<double>& times, double time) {
+  return std::upper_bound(times.begin(), times.end(), time) - times.begin();
+}
+
+}  // namespace
+
+Simulation::Simulation(const Case& problem, const Discretisation& discrete, const Subdomain& domain,
+                       Device device, RunOptions options)
+    : case_(problem),
+      options_(std::move(options)),
+      backend_(backend_for(device)),
+      workspace_(problem, domain, *backend_),
+      system_(workspace_, discrete),
+      sources_(workspace_, discrete, system_.currents().transport(), system_.state()),
+      probes_(workspace_, system_.state()),
+      splitting_(system_),
+      integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))) {
+  check_coefficients();
+  if (options_.restart.empty()) {
+    for (int s = 0; s < problem.species_count(); ++s) {
+      const auto values =
+          checked_values(problem.species[s].initial, fmt::format("species[{}].initial", s), -HUGE_VAL);
+      initial_.insert(initial_.end(), values.begin(), values.end());
+    }
+    return;
+  }
+  restart_ = read_checkpoint(options_.restart, system_, integrator_);
+  if (const double time = restart_->progress.control.time(); time < problem.start || time > problem.end) {
+    throw InputError(
+        fmt::format("{}: written at t = {}, outside the case's {} to {}; change [time] to include it",
+                    options_.restart, time, problem.start, problem.end));
+  }
+  if (!options_.output.empty()) FieldOutput::check_continues(problem, options_.output);
+}
+
+std::vector<double> Simulation::checked_values(Expr value, const std::string& key, double least) const {
+  std::vector<double> values = workspace_.owned_values(where(case_.water, value), case_.start);
+  for (Index n = 0; n < std::ssize(values); ++n) {
+    if (std::isfinite(values[n]) && values[n] >= least) continue;
+    throw InputError(fmt::format("{}: {}: its value at ({:.6g}) is {}; expected a finite number{}",
+                                 case_.file, key,
+                                 fmt::join(case_.mesh.centre(workspace_.domain.cell_at(n)), ", "), values[n],
+                                 least == 0 ? " of at least 0" : ""));
+  }
+  return values;
+}
+
+void Simulation::check_coefficients() const {
+  const auto check = [&](Expr value, const std::string& key, double least) {
+    if (value && !value.is_constant()) std::ignore = checked_values(value, key, least);
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    check(case_.flow.velocity[axis], fmt::format("flow.{}", "uvw"[axis]), -HUGE_VAL);
+    check(case_.diffusivity[axis], fmt::format("diffusivity.{}", axis_names[axis]), 0);
+  }
+  check(case_.flow.stream_function, "flow.stream_function", -HUGE_VAL);
+  check(case_.flow.profile, "flow.profile", 0);
+}
+
+void Simulation::check_flow() {
+  std::array<double, 2> largest = system_.currents().imbalance();
+  splitting_.take_largest(largest);
+  if (largest[0] <= 0.01 * largest[1]) return;
+  results_.warnings.push_back(
+      fmt::format("the flow does not conserve water: a cell gains or loses {:.2g} times the largest flow "
+                  "through a face, so matter will "
+                  "pile up or thin out there. Open the boundaries that it crosses, or use a stream_function "
+                  "or w = \"continuity\"",
+                  largest[0] / largest[1]));
+}
+
+bool Simulation::prepare() {
+  if (restart_ && !is_whole(*restart_, workspace_.domain.comm())) return false;
+  splitting_.connect(options_.exchange);
+  if (restart_) {
+    integrator_.resume(restart_->progress);
+    probes_.resume(restart_->probes);
+    next_field_ = count_until(case_.output.field_times, integrator_.time());
+    next_probe_ = count_until(case_.output.probe_times, integrator_.time());
+  } else {
+    integrator_.start(std::exchange(initial_, {}));
+  }
+  check_flow();
+  if (!options_.output.empty())
+    output_.emplace(workspace_, options_.output, restart_ ? std::optional(integrator_.time()) : std::nullopt);
+  write_due_output();
+  backend_->drain();
+  return true;
+}
+
+void Simulation::write_due_output() {
+  const OutputSettings& due = case_.output;
+  for (; next_probe_ < count_until(due.probe_times, integrator_.time()); ++next_probe_)
+    probes_.record(due.probe_times[next_probe_], integrator_.interpolation(due.probe_times[next_probe_]));
+  for (; output_ && next_field_ < count_until(due.field_times, integrator_.time()); ++next_field_) {
+    system_.combine(integrator_.interpolation(due.field_times[next_field_]), system_.psi(),
+                    workspace_.domain.owned());
+    output_->write(due.field_times[next_field_], workspace_.domain.download(*backend_, system_.psi()));
+  }
+}
+
+/// The output is closed first, so that a checkpoint is never ahead of the records that survive a crash.
+void Simulation::save(const std::string& path) {
+  if (output_) output_->close();
+  output_.reset();
+  if (!path.empty()) write_checkpoint(path, system_, integrator_, probes_.series());
+}
+
+void Simulation::solve() {
+  app::Progress display(options_.shows_progress && workspace_.domain.grid().rank() == 0);
+  const double first_time = integrator_.time();
+  meter::Stopwatch since_checkpoint;
+  while (!integrator_.finished() && results_.ending == Ending::finished) {
+    if ((results_.breakdown = integrator_.advance())) {
+      results_.ending = Ending::broke_down;
+      break;
+    }
+    ++results_.steps_of_this_run;
+    write_due_output();
+    const StepControl& control = integrator_.progress().control;
+    if (display.due()) {
+      display.update(
+          (control.time() - first_time) / (case_.end - first_time),
+          fmt::format("t = {:.6g}, step {:.3g}, order {}", control.time(), control.gaps[0], control.order));
+    }
+    if (integrator_.finished()) break;
+
+    const bool overdue =
+        options_.checkpoint_every_s > 0 && since_checkpoint.seconds() > options_.checkpoint_every_s;
+    std::array<double, 2> requests{options_.interrupted() ? 1.0 : 0.0, overdue ? 1.0 : 0.0};
+    splitting_.take_largest(requests);
+    if (control.time() >= options_.stop_at) results_.ending = Ending::stopped;
+    if (requests[0] > 0) results_.ending = Ending::interrupted;
+    if (requests[1] > 0 && results_.ending == Ending::finished) {
+      save(options_.checkpoint);
+      if (!options_.output.empty()) output_.emplace(workspace_, options_.output, control.time());
+      since_checkpoint = {};
+    }
+  }
+  backend_->drain();
+}
+
+std::vector<double> Simulation::state() const {
+  return workspace_.domain.download(*backend_, integrator_.past(0));
+}
+
+Results Simulation::finish() {
+  const MPI_Comm comm = workspace_.domain.comm();
+  const bool cut_short = results_.ending == Ending::stopped || results_.ending == Ending::interrupted;
+  const std::string checkpoint =
+      cut_short && options_.checkpoint.empty() ? options_.rescue : options_.checkpoint;
+  if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
+    output_->write(integrator_.time(), state());
+  // The last periodic checkpoint is of more use than the state on the brink of a breakdown.
+  save(results_.breakdown ? "" : checkpoint);
+  if (cut_short) {
+    results_.notes += fmt::format("Stopped at t = {:.8g}; go on with --restart {}\n", integrator_.time(),
+                                  app::printable(checkpoint));
+  }
+  results_.probes = probes_.series();
+  agree(comm, [&] {
+    if (rank_of(comm) == 0 && !options_.probes.empty())
+      write_probe_table(options_.probes, case_, results_.probes);
+  });
+  if (!options_.picture.empty())
+    results_.notes += write_slice(options_.picture, workspace_, integrator_.past(0));
+
+  Progress& progress = results_.progress = integrator_.progress();
+  sum_over_ranks(comm, progress.masses);
+  const std::vector<double> in_water = integrator_.masses_in_water();
+  results_.absolute_tolerances = integrator_.absolute_tolerances();
+  for (int s = 0; s < case_.species_count(); ++s) {
+    const double* terms = progress.masses.data() + Index{s} * budget_terms;
+    results_.budgets.push_back({progress.initial_masses[s], in_water[s], terms[inflow], terms[outflow],
+                                terms[loaded], terms[reacted]});
+    if (!case_.species[s].nonnegative || progress.lowest[s] >= -results_.absolute_tolerances[s]) continue;
+    results_.warnings.push_back(
+        fmt::format("{} reached {:.3g}. If it may be negative, set nonnegative = false; if not, check the "
+                    "rates that consume it",
+                    case_.species[s].name, progress.lowest[s]));
+  }
+  results_.counts = system_.counts();
+  for (Index* count :
+       {&results_.counts.residuals, &results_.counts.krylov_iterations, &results_.counts.factorisations})
+    *count = static_cast<Index>(global_max(comm, static_cast<double>(*count)));
+  return results_;
+}
+
+double Simulation::device_bytes(const Case& problem, const Discretisation& discrete,
+                                const Subdomain& domain) {
+  const bool accelerates =
+      problem.solver.anderson && (problem.solver.iteration == Iteration::sync || !domain.exchanges());
+  double bytes = Currents::bytes(problem, domain, discrete) +
+                 domain.vector_bytes() * (LocalSystem::most_vectors(problem.species_count()) +
+                                          Integrator::vectors + (accelerates ? Anderson::most_vectors : 0));
+  std::vector<Expr> compiled = discrete.roots(problem);
+  for (const auto& rates : discrete.face_rates) {
+    if ((variation(rates) & with_time) == 0)
+      std::erase_if(compiled, [&](Expr root) { return root.id == rates[0].id || root.id == rates[1].id; });
+  }
+  for (const int id : problem.graph->schedule(compiled, is_prepared)) {
+    const Node& node = (*problem.graph)[id];
+    if (is_prepared(node) && !is_uniform(node)) bytes += domain.coefficient_bytes(node.varies);
+  }
+  return bytes;
+}
+
+}  // namespace multigrain::multisplit

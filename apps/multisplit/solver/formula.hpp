@@ -1,0 +1,66 @@
+// Expressions compiled for the kernels. Parts that vary with position alone are worked out once, and parts
+// that vary with time alone once a step, so that a cell computes only what is its own.
+#pragma once
+
+#include "multisplit/model/sampler.hpp"
+#include "multisplit/solver/subdomain.hpp"
+
+namespace multigrain::multisplit {
+
+/// A case on one rank's subdomain and device. They must outlive it.
+class Workspace {
+ public:
+  Workspace(const Case& case_to_solve, const Subdomain& part, Backend& device)
+      : problem(case_to_solve), domain(part), backend(device) {}
+
+  /// Works out expressions on the host, one for each component.
+  void fill(const Storage& target, unsigned varies, std::span<const Expr> components, double time) const;
+  /// The values of an expression in the owned cells, in the order (z, y, x).
+  [[nodiscard]] std::vector<double> owned_values(Expr value, double time) const;
+
+  /// The array of a part that varies with position, and perhaps with a field's frames.
+  const Array& prepared(Expr part);
+  /// Brings the prepared parts to the frames around `time`.
+  void set_time(double time);
+
+  const Case& problem;
+  const Subdomain& domain;
+  Backend& backend;
+
+ private:
+  struct Part {
+    Storage storage;
+    std::vector<int> fields;  ///< Those with frames that it depends on.
+  };
+  std::map<int, Part> parts_;
+  std::vector<Index> frames_ = std::vector<Index>(problem.fields.size(), -1);
+};
+
+class Formula {
+ public:
+  enum class Results {
+    kept,           ///< For lane.value().
+    stored,         ///< Result n goes to component n of the output.
+    stored_if_any,  ///< The same, except for results that are always 0.
+  };
+
+  Formula(Workspace& workspace, std::span<const Expr> results, Results mode);
+
+  void set_time(double time);
+  [[nodiscard]] const Program& program() const { return program_; }
+
+ private:
+  Backend* backend_;
+  std::optional<TimeTape> timed_uniforms_;
+  double time_ = NAN;
+  Buffer<Instruction> code_;
+  Buffer<int> results_;
+  Buffer<double> uniforms_;
+  Buffer<Array> arrays_;
+  Program program_;
+};
+
+/// The bits of Varies of any of the expressions.
+unsigned variation(std::span<const Expr> expressions);
+
+}  // namespace multigrain::multisplit

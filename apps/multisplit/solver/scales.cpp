@@ -1,0 +1,98 @@
+#include "multisplit/solver/scales.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+/// For a guess that may be far too large. The integrator raises a size as soon as the solution outgrows it.
+constexpr double discount = 1e-3;
+
+double largest_magnitude(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values)
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  return largest;
+}
+
+struct Course {
+  double peak = 0;
+  double integral = 0;
+};
+
+/// Of the magnitude of an expression of time, by a few points between each two switches.
+Course course_in_time(const Case& problem, Expr value, std::span<const Switch> switches) {
+  TimeTape tape(problem, {&value, 1});
+  const int points = value.is_constant() || switches.size() > 100 ? 1 : 16;
+  Course course;
+  double begin = problem.start;
+  for (const Switch& next : switches) {
+    const double width = (next.time - begin) / points;
+    for (int n = 0; n < points; ++n) {
+      const double size = largest_magnitude(tape.at(begin + (n + 0.5) * width));
+      course = {std::max(course.peak, size), course.integral + size * width};
+    }
+    begin = next.time;
+  }
+  return course;
+}
+
+/// The same for the largest magnitude among some cells, which is looked at a few times only.
+Course course_in_cells(const Workspace& workspace, Expr value, const Cells& cells,
+                       std::span<const Switch> switches) {
+  const Case& problem = workspace.problem;
+  if (!value.varies(with_position)) return course_in_time(problem, value, switches);
+  const int points = value.varies(with_time) ? 5 : 1;
+  const double width = (problem.end - problem.start) / points;
+  auto origin = workspace.domain.origin();
+  for (int axis = 0; axis < 3; ++axis) origin[axis] += cells.begin[axis];
+  const Index level = Index{cells.size(0)} * cells.size(1);
+  std::vector<double> values(level * cells.size(2));
+  Course course;
+  for (int n = 0; n < points; ++n) {
+    sample(problem, value, problem.start + (n + 0.5) * width, origin,
+           {.end = {cells.size(0), cells.size(1), cells.size(2)}},
+           {.data = values.data(), .y_stride = cells.size(0), .z_stride = level});
+    course = {std::max(course.peak, largest_magnitude(values)),
+              course.integral + largest_magnitude(values) * width};
+  }
+  return course;
+}
+
+}  // namespace
+
+std::vector<double> expected_sizes(const Workspace& workspace, std::span<const double> initial,
+                                   std::span<const Switch> switches) {
+  const Case& problem = workspace.problem;
+  const Subdomain& domain = workspace.domain;
+  std::vector<double> sizes;
+  for (int s = 0; s < problem.species_count(); ++s) {
+    const Species& species = problem.species[s];
+    double size =
+        std::max(largest_magnitude(initial.subspan(s * domain.owned_cells(), domain.owned_cells())),
+                 discount * course_in_cells(workspace, species.load, domain.owned(), switches).integral);
+    for (int face = 0; face < 6; ++face) {
+      const int axis = face / 2, side = face % 2;
+      Cells ghosts = domain.owned();
+      ghosts.begin[axis] =
+          static_cast<int>((side == 0 ? -1 : problem.mesh.cells[axis]) - domain.origin()[axis]);
+      ghosts.end[axis] = ghosts.begin[axis] + 1;
+      size = std::max(size, course_in_cells(workspace, species.outside[axis][side], ghosts, switches).peak);
+    }
+    sizes.push_back(size);
+  }
+  const double volume = problem.mesh.cell_volume() * static_cast<double>(problem.mesh.cell_count());
+  for (const PointLoad& load : problem.point_loads) {
+    sizes[load.species] = std::max(sizes[load.species],
+                                   discount * course_in_time(problem, load.rate, switches).integral / volume);
+  }
+
+  double smallest = HUGE_VAL;
+  for (double& size : sizes) {
+    size = global_max(domain.comm(), size);
+    if (size > 0) smallest = std::min(smallest, size);
+  }
+  // A product of reactions.
+  std::replace(sizes.begin(), sizes.end(), 0.0, smallest < HUGE_VAL ? discount * smallest : 1e-15);
+  return sizes;
+}
+
+}  // namespace multigrain::multisplit

@@ -1,0 +1,148 @@
+#include "multisplit/solver/sources.hpp"
+
+namespace multigrain::multisplit {
+
+bool is_water(const Case& problem, const std::array<Index, 3>& cell) {
+  double water = 1;
+  if (!problem.water.is(1))
+    sample(problem, problem.water, problem.start, cell, {.end = {1, 1, 1}}, {.data = &water});
+  return water != 0;
+}
+
+std::array<Index, 3> cell_of_site(const Case& problem, const Site& site) {
+  std::array<Index, 3> cell{};
+  for (int axis = 0; axis < 3; ++axis) cell[axis] = problem.mesh.nearest(axis, site.at[axis]);
+  if (!is_water(problem, cell))
+    site.entry.refuse("on this grid that cell is land; move the point into the water");
+  return cell;
+}
+
+Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Transport& transport,
+                 const Array& layout)
+    : workspace_(workspace), transport_(transport) {
+  find_open_sides();
+  find_outer_faces();
+  find_outfalls(layout);
+  if (std::any_of(discrete.loads.begin(), discrete.loads.end(), [](Expr load) { return !load.is(0); }))
+    distributed_.emplace(workspace, discrete.loads, Formula::Results::kept);
+}
+
+void Sources::find_open_sides() {
+  const Case& problem = workspace_.problem;
+  const Subdomain& domain = workspace_.domain;
+  for (int face = 0; face < 6; ++face) {
+    const int axis = face / 2, side = face % 2;
+    const Index ghost = (side == 0 ? -1 : problem.mesh.cells[axis]) - domain.origin()[axis];
+    if (!problem.mesh.open(axis, side) || !domain.stored().holds(axis, ghost)) continue;
+    Cells ghosts = domain.solved();
+    ghosts.begin[axis] = static_cast<int>(ghost);
+    ghosts.end[axis] = ghosts.begin[axis] + 1;
+    // A value beside land meets a rate of 0, but must still be a number.
+    const Expr beside_water = problem.graph->shifted(problem.water, along(axis, side == 0 ? 2 : -2));
+    std::vector<Expr> values;
+    for (const Species& species : problem.species) {
+      const Expr value = species.outside[axis][side];
+      values.push_back(value.varies(with_position) ? where(beside_water, value) : value);
+    }
+    sides_.push_back({ghosts, Formula(workspace_, values, Formula::Results::stored),
+                      (variation(values) & with_time) == 0});
+  }
+}
+
+void Sources::find_outer_faces() {
+  const Case& problem = workspace_.problem;
+  const Mesh& mesh = problem.mesh;
+  const Subdomain& domain = workspace_.domain;
+  const std::vector<double> water = workspace_.owned_values(problem.water, problem.start);
+  const Index level = domain.owned_cells() / mesh.cells[2];
+  const bool settles = problem.settles();
+  std::vector<OuterFace> faces;
+  for (Index n = 0; n < domain.owned_cells(); ++n) {
+    if (water[n] == 0) continue;
+    const auto cell = domain.cell_at(n);
+    for (std::int16_t axis = 0; axis < 3; ++axis) {
+      for (std::int16_t side = 0; side < 2 && transport_.faces[axis].present; ++side) {
+        const bool at_edge = cell[axis] == (side == 0 ? 0 : mesh.cells[axis] - 1);
+        const bool on_bed = settles && axis == 2 && side == 0 &&
+                            ((at_edge && !mesh.periodic(2)) ||
+                             water[(n - level + domain.owned_cells()) % domain.owned_cells()] == 0);
+        if (!on_bed && !(at_edge && (mesh.open(axis, side) || mesh.mirrored(axis)))) continue;
+        faces.push_back({static_cast<int>(cell[0] - domain.origin()[0]),
+                         static_cast<int>(cell[1] - domain.origin()[1]), static_cast<int>(cell[2]), axis,
+                         side});
+      }
+    }
+  }
+  face_count_ = std::ssize(faces);
+  faces_ = workspace_.backend.upload(faces);
+}
+
+void Sources::find_outfalls(const Array& layout) {
+  const Case& problem = workspace_.problem;
+  const Subdomain& domain = workspace_.domain;
+  std::vector<Expr> rates;
+  std::vector<Index> offsets;
+  for (const PointLoad& load : problem.point_loads) {
+    const auto cell = cell_of_site(problem, load.site);
+    if (!domain.owns(cell)) continue;
+    const Index offset = cell[0] - domain.origin()[0] +
+                         layout.offset(static_cast<int>(cell[1] - domain.origin()[1]),
+                                       static_cast<int>(cell[2]), load.species);
+    const auto target = std::find(offsets.begin(), offsets.end(), offset) - offsets.begin();
+    if (target == std::ssize(offsets)) {
+      offsets.push_back(offset);
+      target_volumes_.push_back(problem.mesh.volume(cell));
+    }
+    outfalls_.push_back({load.species, static_cast<int>(target)});
+    rates.push_back(load.rate);
+  }
+  outfall_rates_.emplace(problem, rates);
+  target_offsets_ = workspace_.backend.upload(offsets);
+  target_rates_ = workspace_.backend.upload(target_volumes_);
+}
+
+void Sources::set_ghosts(double time, const Array& state) {
+  for (Side& side : sides_) {
+    if (side.steady && ghosts_set_) continue;
+    side.values.set_time(time);
+    workspace_.backend.run(Evaluate{.program = side.values.program(), .output = state}, side.ghosts);
+  }
+  ghosts_set_ = true;
+}
+
+std::vector<double> Sources::add_loads(double time, double gamma, const Array& psi) {
+  Backend& backend = workspace_.backend;
+  std::vector<double> totals(transport_.species);
+  if (distributed_) {
+    distributed_->set_time(time);
+    const auto sums = backend.run(
+        AddLoads{.transport = transport_, .loads = distributed_->program(), .gamma = gamma, .psi = psi},
+        workspace_.domain.owned());
+    for (int s = 0; s < transport_.species; ++s) totals[s] = sums[s] * workspace_.problem.mesh.cell_volume();
+  }
+  if (outfalls_.empty()) return totals;
+  const auto rates = outfall_rates_->at(time);
+  std::vector<double> per_volume(target_volumes_.size());
+  for (std::size_t n = 0; n < outfalls_.size(); ++n) {
+    totals[outfalls_[n].species] += rates[n];
+    per_volume[outfalls_[n].target] += rates[n] / target_volumes_[outfalls_[n].target];
+  }
+  backend.copy(target_rates_.data(), per_volume.data(), per_volume.size() * sizeof(double));
+  backend.run(Scatter{.vector = psi.data,
+                      .offsets = target_offsets_.data(),
+                      .values = target_rates_.data(),
+                      .scale = gamma},
+              list_of(std::ssize(per_volume)));
+  return totals;
+}
+
+std::vector<double> Sources::boundary_rates(const Array& state) const {
+  std::vector<double> rates(2 * static_cast<std::size_t>(transport_.species));
+  if (face_count_ == 0) return rates;
+  const auto sums = workspace_.backend.run(
+      BoundaryFluxes{.transport = transport_, .state = state, .faces = faces_.data()}, list_of(face_count_));
+  for (std::size_t n = 0; n < rates.size(); ++n) rates[n] = sums[n] * workspace_.problem.mesh.cell_volume();
+  return rates;
+}
+
+}  // namespace multigrain::multisplit

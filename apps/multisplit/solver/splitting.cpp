@@ -1,0 +1,144 @@
+#include "multisplit/solver/splitting.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+constexpr int most_iterations = 40;
+/// Most steps end within these, and then acceleration would only cost passes over memory.
+constexpr int plain_iterations = 3;
+/// A rank that runs ahead repeats its work for each late neighbour, so it is allowed many more.
+constexpr int most_free_updates = 300;
+constexpr int most_failed_checks = 10;
+constexpr double diverged_growth = 100;
+/// Local solves aim below the tolerance, since the linear model is not exact.
+constexpr double local_aim = 0.5;
+
+}  // namespace
+
+Splitting::Splitting(LocalSystem& system)
+    : system_(system), stream_(system.workspace().backend.stream()), anderson_(system) {}
+
+void Splitting::connect(const halo::ExchangeOptions& options) {
+  const Subdomain& domain = system_.workspace().domain;
+  if (!domain.exchanges()) return;
+  system_.workspace().backend.drain();
+  const halo::Field state = domain.view(system_.state());
+  of_state_.emplace(domain.grid(), std::vector{state}, options);
+  of_start_.emplace(
+      domain.grid(), std::vector{state, domain.view(system_.psi())},
+      halo::ExchangeOptions{.variant = of_state_->variant(), .transport = of_state_->transport()});
+  if (system_.workspace().problem.solver.iteration == Iteration::async) {
+    relay_.emplace(domain.grid(), std::vector{state});
+    vote_.emplace(domain.comm());
+  }
+}
+
+void Splitting::share_start() {
+  if (of_start_) of_start_->run(stream_);
+}
+
+void Splitting::take_largest(std::span<double> values) {
+  const meter::PhaseTimer timer(wait_s_);
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX,
+                          system_.workspace().domain.comm()),
+            "MPI_Allreduce");
+}
+
+void Splitting::update_state(double tolerance) {
+  system_.combine(system_.newton_update(local_aim * tolerance).add(1, system_.state()), system_.state(),
+                  system_.workspace().domain.solved());
+}
+
+Splitting::Outcome Splitting::solve(double tolerance, const Array& scale) {
+  return relay_ ? solve_freely(tolerance) : solve_in_step(tolerance, scale);
+}
+
+Splitting::Outcome Splitting::solve_in_step(double tolerance, const Array& scale) {
+  anderson_.forget();
+  double least = HUGE_VAL;
+  for (int iteration = 1;; ++iteration) {
+    double peak = system_.evaluate().peak;
+    take_largest({&peak, 1});
+    least = std::min(least, peak);
+    if (peak <= tolerance) return {true, iteration};
+    if (peak >= diverged_growth * least || iteration == most_iterations) return {false, iteration};
+    if (iteration > plain_iterations && system_.workspace().problem.solver.anderson)
+      anderson_.advance(system_.newton_update(local_aim * tolerance), scale, wait_s_);
+    else
+      update_state(tolerance);
+    if (of_state_) of_state_->run(stream_);
+  }
+}
+
+std::vector<Index> Splitting::versions() const {
+  std::vector<Index> held;
+  for (const halo::Source& source : relay_->sources()) held.push_back(source.version);
+  return held;
+}
+
+Splitting::Outcome Splitting::solve_freely(double tolerance) {
+  int evaluations = 0;
+  for (int check = 1;; ++check) {
+    const Ballot end = iterate_until_vote(tolerance, evaluations);
+    // The vote rests on borders that may be out of date, so it proves nothing by itself. The last evaluation
+    // stands only if the drain, which counts as one version, brings nothing new.
+    std::vector<Index> expected = versions();
+    for (Index& version : expected) ++version;
+    relay_->drain(stream_);
+    if (!end.hopeless && !(end.evaluated_owners_values && versions() == expected)) {
+      system_.evaluate();
+      ++evaluations;
+    }
+    std::array<double, 2> largest{end.hopeless ? HUGE_VAL : system_.defect().peak,
+                                  static_cast<double>(evaluations)};
+    take_largest(largest);
+    if (largest[0] <= tolerance || largest[0] == HUGE_VAL || check == most_failed_checks)
+      return {largest[0] <= tolerance, static_cast<int>(largest[1])};
+  }
+}
+
+/// Waits for no rank. A rank casts a ballot whenever it is content with the borders that it has, and votes
+/// yes if its state has not changed since its last one.
+Splitting::Ballot Splitting::iterate_until_vote(double tolerance, int& evaluations) {
+  bool stale = true, unsent = false, changed = false, gave_up = false;
+  double first_peak = 0;
+  std::vector<Index> overwritten;  // the versions of the overlap that the last update changed
+  for (int updates = 0;;) {
+    stale = relay_->collect(stream_) > 0 || stale;
+    if (stale && !gave_up) {
+      ++evaluations;
+      const double peak = system_.evaluate().peak;
+      // A rank that starts content may yet be reached by a neighbour's large update.
+      if (first_peak == 0) first_peak = std::max(peak, 1e4 * tolerance);
+      gave_up = peak >= diverged_growth * first_peak || updates == most_free_updates;
+      stale = peak > tolerance && !gave_up;
+      if (stale) {
+        update_state(tolerance);
+        overwritten = versions();
+        ++updates;
+        unsent = changed = true;
+      }
+    }
+    if (unsent) unsent = !relay_->publish(stream_);
+
+    const bool may_vote = gave_up || (!stale && !unsent);
+    if (!may_vote && !vote_->open()) continue;
+    const meter::PhaseTimer timer(wait_s_);
+    const bool yes = !vote_->open() && !std::exchange(changed, false);
+    const auto tally = vote_->poll(yes, gave_up ? 1 : 0);
+    if (!tally || !(tally->unanimous || tally->largest > 0)) continue;
+    return {.hopeless = tally->largest > 0,
+            .evaluated_owners_values =
+                !stale && !gave_up &&
+                std::equal(overwritten.begin(), overwritten.end(), versions().begin(), std::less{})};
+  }
+}
+
+meter::Activity Splitting::activity() const {
+  meter::Activity activity{.wait_s = wait_s_};
+  if (of_state_) (activity += of_state_->statistics()) += of_start_->statistics();
+  if (relay_) activity += relay_->statistics();
+  return activity;
+}
+
+}  // namespace multigrain::multisplit

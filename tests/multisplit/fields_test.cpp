@@ -1,0 +1,102 @@
+// NetCDF inputs, written here through the C library, against the same values as expressions.
+#include <netcdf.h>
+
+#include "solve.hpp"
+#include "support/gpu.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+struct FileAxis {
+  const char* name;
+  std::vector<double> values;
+  std::string units;
+};
+
+/// A NetCDF-4 file whose variable "v" holds packed shorts. `value` gets the coordinates, and may give NaN.
+void write_packed(const std::string& path, const std::vector<FileAxis>& axes,
+                  double (*value)(const std::vector<double>&)) {
+  int file = 0, variable = 0;
+  ASSERT_EQ(nc_create(path.c_str(), NC_NETCDF4, &file), NC_NOERR);
+  std::vector<int> dimensions;
+  std::size_t total = 1;
+  for (const FileAxis& axis : axes) {
+    nc_def_dim(file, axis.name, axis.values.size(), &dimensions.emplace_back());
+    nc_def_var(file, axis.name, NC_DOUBLE, 1, &dimensions.back(), &variable);
+    nc_put_att_text(file, variable, "units", axis.units.size(), axis.units.data());
+    nc_put_var_double(file, variable, axis.values.data());
+    total *= axis.values.size();
+  }
+  const double scale = 0.001, offset = 5;
+  const short fill = -999;
+  nc_def_var(file, "v", NC_SHORT, static_cast<int>(axes.size()), dimensions.data(), &variable);
+  nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &scale);
+  nc_put_att_double(file, variable, "add_offset", NC_DOUBLE, 1, &offset);
+  nc_put_att_short(file, variable, "_FillValue", NC_SHORT, 1, &fill);
+  std::vector<short> packed(total);
+  for (std::size_t n = 0; n < total; ++n) {
+    std::vector<double> at(axes.size());
+    for (std::size_t axis = axes.size(), rest = n; axis-- > 0; rest /= axes[axis].values.size())
+      at[axis] = axes[axis].values[rest % axes[axis].values.size()];
+    packed[n] = std::isnan(value(at)) ? fill : static_cast<short>(std::lround((value(at) - offset) / scale));
+  }
+  ASSERT_EQ(nc_put_var_short(file, variable, packed.data()), NC_NOERR);
+  ASSERT_EQ(nc_close(file), NC_NOERR);
+}
+
+void expect_field_to_match_expression(Device device) {
+  const test::Scratch scratch;
+  // Time is not the first dimension, y falls, and the clock is another than the case's.
+  write_packed(scratch.path("flow.nc"),
+               {{"eta", {8, 3, 0}, "m"},
+                {"time", {1, 1.5, 2}, "minutes since 2024-05-31 23:59:00"},
+                {"X", {0, 20}, "m"}},
+               [](const std::vector<double>& at) {
+                 return (0.1 + 0.02 * at[0]) * (at[1] == 1.5 ? -1 : 1) + 0.001 * at[2];
+               });
+  const std::string text = R"toml(
+    grid = { size = [20, 4, 1], x = [0, 20], y = [0, 8] }
+    time = { end = 60, units = "seconds since 2024-06-01" }
+    define = { current = SOURCE }
+    flow = { u = "current" }
+    diffusivity = { x = "0.1 + current^2" }
+    boundary = { x = "outflow" }
+    species = [{ name = "A", initial = "exp(-(x - 10)^2 / 8) * (1 + current)" }]
+    reaction = [{ equation = "A ->", k = "0.1 * current^2" }]
+  )toml";
+  const Solved written =
+      solve(edited(text, "SOURCE", "'(0.1 + 0.02 * y) * (abs(t - 30) / 15 - 1) + 0.001 * x'"));
+  const Solved read =
+      solve(edited(text, "SOURCE", "{ file = 'flow.nc', variable = 'v', dimensions = { y = 'eta' } }"),
+            {.device = device, .file = scratch.path("case.toml")});
+  EXPECT_LT(tolerances_apart(written, read), 1);
+}
+
+TEST(GriddedFields, MayBePackedReorderedAndVaryInTime) { expect_field_to_match_expression(Device::cpu); }
+
+TEST(GriddedFieldsGpu, MayBePackedReorderedAndVaryInTime) {
+  MULTIGRAIN_NEED_GPU();
+  expect_field_to_match_expression(Device::gpu);
+}
+
+TEST(GriddedFields, FillValuesMakeLandAndStayOutOfTheWater) {
+  const test::Scratch scratch;
+  write_packed(scratch.path("survey.nc"), {{"x", {0.5, 1.5, 2.5, 3.5}, "m"}},
+               [](const std::vector<double>& at) { return at[0] > 2 ? NAN : at[0] + 1; });
+  const std::string text =
+      "grid = { size = [8, 1, 1], x = [0, 4], water = 'survey' }\ntime = { end = 1 }\n"
+      "define = { survey = { file = 'survey.nc', variable = 'v' } }\nspecies = [{ name = 'A', initial = "
+      "'survey' }]";
+  const Setting setting{.file = scratch.path("case.toml")};
+  EXPECT_THAT(solve(text, setting).field,
+              testing::Pointwise(testing::DoubleNear(1e-12), {1.5, 1.75, 2.25, 2.5, 2.5, 0.0, 0.0, 0.0}));
+  EXPECT_THAT(test::refusal_of([&] { return solve(edited(text, "'v'", "'w'"), setting); }),
+              testing::HasSubstr("no variable 'w'"));
+  EXPECT_THAT(test::refusal_of([&] { return solve(edited(text, "[0, 4]", "[10, 14]"), setting); }),
+              testing::HasSubstr("outside the grid"));
+}
+
+}  // namespace
+}  // namespace multigrain::multisplit

@@ -1,0 +1,120 @@
+// The answer must not depend on the ranks, the split, the iteration or the device.
+#include "solve.hpp"
+#include "support/gpu.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+void expect_same_as_on_one_rank(const std::string& text, std::vector<Setting> settings) {
+  const Solved alone = solve(text);
+  for (std::size_t n = 0; n < settings.size(); ++n) {
+    settings[n].comm = MPI_COMM_WORLD;
+    const Solved shared = solve(text, settings[n]);
+    EXPECT_LT(tolerances_apart(alone, shared), 10) << "setting " << n;
+    EXPECT_LT(worst_defect(shared), 1e-7) << "setting " << n;
+    for (std::size_t p = 0; p < shared.results.probes.values.size(); ++p)
+      EXPECT_NEAR(shared.results.probes.values[p], alone.results.probes.values[p],
+                  10 * (alone.results.absolute_tolerances[p % alone.problem.species.size()] +
+                        alone.problem.solver.rtol * std::abs(alone.results.probes.values[p])));
+  }
+}
+
+const Setting freely{.iteration = Iteration::async};
+
+TEST(Layouts, AgreeOnAnEstuary) {
+  Setting weighted{.overlap = 5};
+  for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) weighted.weights.push_back(rank % 4);
+  expect_same_as_on_one_rank(
+      estuary(),
+      {{}, freely, {.overlap = 0, .options = {.exchange = {.variant = halo::Variant::sync}}}, weighted});
+}
+
+TEST(Layouts, AgreeOnTheDiurnalProblem) {
+  expect_same_as_on_one_rank(edited(example("diurnal-2d"), "end = 86400", "end = 21600"), {{}, freely});
+}
+
+TEST(Layouts, AgreeOnAPeriodicPlane) {
+  expect_same_as_on_one_rank(R"toml(
+    grid = { size = [9, 8, 1], x = [0, 9], y = [0, 8] }
+    time = { end = 6 }
+    flow = { u = 1, v = -0.7 }
+    boundary = { x = "periodic", y = "periodic" }
+    species = [{ name = "A", initial = "1 + exp(-(x - 6)^2 - (y - 2)^2)" }]
+    solver = { rtol = 1e-3 }
+  )toml",
+                             {{}, freely});
+}
+
+TEST(Layouts, AgreeWhereAPlumeLeavesAtABorder) {
+  expect_same_as_on_one_rank(R"toml(
+    grid = { size = [8, 14, 1], x = [0, 8], y = [0, 14] }
+    time = { end = 8 }
+    flow = { u = 1 }
+    diffusivity = { x = 0.1, y = 0.5 }
+    boundary = { x = "outflow" }
+    species = [{ name = "A", initial = "exp(-(x - 4)^2 / 2 - (y - 7)^2 / 9)" }]
+    solver = { rtol = 1e-3 }
+  )toml",
+                             {{}, freely});
+}
+
+/// Its last steps have diffusion numbers in the hundreds, where the splitting is at its weakest.
+TEST(Layouts, AClosedBoxKeepsItsMassAndEvensOut) {
+  const std::string box =
+      "grid = { size = [31, 1, 1], x = [0, 31] }\ntime = { end = 3000 }\ndiffusivity = { x = 1 }\n"
+      "species = [{ name = 'A', initial = '3.1 * (x < 10)' }]\nsolver = { rtol = 1e-3 }";
+  for (const Setting& setting : {Setting{}, Setting{.comm = MPI_COMM_WORLD},
+                                 Setting{.comm = MPI_COMM_WORLD, .iteration = Iteration::async}}) {
+    const Solved solved = solve(box, setting);
+    EXPECT_NEAR(solved.results.budgets[0].final, 31, 1e-10);
+    for (const double value : solved.field) EXPECT_NEAR(value, 1, 1e-3);
+  }
+}
+
+TEST(Layouts, OneCellLeavesTheOtherRanksIdle) { expect_same_as_on_one_rank(example("rober"), {{}}); }
+
+/// Stops in `first` and goes on in `second`, which extends the output.
+void expect_restart(Setting first, Setting second) {
+  const test::Scratch scratch;
+  std::string folder = scratch.path();
+  broadcast(MPI_COMM_WORLD, folder);
+  first.comm = second.comm = MPI_COMM_WORLD;
+  first.options = {.output = folder + "out.nc", .checkpoint = folder + "half.nc", .stop_at = 700};
+  second.options = {.output = folder + "out.nc", .restart = folder + "half.nc"};
+  solve(estuary(), first);
+  const Solved resumed = solve(estuary(), second);
+  const Solved unbroken = solve(estuary(), {.options = {.output = scratch.path("unbroken.nc")}});
+  EXPECT_LT(tolerances_apart(unbroken, resumed), 10);
+  EXPECT_LT(worst_defect(resumed), 1e-7);
+  const NetcdfReader output(folder + "out.nc");
+  EXPECT_EQ(output.read("time"), (std::vector<double>{0, 500, 1000, 1500}));
+  EXPECT_THAT(output.read("B"), testing::Pointwise(testing::DoubleNear(0.01),
+                                                   NetcdfReader(scratch.path("unbroken.nc")).read("B")));
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+TEST(Layouts, ACheckpointRestartsOnOtherRanks) {
+  Setting two_ranks{.weights = std::vector<double>(size_of(MPI_COMM_WORLD))};
+  two_ranks.weights[0] = 1;
+  two_ranks.weights[1] = 3;
+  expect_restart({}, two_ranks);
+}
+
+TEST(LayoutsGpu, AgreeWithTheCpuAloneOrBesideIt) {
+  MULTIGRAIN_NEED_GPU();
+  const Device mixed = rank_of(MPI_COMM_WORLD) == 0 ? Device::gpu : Device::cpu;
+  expect_same_as_on_one_rank(
+      estuary(),
+      {{.device = Device::gpu}, {.device = Device::gpu, .iteration = Iteration::async}, {.device = mixed}});
+}
+
+TEST(LayoutsGpu, ACheckpointRestartsOnTheOtherDevice) {
+  MULTIGRAIN_NEED_GPU();
+  const Device mixed = rank_of(MPI_COMM_WORLD) == 0 ? Device::gpu : Device::cpu;
+  expect_restart({.device = mixed},
+                 {.device = mixed == Device::gpu || rank_of(MPI_COMM_WORLD) > 1 ? Device::cpu : Device::gpu});
+}
+
+}  // namespace
+}  // namespace multigrain::multisplit
