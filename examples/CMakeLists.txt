@@ -11,13 +11,13 @@ endif()
 
 add_library(example_common STATIC common/arrays.cpp common/program.cpp)
 target_include_directories(example_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(example_common PUBLIC multigrain::halo multigrain::meter)
+target_link_libraries(example_common PUBLIC multigrain::balance multigrain::halo multigrain::meter)
 # Without fused multiply-adds, every loop rounds alike on every device.
 target_compile_options(example_common PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--fmad=false;-Xcompiler=-ffp-contract=off,-fno-trapping-math,${OpenMP_CXX_FLAGS}>")
 
-foreach(name diffusion seismic)
+foreach(name diffusion mandelbrot seismic)
   add_executable(mg-example-${name} ${name}/${name}.cpp)
   target_link_libraries(mg-example-${name} PRIVATE example_common)
   if(MULTIGRAIN_HAS_CUDA)
@@ -26,7 +26,7 @@ foreach(name diffusion seismic)
 endforeach()
 
 if(COMMAND multigrain_compile_options)
-  foreach(target example_common mg-example-diffusion mg-example-seismic)
+  foreach(target example_common mg-example-diffusion mg-example-mandelbrot mg-example-seismic)
     multigrain_compile_options(${target})
   endforeach()
 endif()

@@ -1,0 +1,143 @@
+#!/usr/bin/env python3
+"""Reproduces the tables of docs/performance/jacobi.md. Build with -DMULTIGRAIN_BENCH=ON first."""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import pairwise, product
+
+from runs import BIN, SOURCE, driver, median_records, mpirun, output_of, print_table, rate, solve_s
+
+COAX = SOURCE / "examples/jacobi/coax.toml"
+Rows = Iterator[list[str]]
+
+
+def speed_rows(device: str, side: int, sweeps: int, repeats: int) -> Rows:
+    baselines = output_of([str(BIN / f"bench-jacobi-{device}"), str(side)])
+    for precision, baseline in baselines.items():
+        flags = [
+            "--device",
+            device,
+            "--precision",
+            precision,
+            "--size",
+            f"{side}x{side}",
+            "--iterations",
+            sweeps,
+        ]
+        cases = {
+            "bare": driver("jacobi", *flags),
+            "coaxial": driver("jacobi", COAX, *flags),
+            "bare, Chebyshev": driver("jacobi", *flags, "--method", "chebyshev"),
+        }
+        for (case, _), record in zip(
+            cases.items(), median_records(list(cases.values()), repeats), strict=True
+        ):
+            ratios = [f"{rate(record) / figure:.2f} x {figure / 1e9:.4g}" for figure in baseline.values()]
+            yield [precision, case, f"{rate(record) / 1e9:.4g}", *ratios]
+
+
+def network_rows(repeats: int) -> Rows:
+    cluster = [
+        str(SOURCE / "scripts/virtual-cluster"),
+        "2",
+        "1gbit",
+        "mpirun",
+        "-np",
+        "2",
+        "--map-by",
+        "node",
+    ]
+    flags = ["--device", "cpu", "--threads", 1, "--size", "4096x4096", "--iterations", 640]
+    cases = list(product(["1", "auto"], ["sync", "async", "persistent"]))
+    commands = [cluster + driver("jacobi", *flags, "--depth", depth, "--comm", comm) for depth, comm in cases]
+    records = median_records(commands, repeats)
+    for record in records:
+        config, seconds = record["config"], record["time"]
+        yield [
+            *map(str, (config["depth"], config["comm"], record["traffic"]["messages"])),
+            *(f"{seconds[phase]:.3f}" for phase in ("solve_s", "comm_s")),
+            f"{solve_s(records[0]) / solve_s(record):.2f}",
+        ]
+
+
+def peak_bytes(command: list[str]) -> int:
+    """Of the largest process."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(status, command)
+    return 1024 * usage.ru_maxrss
+
+
+def memory_rows(side: int) -> Rows:
+    for ranks, (method, copies) in product((1, 2), (("jacobi", 2), ("chebyshev", 4))):
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ["--device", "cpu", "--iterations", 1, "--method", method, "--size", f"{side}x{side}"]
+            files = ["--output", f"{folder}/field.nc", "--picture", f"{folder}/field.png"]
+            peak = peak_bytes(mpirun(*[driver("jacobi", COAX, *flags, *files)] * ranks))
+        yield [str(ranks), method, f"{peak / 2**20:.0f}", f"{peak * ranks / (copies * 8 * side**2):.3f}"]
+
+
+def energy_rows(sweeps: int) -> Rows:
+    """The solve ends where the GPU's power falls for the last time, and begins solve_s before that."""
+    query = [
+        "nvidia-smi",
+        "--query-gpu=timestamp,power.draw.instant",
+        "--format=csv,noheader,nounits",
+        "-lms",
+        "20",
+    ]
+    with tempfile.TemporaryFile("w+") as log:
+        logger = subprocess.Popen(query, stdout=log)
+        try:
+            record = output_of(
+                driver("jacobi", "--device", "gpu", "--size", "16384x16384", "--iterations", sweeps)
+            )
+            time.sleep(0.3)
+        finally:
+            logger.terminate()
+            logger.wait()
+        log.seek(0)
+        cells = [line.split(", ") for line in log if line.endswith("\n")]
+    samples = [
+        (datetime.strptime(when, "%Y/%m/%d %H:%M:%S.%f").timestamp(), float(watts)) for when, watts in cells
+    ]
+    middle_w = (min(watts for _, watts in samples) + max(watts for _, watts in samples)) / 2
+    end = max(when for when, watts in samples if watts > middle_w)
+    inside = [sample for sample in samples if end - solve_s(record) <= sample[0] <= end]
+    integral = sum((t1 - t0) * (w0 + w1) / 2 for (t0, w0), (t1, w1) in pairwise(inside))
+    joules = sum(part["joules"] for part in record["energy"]["parts"] if part["kind"] == "gpu")
+    yield [f"{solve_s(record):.2f}", f"{joules:.0f}", f"{integral:.0f}", f"{joules / integral:.3f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="+", choices=["cpu", "gpu", "network", "memory", "energy"])
+    parser.add_argument("--side", type=int, default=8192, help="nodes along the plate, for cpu and memory")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    speed = ["precision", "plate", "G updates/s", "against one sweep", "against blocked"]
+    tables = {
+        "cpu": (speed, speed_rows("cpu", options.side, 192, options.repeats)),
+        "gpu": (speed, speed_rows("gpu", 16384, 2400, options.repeats)),
+        "network": (
+            ["depth", "variant", "messages", "solve s", "in MPI s", "speedup"],
+            network_rows(options.repeats),
+        ),
+        "memory": (
+            ["ranks", "method", "peak MiB of a rank", "against its copies"],
+            memory_rows(options.side),
+        ),
+        "energy": (["solve s", "record J", "nvidia-smi J", "ratio"], energy_rows(96000)),
+    }
+    for name in options.tables:
+        print_table(*tables[name])
+
+
+if __name__ == "__main__":
+    main()
