@@ -1,7 +1,7 @@
 // What ordinary Jacobi codes reach on the CPU in double precision, as JSON, in updates a second:
 //   bench-jacobi-cpu SIDE
-#include <multigrain/core/buffer.hpp>
 #include <omp.h>
+#include <multigrain/core/buffer.hpp>
 
 #include <algorithm>
 #include <array>
@@ -27,11 +27,13 @@ double median_s(Call call) {
 
 void relax_row(const std::array<const double*, 3>& rows, double* __restrict result, Index count) {
 #pragma omp simd
-  for (Index x = 0; x < count; ++x) result[x] = 0.25 * (rows[0][x] + rows[2][x] + rows[1][x - 1] + rows[1][x + 1]);
+  for (Index x = 0; x < count; ++x)
+    result[x] = 0.25 * (rows[0][x] + rows[2][x] + rows[1][x - 1] + rows[1][x + 1]);
 }
 
 /// Temporal blocking in its usual form: three rows of each intermediate sweep stay in cache.
-void relax_tile(const double* from, double* to, Index side, Index rows, Index width, int depth, double* cache) {
+void relax_tile(const double* from, double* to, Index side, Index rows, Index width, int depth,
+                double* cache) {
   const Index span = width + 2 * depth;
   const auto row_of = [&](int level, Index y) { return cache + 8 + (3 * level + y % 3) * (span + 8); };
   for (Index front = 1; front < rows + 2 * depth - 1; ++front) {
@@ -43,7 +45,8 @@ void relax_tile(const double* from, double* to, Index side, Index rows, Index wi
       const Index y = front - level;
       const Index skip = level == depth - 1 ? depth : 0;
       std::array<const double*, 3> inputs{};
-      for (int i = 0; i < 3; ++i) inputs[i] = skip + (level == 0 ? from + (y - 1 + i) * side : row_of(level - 1, y - 1 + i));
+      for (int i = 0; i < 3; ++i)
+        inputs[i] = skip + (level == 0 ? from + (y - 1 + i) * side : row_of(level - 1, y - 1 + i));
       relax_row(inputs, skip > 0 ? to + y * side + skip : row_of(level, y), span - 2 * skip);
     }
   }
@@ -87,5 +90,6 @@ int main(int argc, char** argv) {
   double blocked = 0;
   for (const auto& [width, depth] : {std::pair{256, 8}, {1024, 8}, {256, 16}, {512, 16}})
     blocked = std::max(blocked, blocked_rate(from.data(), to.data(), side, width, depth));
-  std::printf("{\"double\": {\"one sweep\": %g, \"blocked\": %g}}\n", static_cast<double>(side * side) / plain_s, blocked);
+  std::printf("{\"double\": {\"one sweep\": %g, \"blocked\": %g}}\n",
+              static_cast<double>(side * side) / plain_s, blocked);
 }

@@ -34,8 +34,8 @@ __global__ void scatter_values(Real* field) {
   field[i] = Real(i * 7919 % 1009) / 1009;
 }
 
-/// Temporal blocking in its usual form: a warp keeps two rows of each sweep in registers. It takes whole strips
-/// away from the edges only, which favours it.
+/// Temporal blocking in its usual form: a warp keeps two rows of each sweep in registers. It takes whole
+/// strips away from the edges only, which favours it.
 template <class Real, int depth>
 struct Blocked {
   static constexpr int run = 16 / sizeof(Real);
@@ -47,7 +47,8 @@ struct Blocked {
 
   static __device__ void stream(const Real* __restrict__ from, Real* __restrict__ to) {
     const int column = threadIdx.x % 32 * run;
-    const Index corner = Index{blockIdx.y} * rows * side + (blockIdx.x * 4 + threadIdx.x / 32) * width + column;
+    const Index corner =
+        Index{blockIdx.y} * rows * side + (blockIdx.x * 4 + threadIdx.x / 32) * width + column;
     const auto row = [&](int y) { return *reinterpret_cast<const Run*>(from + corner + Index{y} * side); };
     Run older[depth] = {}, newer[depth] = {}, coming[2] = {row(0), row(1)};
 #pragma unroll 6
@@ -62,7 +63,8 @@ struct Blocked {
         line[run + 1] = __shfl_down_sync(~0U, newer[level].at[0], 1);
         for (int k = 0; k < run; ++k) line[k + 1] = newer[level].at[k];
         Run mean;
-        for (int k = 0; k < run; ++k) mean.at[k] = Real(0.25) * ((older[level].at[k] + front.at[k]) + (line[k] + line[k + 2]));
+        for (int k = 0; k < run; ++k)
+          mean.at[k] = Real(0.25) * ((older[level].at[k] + front.at[k]) + (line[k] + line[k + 2]));
         older[level] = newer[level];
         newer[level] = front;
         front = mean;
@@ -92,7 +94,8 @@ void report(const char* opening) {
   scatter_values<<<from.size() / 256, 256>>>(from.data());
   const double copy_s = median_s([&] { gpu::copy(to.data(), from.data(), from.bytes(), nullptr); });
   std::printf("%s: {\"one sweep\": %g, \"blocked\": %g}", opening, from.size() / copy_s,
-              std::max(blocked_rate<Real, 8>(from.data(), to.data()), blocked_rate<Real, 12>(from.data(), to.data())));
+              std::max(blocked_rate<Real, 8>(from.data(), to.data()),
+                       blocked_rate<Real, 12>(from.data(), to.data())));
 }
 
 }  // namespace
