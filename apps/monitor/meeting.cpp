@@ -1,0 +1,89 @@
+#include "monitor/meeting.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+#include <multigrain/core/error.hpp>
+#include <multigrain/meter/timer.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+namespace multigrain::monitor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double latest_arrival_s = 10;
+/// Less than the second that mpirun leaves between SIGTERM and SIGKILL.
+constexpr double grace_s = 0.4;
+
+/// Returns 0 or the error's number.
+int create_new(const fs::path& file) {
+  const int descriptor = open(file.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+  return descriptor < 0 ? errno : close(descriptor);
+}
+
+bool is_there(const fs::path& file) { return access(file.c_str(), F_OK) == 0; }
+
+}  // namespace
+
+Meeting::Meeting(const Job& job, const fs::path& parent)
+    : job_(job), folder_(parent / (".mg-monitor-" + job.id)) {
+  if (job.size == 1) return;
+  std::error_code reported_below;
+  fs::create_directory(folder_, reported_below);
+  const int failure = create_new(file("came", job.rank));
+  if (failure == EEXIST)
+    throw InputError(folder_.string() + " belongs to another job, or to one that was killed; remove it");
+  if (failure != 0)
+    throw InputError(
+        fmt::format("cannot write in {}: {}; give --json a file in a folder that all nodes share",
+                    parent.string(), std::strerror(failure)));
+}
+
+Meeting::~Meeting() {
+  std::error_code ignored;
+  if (job_.size > 1 && job_.rank == 0) fs::remove_all(folder_, ignored);
+}
+
+fs::path Meeting::file(const std::string& topic, int rank) const {
+  return folder_ / fmt::format("{}.{}", rank, topic);
+}
+
+bool Meeting::claim(const std::string& name) const {
+  return job_.size == 1 || create_new(folder_ / ("claim." + name)) == 0;
+}
+
+void Meeting::post(const std::string& topic, const std::string& bytes) const {
+  if (job_.size == 1) return;
+  const fs::path draft = file("draft", job_.rank);
+  std::ofstream(draft, std::ios::binary) << bytes;
+  std::error_code ignored;
+  fs::rename(draft, file(topic, job_.rank), ignored);
+}
+
+std::optional<std::string> Meeting::fetch(const std::string& topic, int rank) const {
+  const std::ifstream stream(file(topic, rank), std::ios::binary);
+  if (!stream) return std::nullopt;
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return bytes.str();
+}
+
+void Meeting::await(const std::string& topic, Supervisor& supervisor, bool failed) const {
+  const meter::Stopwatch waited;
+  std::optional<meter::Stopwatch> since_failure;
+  for (int rank = 0; rank < job_.size; ++rank) {
+    while (rank != job_.rank && !is_there(file(topic, rank))) {
+      if (!since_failure && (failed || supervisor.interrupted())) since_failure.emplace();
+      if ((since_failure && since_failure->seconds() > grace_s) || !is_there(folder_)) return;
+      if (waited.seconds() > latest_arrival_s && !is_there(file("came", rank))) break;
+      supervisor.pause(std::clamp(waited.seconds() / 100, 0.001, 0.2));
+    }
+  }
+}
+
+}  // namespace multigrain::monitor

@@ -1,0 +1,5 @@
+if(NOT TARGET mg-monitor)
+  return()
+endif()
+multigrain_test(monitor LINK multigrain::meter nlohmann_json::nlohmann_json SOURCES monitor_test.cpp)
+add_dependencies(test-monitor mg-monitor mg-jacobi fake-nvml)
