@@ -1,0 +1,93 @@
+"""Whether runs of one problem gave one answer."""
+
+import math
+from collections.abc import Callable
+
+from .files import Json
+from .runs import Run, number
+
+# Layouts take different time steps, and a step's error is held to the tolerance but adds up over the run.
+STEP_ERRORS = 50
+
+
+def same_field(a: Run, b: Run) -> bool:
+    return bool(a.record["results"].get("checksum") == b.record["results"].get("checksum"))
+
+
+def same_prices(a: Run, b: Run) -> bool:
+    """The same bits on one kind of device. Another kind rounds differently, by less than the standard
+    error."""
+    ours, theirs = (run.record["results"].get("trades", []) for run in (a, b))
+    mixed = len({seat["device"] for seat in a.seats + b.seats}) > 1
+
+    def slack(trade: Json) -> float:
+        rounding = 1e-5 if a.record.get("config", {}).get("precision") == "single" else 1e-10
+        return max(number(trade["std_error"]), rounding * abs(number(trade["price"]))) if mixed else 0
+
+    return len(ours) == len(theirs) and all(
+        abs(number(x["price"]) - number(y["price"])) <= slack(x) for x, y in zip(ours, theirs, strict=True)
+    )
+
+
+def same_concentrations(a: Run, b: Run) -> bool:
+    def series(results: Json, species: str) -> list[float]:
+        return [number(value) for probe in results.get("probes", []) for value in probe["values"][species]]
+
+    ours, theirs = a.record["results"], b.record["results"]
+    rtol = a.record.get("config", {}).get("rtol", 1e-4)
+    if ours.get("budget", {}).keys() != theirs.get("budget", {}).keys():
+        return False
+    for species, budget in ours.get("budget", {}).items():
+        x, y = series(ours, species), series(theirs, species)
+        slack = STEP_ERRORS * (rtol * max(map(abs, x), default=0) + ours.get("atol", {}).get(species, 0))
+        if len(x) != len(y) or not all(abs(p - q) <= slack for p, q in zip(x, y, strict=True)):
+            return False
+        turnover = max(abs(number(mass)) for mass in budget.values())
+        if (
+            not abs(number(budget["final"]) - number(theirs["budget"][species]["final"]))
+            <= STEP_ERRORS * rtol * turnover
+        ):
+            return False
+    return True
+
+
+RULES: dict[str, Callable[[Run, Run], bool]] = {
+    "jacobi": same_field,
+    "pricer": same_prices,
+    "multisplit": same_concentrations,
+}
+
+
+def is_checked(run: Run) -> bool:
+    return run.answer is not None or (run.record.get("driver") in RULES and bool(run.record.get("results")))
+
+
+def agree(a: Run, b: Run, tolerance: float) -> bool:
+    if a.answer is None or b.answer is None:
+        return a.record["driver"] == b.record["driver"] and RULES[a.record["driver"]](a, b)
+    try:
+        return math.isclose(float(a.answer), float(b.answer), rel_tol=tolerance)
+    except ValueError:
+        return a.answer == b.answer
+
+
+def flag_disagreements(runs: list[Run], tolerance: float = 0) -> None:
+    """For runs of one problem. The answer of the most settings stands; in a tie, that of the simplest."""
+    camps: list[list[Run]] = []
+    for run in sorted(filter(is_checked, runs), key=lambda run: (run.setting.device, run.setting.units)):
+        camp = next(
+            (camp for camp in camps if all(agree(peer, run, tolerance) for peer in peers(camp, run))), None
+        )
+        if camp is None:
+            camps.append([run])
+        else:
+            camp.append(run)
+    camps.sort(key=lambda camp: (-len({run.setting for run in camp}), -len(camp)))
+    for camp in camps[1:]:
+        for run in camp:
+            run.disagrees = True
+
+
+def peers(camp: list[Run], run: Run) -> list[Run]:
+    """The camp's first run, and its first on the same device, where the rule may be stricter."""
+    return [camp[0], *[peer for peer in camp if peer.setting.device == run.setting.device][:1]]

@@ -1,0 +1,120 @@
+"""Speedups and energy gains. Results whose answers disagree never come here."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from .estimate import Estimate, ratio
+from .results import Result, Workload, group
+from .setting import Size, size_text
+
+BASELINES = "one core", "one full CPU node", "as many CPU nodes"
+
+
+def fastest(results: list[Result]) -> Result:
+    return min(results, key=lambda result: result.time_s.value)
+
+
+def speedup(baseline: Result, result: Result) -> Estimate:
+    return ratio(baseline.time_s, result.time_s)
+
+
+def energy_gain(baseline: Result, result: Result) -> Estimate:
+    """Unknown unless both energies are complete and cover the same things."""
+    return ratio(baseline.joules, result.joules) if baseline.scope == result.scope else Estimate()
+
+
+def scope_text(result: Result) -> str:
+    if "rest" in result.scope:
+        things = ["whole nodes, a GPU node's host included"]
+    else:
+        things = ["processors, memory and GPUs, a GPU node's host included, but not the rest of the nodes"]
+    if "network" in result.scope:
+        notes = [part.get("note", "") for part in result.runs[0].parts if part.get("kind") == "network"]
+        things.append(
+            "the switch" + "".join(f" ({how})" for how in ("whole", "pro rata") if how in "".join(notes))
+        )
+    return ", plus ".join(things + ["cooling"] * ("cooling" in result.scope))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A point of a scaling curve, against the curve's first."""
+
+    count: int
+    result: Result
+    speedup: Estimate
+    efficiency: Estimate
+
+
+@dataclass
+class Problem:
+    """Results that may be compared: one size and basis, or one series of weak scaling."""
+
+    size: Size
+    weak: bool
+    results: list[Result]
+
+    @property
+    def title(self) -> str:
+        config = self.results[0].runs[0].record.get("config", {})
+        words = [f"size {size_text(self.size)}" if self.size else "default size"]
+        words += ["at each step of weak scaling"] * self.weak
+        return " ".join(words) + (", single precision" if config.get("precision") == "single" else "")
+
+    @cached_property
+    def by_nodes(self) -> bool:
+        return len({result.setting.nodes for result in self.results}) > 1
+
+    def on(self, device: str) -> list[Result]:
+        return [result for result in self.results if result.setting.device == device]
+
+    def count(self, result: Result) -> int:
+        return result.setting.nodes if self.by_nodes else result.setting.units
+
+    def curve(self, device: str) -> list[Step]:
+        """The fastest result for each count of nodes, or on one node for each count of cores or GPUs."""
+        counts = group(self.on(device), self.count)
+        steps: list[Step] = []
+        for count, results in sorted(counts.items()):
+            result = fastest(results)
+            first = steps[0].result if steps else result
+            growth = count / steps[0].count if steps else 1
+            gain = speedup(first, result).times(self._work(result) / self._work(first))
+            steps.append(Step(count, result, gain, gain.times(1 / growth)))
+        return steps
+
+    def _work(self, result: Result) -> float:
+        """In proportion to the problem. Weak scaling gives each node, or each rank, as much."""
+        if not self.weak:
+            return 1
+        per_node = all(
+            len({r.setting.size for r in same}) == 1
+            for same in group(self.results, lambda r: r.setting.nodes).values()
+        )
+        return result.setting.nodes if per_node else result.setting.ranks
+
+    def baselines(self, gpu: Result) -> list[Result | None]:
+        """In the order of BASELINES. The fastest layout and variant stands for each."""
+        cpus = [result for result in self.on("cpu") if result.setting.size == gpu.setting.size]
+        one_node = [result for result in cpus if result.setting.nodes == 1]
+        choices = (
+            [result for result in one_node if result.setting.units == 1],
+            one_node,
+            [result for result in cpus if result.setting.nodes == gpu.setting.nodes],
+        )
+        return [fastest(results) if results else None for results in choices]
+
+
+def problems_of(workload: Workload) -> list[Problem]:
+    """The most telling comes first: the largest of those that ran on most devices."""
+    groups = group(
+        workload.sound, lambda r: (r.setting.weak_size or r.setting.size, bool(r.setting.weak_size), r.basis)
+    )
+    problems = [Problem(size, weak, results) for (size, weak, _), results in groups.items()]
+
+    def interest(problem: Problem) -> tuple[int, bool, bool, int]:
+        devices = {result.setting.device for result in problem.results}
+        return len(devices), len(problem.results) > 1, not problem.weak, math.prod(problem.size)
+
+    return sorted(problems, key=interest, reverse=True)

@@ -1,0 +1,105 @@
+"""One run of one point. Its outcome file is written last, so a run without one never finished."""
+
+import contextlib
+import math
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from . import InputError
+from .files import Json, read_json, read_text, write_json
+from .plan import OUTCOME_FILE, OUTPUT_FILE, RECORD_FILE, Pattern, Point
+
+GRACE_S = 5
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def outcome_of(folder: Path) -> Json | None:
+    try:
+        return read_json(folder / OUTCOME_FILE)
+    except InputError:
+        return None
+
+
+def is_finished(folder: Path) -> bool:
+    outcome = outcome_of(folder)
+    return outcome is not None and outcome.get("status") == "ok"
+
+
+def end_group(process: "subprocess.Popen[bytes]") -> None:
+    """SIGTERM first, since only the launcher can end the ranks on other nodes."""
+    with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        os.killpg(process.pid, signal.SIGTERM)
+        process.wait(GRACE_S)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def launch(point: Point, folder: Path) -> int | None:
+    """The exit status, or None if the time ran out."""
+    with (folder / OUTPUT_FILE).open("wb") as output:
+        try:
+            process = subprocess.Popen(
+                point.command,
+                cwd=folder,
+                env=AS_ROOT | dict(os.environ) | point.environment | {"PWD": str(folder)},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise InputError(f"cannot start {point.command[0]}: {error.strerror}; check [launch]") from None
+    try:
+        return process.wait(point.timeout_s)
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        if process.returncode is None:
+            end_group(process)
+
+
+def extract(pattern: Pattern, folder: Path) -> str:
+    """The last match. Raises InputError."""
+    matches: list[str] = re.findall(pattern.pattern, read_text(folder / pattern.file), re.MULTILINE)
+    if not matches:
+        raise InputError(f"nothing in {pattern.file} matches {pattern.pattern}")
+    return matches[-1]
+
+
+def figure(pattern: Pattern, folder: Path) -> float:
+    text = extract(pattern, folder)
+    with contextlib.suppress(ValueError):
+        if math.isfinite(value := float(text.lower().replace("d", "e"))):  # Fortran writes 1.5D+03
+            return pattern.scale * value
+    raise InputError(f"the figure '{pattern.name}' is '{text}', not a number")
+
+
+def execute(point: Point, folder: Path) -> Json:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    for name, text in point.files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    began = time.time()
+    status = launch(point, folder)
+    outcome: Json = {"format": 1, "status": "failed", "began": began, "wall_s": time.time() - began}
+    if status is None:
+        outcome |= {"status": "timeout", "reason": f"stopped after {point.timeout_s:g} s"}
+    elif status != 0:
+        outcome["reason"] = f"exit status {status if status > 0 else 128 - status}"
+    else:
+        try:
+            outcome["solve_s"] = read_json(folder / RECORD_FILE)["time"]["solve_s"]
+            outcome["figures"] = {pattern.name: figure(pattern, folder) for pattern in point.figures}
+            outcome["answer"] = extract(point.answer, folder) if point.answer else None
+            outcome["status"] = "ok"
+        except InputError as error:
+            outcome["reason"] = str(error)
+    write_json(folder / OUTCOME_FILE, outcome)
+    return outcome

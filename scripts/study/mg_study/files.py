@@ -1,0 +1,52 @@
+"""Reading text as people save it, and writing so that a failure destroys nothing."""
+
+import codecs
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from . import InputError
+
+Json = dict[str, Any]
+
+
+def read_text(path: Path) -> str:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    try:
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: Path, newest_format: int = 1) -> Json:
+    try:
+        value = json.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(f"{path}: not JSON: {error}") from None
+    if not isinstance(value, dict) or not isinstance(value.get("format"), int):
+        raise InputError(f"{path}: expected an object with the key 'format'")
+    if value["format"] > newest_format:
+        raise InputError(f"{path}: format {value['format']} needs a newer mg-study")
+    return value
+
+
+def write_text(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Json) -> None:
+    write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")

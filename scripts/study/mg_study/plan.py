@@ -1,0 +1,75 @@
+"""A study with everything decided, as DIR/study.json keeps it. Batch jobs and reports read this, not the
+study file, which may have changed since."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from . import InputError
+from .files import read_json, write_json
+from .setting import Setting
+
+PLAN_FILE = "study.json"
+OUTCOME_FILE = "outcome.json"
+RECORD_FILE = "record.json"
+TRACE_FILE = "trace.csv"
+OUTPUT_FILE = "output.txt"
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Pulls a value from what a program prints, or from a file that it writes."""
+
+    pattern: str
+    file: str = OUTPUT_FILE
+    name: str = ""
+    unit: str = ""
+    scale: float = 1
+    tolerance: float = 0
+
+
+@dataclass(frozen=True)
+class Point:
+    key: str  # names its folder, and changes with whatever changes its results
+    setting: Setting
+    command: list[str]  # with the launcher
+    environment: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # written into the folder of each run
+    figures: list[Pattern] = field(default_factory=list)
+    answer: Pattern | None = None
+    timeout_s: float = 3600
+
+    def folder(self, out: Path, repeat: int | str) -> Path:
+        return out / "runs" / self.key / str(repeat)
+
+    @property
+    def job(self) -> str:
+        """Points that need the same allocation share a batch job."""
+        return f"{self.setting.device}-{self.setting.nodes}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    points: list[Point]
+    repeats: int = 3
+    warmup: int = 1
+    jobs: dict[str, str] = field(default_factory=dict)  # batch scripts by name; empty unless sbatch launches
+
+
+def save_plan(plan: Plan, out: Path) -> None:
+    write_json(out / PLAN_FILE, {"format": 1, **asdict(plan)})
+
+
+def load_plan(out: Path) -> Plan:
+    stored = read_json(out / PLAN_FILE)
+    try:
+        points = []
+        for point in stored["points"]:
+            setting = {key: tuple(v) if isinstance(v, list) else v for key, v in point["setting"].items()}
+            point["setting"] = Setting(**setting)  # type: ignore[arg-type]
+            point["figures"] = [Pattern(**figure) for figure in point["figures"]]
+            point["answer"] = point["answer"] and Pattern(**point["answer"])
+            points.append(Point(**point))
+        return Plan(stored["name"], points, stored["repeats"], stored["warmup"], stored["jobs"])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{out / PLAN_FILE}: damaged ({error}); 'mg-study run' writes it anew") from None

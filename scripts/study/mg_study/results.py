@@ -1,0 +1,200 @@
+"""A study's folder, read and grouped: runs into the results of settings, and those into workloads."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from . import InputError
+from .answers import flag_disagreements
+from .estimate import Estimate, mean_of
+from .execution import outcome_of
+from .plan import PLAN_FILE, RECORD_FILE, load_plan
+from .runs import Run, read_run
+from .setting import Setting, size_text
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+@dataclass(eq=False)
+class Result:
+    """The repeats of one setting."""
+
+    setting: Setting
+    runs: list[Run]
+
+    def mean(self, value: Callable[[Run], float]) -> Estimate:
+        return mean_of(map(value, self.runs))
+
+    def recorded(self, table: str, key: str) -> float:
+        return self.mean(lambda run: run.value(table, key)).value
+
+    @cached_property
+    def time_s(self) -> Estimate:
+        return self.mean(lambda run: run.time_s)
+
+    @cached_property
+    def joules(self) -> Estimate:
+        return self.mean(lambda run: run.joules if run.scope == self.scope else math.nan)
+
+    @cached_property
+    def watts(self) -> Estimate:
+        return self.mean(lambda run: run.joules / run.time_s if run.scope == self.scope else math.nan)
+
+    @cached_property
+    def work_per_joule(self) -> Estimate:
+        return self.mean(lambda run: run.value("work", "amount") / run.joules)
+
+    @cached_property
+    def scope(self) -> tuple[str, ...]:
+        return max((run.scope for run in self.runs), key=len)
+
+    @cached_property
+    def measured_share(self) -> float:
+        return self.mean(lambda run: run.measured_share).value
+
+    @property
+    def origin(self) -> str:
+        if not self.joules.known:
+            return "unavailable"
+        share = self.measured_share
+        return "measured" if share > 0.9999 else "partly modelled" if share > 0 else "modelled"
+
+    @property
+    def disagrees(self) -> bool:
+        return any(run.disagrees for run in self.runs)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        marks = {mark for run in self.runs for mark in run.marks()}
+        return sorted(marks) + ["answer disagrees"] * self.disagrees
+
+    @property
+    def basis(self) -> str:
+        return self.runs[0].basis
+
+    @property
+    def label(self) -> str:
+        return self.setting.label + (f" [{', '.join(self.marks)}]" if self.marks else "")
+
+    def figure(self, name: str) -> Estimate:
+        return self.mean(lambda run: run.figures.get(name, math.nan))
+
+    def figure_per_watt(self, name: str) -> Estimate:
+        return self.mean(lambda run: run.figures.get(name, math.nan) * run.time_s / run.joules)
+
+
+@dataclass
+class Workload:
+    name: str
+    results: list[Result]
+    figure_units: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def sound(self) -> list[Result]:
+        """Those that may enter a comparison."""
+        return [result for result in self.results if not result.disagrees]
+
+    @property
+    def work_unit(self) -> str:
+        return str(self.results[0].runs[0].record.get("work", {}).get("unit", ""))
+
+
+@dataclass
+class Study:
+    name: str
+    workloads: list[Workload]
+    gaps: list[str]  # runs that failed, are missing or could not be read
+
+
+def describe(setting: Setting) -> str:
+    return f"{setting.workload} {size_text(setting.size)}".rstrip() + f", {setting.label}"
+
+
+def read_planned(folder: Path) -> Study:
+    plan = load_plan(folder)
+    runs, gaps = [], []
+    for point in plan.points:
+        finished, reason = 0, "not run yet"
+        for repeat in ["warm-up", *range(1, plan.repeats + 1)]:
+            outcome = outcome_of(point.folder(folder, repeat))
+            if outcome and outcome["status"] != "ok":
+                reason = outcome["reason"]
+            elif outcome and repeat != "warm-up":
+                try:
+                    run = read_run(point.folder(folder, repeat) / RECORD_FILE, point.setting)
+                except InputError as error:
+                    reason = str(error)
+                    continue
+                runs.append(dataclasses.replace(run, figures=outcome["figures"], answer=outcome["answer"]))
+                finished += 1
+        if finished < plan.repeats:
+            gaps.append(f"{describe(point.setting)}: {finished} of {plan.repeats} runs ({reason})")
+    tolerances = {point.setting.workload: point.answer.tolerance for point in plan.points if point.answer}
+    study = Study(plan.name, assemble(runs, tolerances), gaps)
+    for workload in study.workloads:
+        points = [point for point in plan.points if point.setting.workload == workload.name]
+        workload.figure_units = {figure.name: figure.unit for point in points for figure in point.figures}
+    return study
+
+
+def read_loose(folder: Path) -> Study:
+    """Any run records, however they were made."""
+    runs, gaps = [], []
+    for path in sorted(
+        folder.rglob("*"), key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(20), str(path))
+    ):
+        if path.suffix.lower() != ".json" or not path.is_file() or path.name == "prediction.json":
+            continue
+        try:
+            run = read_run(path)
+            results = run.record.get("results") or {}
+            if results.get("exit_status") or results.get("ending", "finished") != "finished":
+                raise InputError(f"{path}: the run did not finish")
+            runs.append(run)
+        except InputError as error:
+            gaps.append(str(error))
+    # Where records give no size, differing work tells the problems apart.
+    for members in group(
+        (run for run in runs if not run.setting.size), lambda run: run.setting.workload
+    ).values():
+        amounts = [run.value("work", "amount") for run in members]
+        if all(amount >= 1 for amount in amounts) and max(amounts) > 1.1 * min(amounts):
+            for run, amount in zip(members, amounts, strict=True):
+                run.setting = dataclasses.replace(run.setting, size=(round(amount),))
+    return Study(folder.resolve().name, assemble(runs, {}), gaps)
+
+
+def assemble(runs: list[Run], tolerances: dict[str, float]) -> list[Workload]:
+    workloads = []
+    for name, members in group(runs, lambda run: run.setting.workload).items():
+        for problem in group(members, lambda run: (run.setting.size, run.basis)).values():
+            flag_disagreements(problem, tolerances.get(name, 0))
+        repeats = group(members, lambda run: (run.setting, run.basis, run.disagrees))
+        results = [Result(key[0], runs) for key, runs in repeats.items()]
+        results.sort(key=lambda r: (math.prod(r.setting.size), r.setting.device, r.setting.units, r.setting))
+        workloads.append(Workload(name, results))
+    return workloads
+
+
+def read_results(folder: Path) -> Study:
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder}: not a folder; name the one that 'mg-study run' wrote, or one with run records"
+        )
+    study = read_planned(folder) if (folder / PLAN_FILE).exists() else read_loose(folder)
+    if not study.workloads:
+        raise InputError(f"{folder}: no finished run" + (f"; {study.gaps[0]}" if study.gaps else ""))
+    return study

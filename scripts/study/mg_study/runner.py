@@ -1,0 +1,118 @@
+"""The order of a study's runs, and going on after an interruption."""
+
+import contextlib
+import fcntl
+import random
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import InputError
+from .execution import execute, is_finished
+from .files import read_text, write_text
+from .plan import OUTPUT_FILE, PLAN_FILE, Plan, Point, load_plan, save_plan
+from .setting import size_text
+from .words import counted, printable, quantity
+
+WARMUP = "warm-up"
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def schedule(plan: Plan, out: Path, job: str | None = None) -> list[tuple[Point, int | str]]:
+    """The runs still to do. Each round visits all points in another order, so that drift hits them alike."""
+    points = [point for point in plan.points if job in (None, point.job)]
+    runs: list[tuple[Point, int | str]] = []
+    for repeat in range(1, plan.repeats + 1):
+        order = points if repeat == 1 else random.Random(repeat).sample(points, len(points))
+        runs += [(point, repeat) for point in order if not is_finished(point.folder(out, repeat))]
+    unfinished = {point.key for point, _ in runs}
+    return [(point, WARMUP) for _ in range(plan.warmup) for point in points if point.key in unfinished] + runs
+
+
+def print_commands(plan: Plan, out: Path) -> None:
+    for job, script in plan.jobs.items():
+        print(f"# sbatch {job}.sh\n{script}")
+    for point, repeat in schedule(plan, out):
+        words = ["env", *(f"{name}={value}" for name, value in point.environment.items()), *point.command]
+        print(f"(cd {shlex.quote(str(point.folder(out, repeat)))} && {shlex.join(words)})")
+
+
+@contextlib.contextmanager
+def claim(out: Path, job: str | None) -> Iterator[None]:
+    with (out / f".lock-{job or 'all'}").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"{out}: another mg-study is running there; wait, or choose another --out"
+            ) from None
+        except OSError:
+            pass  # some cluster file systems have no locks
+        yield
+
+
+def adopt(plan: Plan, out: Path) -> None:
+    """Makes `out` this study's folder. Runs of an earlier plan stay, and count again if it comes back."""
+    if (out / PLAN_FILE).exists():
+        dropped = {point.key for point in load_plan(out).points} - {point.key for point in plan.points}
+        if kept := [key for key in dropped if (out / "runs" / key).exists()]:
+            say(f"{counted(len(kept), 'point')} changed or went; their runs stay in {out / 'runs'}, unused")
+    elif out.exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
+        raise InputError(f"{out}: exists, and is not a study's folder; choose a new or empty one for --out")
+    out.mkdir(parents=True, exist_ok=True)
+    with claim(out, None):
+        save_plan(plan, out)
+
+
+def run_here(plan: Plan, out: Path, job: str | None, limit_s: float) -> bool:
+    """True if every run is finished. A point that fails is left alone until the study is run again."""
+    failed: set[str] = set()
+    took_s: dict[str, float] = {}
+    deadline = time.monotonic() + limit_s
+    with claim(out, job):
+        runs = schedule(plan, out, job)
+        for number, (point, repeat) in enumerate(runs, 1):
+            if point.key in failed or time.monotonic() + took_s.get(point.key, 0) > deadline:
+                continue
+            folder, setting = point.folder(out, repeat), point.setting
+            outcome = execute(point, folder)
+            took_s[point.key] = outcome["wall_s"]
+            what = f"[{number}/{len(runs)}] {setting.workload} {size_text(setting.size)}".rstrip()
+            what += f", {setting.label}, {repeat if repeat == WARMUP else f'run {repeat}'}"
+            if outcome["status"] == "ok":
+                say(f"{what}: {quantity(outcome['solve_s'], 's')}")
+                continue
+            failed.add(point.key)
+            said = [line for line in read_text(folder / OUTPUT_FILE).splitlines() if line.strip("- ")]
+            say("\n    ".join([f"{what}: {outcome['reason']}; see {folder / OUTPUT_FILE}", *said[:4]]))
+        left = [point for point, repeat in schedule(plan, out, job) if repeat != WARMUP]
+    if left:
+        cause = f"{counted(len(failed), 'point')} failed" if failed else "the time limit came"
+        say(f"{cause}; {counted(len(left), 'run')} left. To go on: mg-study resume {shlex.quote(str(out))}")
+    return not left
+
+
+def submit(plan: Plan, out: Path, wait: bool) -> bool:
+    """Hands the jobs that have runs left to sbatch. True if all were taken, or with `wait`, if all is
+    done."""
+    folder = out / "jobs"
+    folder.mkdir(exist_ok=True)
+    submissions = []
+    for job, script in plan.jobs.items():
+        write_text(folder / f"{job}.sh", script)
+        if not schedule(plan, out, job):
+            continue
+        try:
+            submissions.append(subprocess.Popen(["sbatch", *["--wait"] * wait, f"{job}.sh"], cwd=folder))
+        except OSError as error:
+            raise InputError(f"cannot start sbatch: {error.strerror}; run this where Slurm is") from None
+    statuses = [submission.wait() for submission in submissions]
+    if any(statuses):
+        say(f"{counted(sum(map(bool, statuses)), 'job')} failed; scripts and logs are in {folder}")
+    return not any(statuses)

@@ -1,0 +1,68 @@
+"""What tells one point of a sweep from another."""
+
+import math
+from dataclasses import dataclass
+
+from .words import counted
+
+Size = tuple[int, ...]
+
+
+@dataclass(frozen=True, order=True)
+class Setting:
+    workload: str
+    device: str = "cpu"
+    nodes: int = 1
+    ranks: int = 1  # over all nodes
+    threads: int = 1  # of each rank
+    variant: str = ""
+    size: Size = ()  # of the whole problem; empty if the sweep gives none
+    weak_size: Size = ()  # for each node or rank; empty for strong scaling
+
+    @property
+    def units(self) -> int:
+        """Cores on the CPU; on the GPU, ranks, which should have a card each."""
+        return self.ranks if self.device == "gpu" else self.ranks * self.threads
+
+    @property
+    def hardware(self) -> str:
+        place = "" if self.nodes == 1 else f" on {self.nodes} nodes"
+        if self.device == "gpu":
+            return counted(self.ranks, "GPU rank") + place
+        layout = f" ({counted(self.ranks, 'rank')} × {self.threads})" if self.ranks > self.nodes else ""
+        return counted(self.units, "core") + place + layout
+
+    @property
+    def label(self) -> str:
+        return self.hardware + (f", {self.variant}" if self.variant else "")
+
+
+def size_text(size: Size) -> str:
+    return "x".join(map(str, size))
+
+
+def parse_size(text: str) -> Size:
+    """From "640x480" or "1e6". Raises ValueError."""
+    numbers = [float(word) for word in text.lower().replace("×", "x").split("x")]
+    if not all(number.is_integer() and number >= 1 for number in numbers):
+        raise ValueError(text)
+    return tuple(map(int, numbers))
+
+
+def grow(size: Size, factor: int, dimensions: int = 1) -> Size:
+    """A problem `factor` times as large. A grid grows along x and y, its shorter side first. A single number
+    is one side of a problem with so many `dimensions`."""
+    if len(size) == 1:
+        return (round(size[0] * math.pow(factor, 1 / dimensions)),)
+    primes = []
+    prime = 2
+    while factor > 1:
+        if factor % prime == 0:
+            primes.append(prime)
+            factor //= prime
+        else:
+            prime += 1
+    sides = list(size)
+    for prime in reversed(primes):
+        sides[0 if sides[0] <= sides[1] else 1] *= prime
+    return tuple(sides)

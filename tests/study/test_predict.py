@@ -1,0 +1,142 @@
+"""Predictions from made-up records, which follow laws that the models are not told."""
+
+import json
+import math
+import random
+
+import pytest
+from mg_study.cli import main
+from mg_study.forecast import Forecast, Question, choose, pareto_front
+from mg_study.model import Network
+from mg_study.results import read_results
+from support import write_record
+
+NODES = 1, 2, 4, 8, 16, 32, 64, 128
+WATTS = {"cpu": 300, "gpu": 1200}
+
+
+def true_seconds(device, nodes):
+    """The GPU computes ten times as fast, but its messages are slower."""
+    if device == "cpu":
+        return 0.5 + 400 / nodes + 0.2 * math.log2(nodes)
+    return 0.5 + 40 / nodes + 3 * math.sqrt(nodes - 1)
+
+
+def write_sweep(folder, seed=0, noise=0.03, law=true_seconds):
+    draw = random.Random(seed)
+    for device, watts in WATTS.items():
+        for nodes in NODES:
+            for _ in range(3):
+                seconds = law(device, nodes) * draw.gauss(1, noise)
+                joules = watts * nodes * seconds
+                parts = [{"joules": joules, "origin": "measured"}]
+                energy = {
+                    "joules": joules,
+                    "complete": True,
+                    "parts": parts,
+                    "cost": nodes * seconds * (1 + 19 * (device == "gpu")),
+                }
+                traffic = {
+                    "messages": 1000 * nodes * (nodes > 1),
+                    "inter_node_bytes": 4e9 * (math.sqrt(nodes) - 1),
+                }
+                seats = [
+                    {"host": f"n{i}", "threads": 16, "device": device, "resident_bytes": 64e9 / nodes}
+                    for i in range(nodes)
+                ]
+                write_record(
+                    folder, seconds, size=[1000, 1000], energy=energy, traffic=traffic, placement=seats
+                )
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sweep")
+    write_sweep(path)
+    return path
+
+
+def forecast(folder, **question):
+    return Forecast(read_results(folder).workloads[0], Question(**question))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_known_crossover_is_found_within_one_step_of_the_sweep(tmp_path, seed):
+    write_sweep(tmp_path, seed)
+    truth = next(n for n in range(1, 129) if true_seconds("cpu", n) < true_seconds("gpu", n))
+    (found,) = forecast(tmp_path).crossovers("time")
+    assert found.winner == "cpu" and not found.extrapolated
+    assert truth / 2 <= found.low <= found.nodes <= found.high <= 2 * truth
+
+
+@pytest.mark.parametrize(
+    ("objective", "limits", "device", "nodes"),
+    [
+        ("time", {}, "cpu", 128),
+        ("energy", {}, "gpu", 1),
+        ("cost", {"deadline_s": 30}, "cpu", 16),
+        ("time", {"power_cap_w": 3000}, "gpu", 2),
+        ("energy", {"memory_bytes": 40e9}, "gpu", 2),
+        ("edp", {}, "cpu", 128),
+    ],
+)
+def test_the_best_setting_keeps_to_the_limits(folder, objective, limits, device, nodes):
+    result = forecast(folder, nodes=NODES, **limits)
+    best = choose(result.candidates, objective, result.question).best.setting
+    assert (best.device, best.nodes) == (device, nodes)
+
+
+def test_no_candidate_on_the_front_is_beaten_in_both(folder):
+    candidates = forecast(folder).candidates
+    beaten = [
+        a
+        for a in candidates
+        if any(all(b.value(k) < a.value(k) for k in ("time", "energy")) for b in candidates)
+    ]
+    assert set(pareto_front(candidates)) == set(candidates) - set(beaten)
+
+
+def test_unmeasured_counts_have_intervals_and_extrapolation_is_marked(folder):
+    between, beyond = forecast(folder, nodes=[24, 512]).candidates[:2]
+    assert (between.source, beyond.source) == ("predicted", "extrapolated in nodes")
+    assert between.time.min() < true_seconds("cpu", 24) < between.time.max()
+    assert between.value("time") == pytest.approx(true_seconds("cpu", 24), rel=0.05)
+    assert between.value("power") == pytest.approx(24 * 300, rel=0.01)
+
+
+def test_another_network_changes_only_its_own_terms(tmp_path):
+    write_sweep(tmp_path, noise=0, law=lambda _, nodes: 100 / nodes + 2 * math.log2(nodes))
+    result = forecast(tmp_path, nodes=[4])
+    assert result.under(Network("", 0.5, 1, True))[0].value("time") == pytest.approx(25 + 2)
+    # On 4 nodes, each sends 1000 messages and 1e9 bytes.
+    assert result.under(Network("", 1e-3, 1e8, False))[0].value("time") == pytest.approx(25 + 1 + 10)
+
+
+def test_held_out_sizes_and_cores_show_how_well_the_model_fits(tmp_path):
+    for name, bend in (("smooth", 1), ("broken", 3)):
+        (tmp_path / name).mkdir()
+        for side in (100, 200, 400, 800):
+            for threads in (1, 2, 4, 8):
+                seconds = 0.01 + side**2 * 1e-5 * (0.05 + 1 / threads) * (bend if threads == 4 else 1)
+                write_record(
+                    tmp_path / name, seconds, threads=threads, size=[side, side], work={"amount": 7 * side**2}
+                )
+    assert max(map(max, forecast(tmp_path / "smooth").held_out().values())) < 1e-6
+    assert max(forecast(tmp_path / "broken").held_out()["core counts"]) > 0.5
+
+
+def test_equal_devices_are_too_close_to_call(tmp_path, capsys):
+    write_sweep(tmp_path, law=lambda _, nodes: true_seconds("cpu", nodes))
+    assert main(["predict", str(tmp_path), "--objective", "time", "--nodes", "4"]) == 0
+    assert "Too close to call" in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_command_writes_its_advice(tmp_path, capsys):
+    write_sweep(tmp_path)
+    assert main(["predict", str(tmp_path), "--deadline", "1ms", "--network", "2us,100gbit"]) == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert "no candidate is known to meet the limits" in said and "CPU nodes take the lead in time" in said
+    (advice,) = json.loads((tmp_path / "prediction.json").read_text())["workloads"]
+    assert advice["best"]["time"] is None and advice["held_out"]["node counts"]["median_error"] < 0.1
+    assert main(["predict", str(tmp_path), "--power-cap", "5 horses"]) == 2
+    assert len(read_results(tmp_path).gaps) == 0

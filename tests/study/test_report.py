@@ -1,0 +1,149 @@
+"""Reports from made-up records, whose right figures are known."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from mg_study import InputError
+from mg_study.estimate import mean_of, ratio
+from mg_study.report import write_report
+from mg_study.results import read_results
+from support import read_csv, write_record
+
+SAMPLE = Path(__file__).with_name("record-format-1.json")
+
+
+def summary(folder, device):
+    return [row for row in read_csv(folder / "summary.csv") if row["device"] == device]
+
+
+def test_speedup_and_energy_gain_of_known_records(tmp_path):
+    write_record(tmp_path, 992, "cpu", joules=934.8 * 3600)
+    write_record(tmp_path, 21, "gpu", joules=16.4 * 3600)
+    verdict = " ".join(write_report(tmp_path).split())
+    assert "speedup 47.2, energy gain 57.0" in verdict
+    page = (tmp_path / "report.html").read_text()
+    assert re.search("<h2>(.*?)</h2>", page)[1] == "Verdict"
+    assert "47.2×" in page and "57.0×" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+
+
+def test_intervals_are_students():
+    # Student's t for 95% is 4.303 with 2 degrees of freedom, and 2.776 with 4.
+    mean = mean_of([9, 10, 11])
+    assert mean.high == pytest.approx(10 + 4.303 / 3**0.5, rel=1e-4)
+    gain = ratio(mean, mean_of([0.9, 1, 1.1]))
+    assert gain.high == pytest.approx(10 * 2.718282 ** (2.776 * 0.1 * (2 / 3) ** 0.5), rel=1e-3)
+
+
+def test_the_gpu_meets_three_baselines(tmp_path):
+    for seconds, nodes, threads in ((640, 1, 1), (48, 1, 16), (26, 2, 16), (16, 4, 16)):
+        write_record(tmp_path, seconds, nodes=nodes, threads=threads)
+    write_record(tmp_path, 4, "gpu", nodes=1)
+    write_record(tmp_path, 2, "gpu", nodes=4)
+    write_report(tmp_path)
+    row = summary(tmp_path, "gpu")[1]
+    assert [row[f"speedup_vs_{key}"] for key in ("one_core", "one_cpu_node", "equal_cpu_nodes")] == [
+        "320",
+        "24",
+        "8",
+    ]
+    assert (row["speedup"], row["efficiency"], row["energy_gain_vs_one_core"]) == ("2", "0.5", "")
+    lines = [json.loads(line) for line in (tmp_path / "extrap.jsonl").read_text().splitlines()]
+    assert {
+        "params": {"nodes": 2, "threads": 16},
+        "callpath": "jacobi->cpu",
+        "metric": "time_s",
+        "value": 26,
+    } in lines
+
+
+def test_a_wrong_answer_enters_no_speedup(tmp_path):
+    write_record(tmp_path, 10)
+    write_record(tmp_path, 1, "gpu", results={"checksum": "wrong"})
+    verdict = write_report(tmp_path)
+    assert "disagrees" in verdict and "GPU wins" not in verdict
+    (row,) = summary(tmp_path, "gpu")
+    assert (row["marks"], row["speedup"], row.get("speedup_vs_one_cpu_node")) == (
+        "answer disagrees",
+        "",
+        None,
+    )
+
+
+def price(value):
+    return {"driver": "pricer", "results": {"trades": [{"price": value, "std_error": 0.01}]}}
+
+
+def concentration(value):
+    results = {"probes": [{"values": {"A": [0, value]}}], "budget": {"A": {"initial": 1, "final": 1}}}
+    return {"driver": "multisplit", "results": results}
+
+
+@pytest.mark.parametrize(
+    ("answer", "device", "value", "disagrees"),
+    [
+        (price, "gpu", 5.001, False),
+        (price, "gpu", 5.1, True),
+        (price, "cpu", 5.001, True),
+        (concentration, "cpu", 5.001, False),
+        (concentration, "gpu", 5.1, True),
+    ],
+)
+def test_each_driver_has_its_own_measure_of_agreement(tmp_path, answer, device, value, disagrees):
+    write_record(tmp_path, 2, **answer(5))
+    write_record(tmp_path, 1, device, nodes=2, **answer(value))
+    assert [result.disagrees for result in read_results(tmp_path).workloads[0].results] == [False, disagrees]
+
+
+def test_overlapping_times_are_too_close_to_call(tmp_path):
+    for seconds in (9, 10, 11):
+        write_record(tmp_path, seconds)
+        write_record(tmp_path, seconds - 0.5, "gpu")
+    assert "Too close to call for time" in write_report(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "complete", "reason"), [("rest", True, "different things"), ("gpu", False, "incomplete")]
+)
+def test_energies_that_cover_other_things_give_no_gain(tmp_path, kind, complete, reason):
+    write_record(tmp_path, 10, joules=1000)
+    parts = [{"kind": kind, "joules": 100, "origin": "modelled"}]
+    write_record(tmp_path, 1, "gpu", energy={"joules": 100, "complete": complete, "parts": parts})
+    assert reason in " ".join(write_report(tmp_path).split())
+    assert summary(tmp_path, "gpu")[0]["energy_gain_vs_one_cpu_node"] == ""
+
+
+def test_shared_cards_and_machines_are_marked(tmp_path):
+    seats = [
+        {"host": host, "machine": 7, "threads": 1, "device": "gpu", "gpu_uuid": "GPU-a"} for host in "ab"
+    ]
+    write_record(tmp_path, 1, placement=seats)
+    assert read_results(tmp_path).workloads[0].results[0].marks == ["shared GPU", "virtual nodes"]
+
+
+def test_a_record_of_format_1_still_opens(tmp_path):
+    shutil.copy(SAMPLE, tmp_path)
+    write_report(tmp_path)
+    (row,) = read_csv(tmp_path / "runs.csv")
+    assert (row["size"], row["ranks"], row["variant"], row["intra_node_bytes"]) == (
+        "513x513",
+        "2",
+        "persistent",
+        "3414528",
+    )
+    assert float(row["load_balance"]) == pytest.approx(0.082043106 / 0.116458068)
+    assert float(row["communication_efficiency"]) == pytest.approx(0.116458068 / 0.117525726)
+    assert '<td class="number modelled">≈12.4 J' in (tmp_path / "report.html").read_text()
+
+
+def test_a_damaged_or_newer_record_is_a_named_gap(tmp_path):
+    write_record(tmp_path, 1, format=2)
+    with pytest.raises(InputError, match="0.json: format 2 needs a newer"):
+        read_results(tmp_path)
+    write_record(tmp_path, 1, placement=[])
+    (tmp_path / "cut.json").write_text('{"format": 1, "dri')
+    write_record(tmp_path, 1)
+    assert len(read_results(tmp_path).gaps) == 3
