@@ -106,12 +106,16 @@ class Plot:
         if not self.legend:
             return []
         self.axes.margins(0.07, 0.15)
+        self.axes.autoscale_view()
         for name, axis in (("x", self.axes.xaxis), ("y", self.axes.yaxis)):
             if name in self.log:
                 low, high = axis.get_view_interval()
+                if name == "y" and high < 2.5 * low:  # so that noise does not look like a trend
+                    low, high = math.sqrt(low * high / 2.5), math.sqrt(low * high * 2.5)
+                    self.axes.set_ylim(low, high)
                 decades = math.log10(high / low)
                 steps = (1,) if decades > 2.5 else (1, 2, 5) if decades > 0.8 else (1, 1.5, 2, 3, 5, 7)
-                axis.set_major_locator(LogLocator(subs=steps) if decades > 0.4 else MaxNLocator(4))
+                axis.set_major_locator(LogLocator(subs=steps) if decades > 0.39 else MaxNLocator(4))
                 axis.set_minor_locator(NullLocator())
             if name in self.log or name == "y":
                 axis.set_major_formatter(FuncFormatter(tick))

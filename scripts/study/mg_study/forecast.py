@@ -160,7 +160,10 @@ class Forecast:
         random = np.random.default_rng(0)
         candidates = []
         for family, results in self.families.items():
-            measured = {dataclasses.replace(result.setting, weak_size=()): result for result in results}
+            measured = {
+                dataclasses.replace(result.setting, weak_size=()): result
+                for result in sorted(results, key=lambda result: not result.setting.weak_size)
+            }
             model = self.models.get(family)
             for setting in self.settings(family, self.nodes):
                 result = None if network and setting.nodes > 1 else measured.get(setting)

@@ -33,7 +33,7 @@ class Launch:
         return setting.ranks // setting.nodes * setting.threads > self.cores_per_node
 
     def binds(self, setting: Setting) -> bool:
-        return self.bind and self.launcher != "none" and not self.oversubscribes(setting)
+        return self.bind and not self.oversubscribes(setting)
 
     def environment(self, setting: Setting) -> dict[str, str]:
         variables = {"OMP_NUM_THREADS": str(setting.threads)}

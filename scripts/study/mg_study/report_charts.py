@@ -143,11 +143,17 @@ def power_chart(result: Result, title: str) -> list[Chart]:
     if trace is None:
         return []
     times, watts = trace
-    plot = Plot(f"Power over time: {title}", "seconds", "watts")
+    plot = Plot(f"Power of {title}", "seconds", "watts")
     if watts["measured"].any():
         plot.line("measured parts", COLOURS[result.setting.device], list(times), list(watts["measured"]))
     if watts["modelled"].any():
-        plot.line("with modelled parts", GREY, list(times), list(watts["measured"] + watts["modelled"]), "--")
+        plot.line(
+            "with modelled parts" if watts["measured"].any() else "modelled",
+            GREY,
+            list(times),
+            list(watts["measured"] + watts["modelled"]),
+            "--",
+        )
     return plot.finish()
 
 

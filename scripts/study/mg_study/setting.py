@@ -29,8 +29,8 @@ class Setting:
         place = "" if self.nodes == 1 else f" on {self.nodes} nodes"
         if self.device == "gpu":
             return counted(self.ranks, "GPU rank") + place
-        layout = f" ({counted(self.ranks, 'rank')} × {self.threads})" if self.ranks > self.nodes else ""
-        return counted(self.units, "core") + place + layout
+        layout = f" as {self.ranks} ranks" if self.ranks > self.nodes else ""
+        return counted(self.units, "core") + layout + place
 
     @property
     def label(self) -> str:
