@@ -1,5 +1,5 @@
 # The example programs use public headers only, so they also build on their own against an install:
-#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX -DCMAKE_BUILD_TYPE=Release
 cmake_minimum_required(VERSION 3.22)
 project(multigrain_examples LANGUAGES CXX)
 if(NOT TARGET multigrain::halo)

@@ -136,13 +136,13 @@ void Program::report(const std::string& name, const Outcome& outcome) {
   record_.total_s = watch_.seconds();
   record_.work = {outcome.cell_steps, "cell steps"};
   record_.results = json_object(results);
+  const auto takes_output = [](const auto& flag) { return flag.second == "-"; };
+  if (record_.placement.rank == 0 && std::none_of(flags_.begin(), flags_.end(), takes_output)) {
+    std::cout << name << " on " << text("device") << ", " << text("comm") << ", " << text("transport") << ": "
+              << solve_s << " s\n";
+    for (const auto& [key, value] : results) std::cout << "  " << key << ' ' << value << '\n';
+  }
   write("json", meter::to_json(record_));
-  if (record_.placement.rank > 0) return;
-  for (const auto& [flag, value] : flags_)
-    if (value == "-") return;
-  std::cout << name << " on " << text("device") << ", " << text("comm") << ", " << text("transport") << ": "
-            << solve_s << " s\n";
-  for (const auto& [key, value] : results) std::cout << "  " << key << ' ' << value << '\n';
 }
 
 int run(int argc, char** argv, const std::string& name, std::vector<Flag> flags,
