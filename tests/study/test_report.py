@@ -60,6 +60,24 @@ def test_the_gpu_meets_three_baselines(tmp_path):
     } in lines
 
 
+def test_the_verdict_takes_each_device_at_its_best(tmp_path):
+    for device, nodes, seconds, joules in (
+        ("cpu", 1, 100, 900),
+        ("cpu", 8, 15, 1000),
+        ("gpu", 1, 20, 300),
+        ("gpu", 8, 30, 4000),
+    ):
+        write_record(tmp_path, seconds, device, nodes, joules=joules)
+    verdict = " ".join(write_report(tmp_path).split())
+    for words in (
+        "The CPU wins on time; the GPU wins on energy.",
+        "speedup 0.750",
+        "energy gain 3.00",
+        "between 1 and 8 nodes",
+    ):
+        assert words in verdict
+
+
 def test_a_wrong_answer_enters_no_speedup(tmp_path):
     write_record(tmp_path, 10)
     write_record(tmp_path, 1, "gpu", results={"checksum": "wrong"})

@@ -28,11 +28,13 @@ def cell(estimate: Estimate | float, unit: str = "", modelled: bool = False) -> 
     interval = (
         f"{show(max(estimate.low, 0))} to {show(estimate.high)}" if estimate.low < estimate.high else ""
     )
+    if estimate.low < estimate.high and show(estimate.low) == show(estimate.high):
+        interval = ""
     return Cell("≈" * modelled + show(estimate.value), interval, modelled)
 
 
-def phrase(estimate: Estimate, unit: str = "") -> str:
-    shown = cell(estimate, unit)
+def phrase(estimate: Estimate, unit: str = "", modelled: bool = False) -> str:
+    shown = cell(estimate, unit, modelled)
     return shown.text + (f" ({shown.interval})" if shown.interval else "")
 
 

@@ -42,7 +42,7 @@ def summarise(draws: Array) -> Estimate:
 @dataclass(eq=False)
 class Candidate:
     setting: Setting
-    source: str  # "measured", "predicted" or "extrapolated in ..."
+    source: str  # "observed", "predicted" or "extrapolated in ..."
     time: Array  # by draw, like the next two
     power: Array
     price: Array  # for each second
@@ -185,7 +185,7 @@ class Forecast:
         host = result.mean(lambda run: run.memory_bytes()[0]).value
         card = result.mean(lambda run: run.memory_bytes()[1]).value
         return Candidate(
-            result.setting, "measured", draws(result.time_s), draws(watts), draws(price), host, card
+            result.setting, "observed", draws(result.time_s), draws(watts), draws(price), host, card
         )
 
     def _predicted(

@@ -40,6 +40,11 @@ def candidate_row(candidate: Candidate, question: Question) -> Json:
     return row | {"meets_limits": candidate.meets(question)}
 
 
+def from_model(forecast: Forecast, candidate: Candidate, objective: str) -> bool:
+    modelled_energy = any(result.origin != "measured" for result in forecast.results)
+    return candidate.source != "observed" or (modelled_energy and objective != "time")
+
+
 def recommendation(forecast: Forecast, objective: str) -> str:
     title, question = f"Best for {OBJECTIVES[objective]}", forecast.question
     choice = choose(forecast.candidates, objective, question)
@@ -51,10 +56,8 @@ def recommendation(forecast: Forecast, objective: str) -> str:
             )
         return f"{title}: no candidate is known to meet the limits; relax them, or try more --nodes."
     best = choice.best
-    text = (
-        f"{title}: {best.setting.label}, with "
-        f"{phrase(summarise(best.draws(objective)), UNITS[objective])}, {best.source}."
-    )
+    figure = phrase(summarise(best.draws(objective)), UNITS[objective], from_model(forecast, best, objective))
+    text = f"{title}: {best.setting.label}, with {figure}, {best.source}."
     if choice.rivals:
         more = f" and {len(choice.rivals) - 1} more" * (len(choice.rivals) > 1)
         text += f" Too close to call against {choice.rivals[0].setting.label}{more}."
@@ -73,7 +76,8 @@ def crossover_text(crossover: Crossover) -> str:
     text = (
         f"{crossover.winner.upper()} nodes take the lead in {crossover.objective} at {crossover.nodes} nodes"
     )
-    text += f" ({crossover.low:.0f} to {crossover.high:.0f})" * math.isfinite(crossover.low)
+    if crossover.low < crossover.high:
+        text += f" ({crossover.low:.0f} to {crossover.high:.0f})"
     text += ", extrapolated" * crossover.extrapolated
     return text + ("." if crossover.confidence >= 0.95 else "; whether they do at all is too close to call.")
 
@@ -103,17 +107,16 @@ def device_blocks(forecast: Forecast) -> list[Block]:
 
 
 def candidate_table(caption: str, candidates: list[Candidate], forecast: Forecast) -> Table:
-    modelled_energy = any(result.origin != "measured" for result in forecast.results)
     rows: list[list[Cell | str]] = []
     for candidate in candidates:
-        predicted = candidate.source != "measured"
+        predicted = candidate.source != "observed"
         row: list[Cell | str] = [candidate.setting.label]
         for key in ("time", "energy", "power", "cost"):
             row.append(
                 cell(
                     summarise(candidate.draws(key)),
                     UNITS[key],
-                    predicted or (modelled_energy and key != "time"),
+                    from_model(forecast, candidate, key),
                 )
             )
         row += [
@@ -150,7 +153,7 @@ def network_table(forecast: Forecast) -> Table:
             turns = ", ".join(
                 f"{c.winner.upper()} from {c.nodes} nodes" for c in forecast.crossovers("time", network)
             )
-            time = cell(summarise(choice.best.time), "s", choice.best.source != "measured")
+            time = cell(summarise(choice.best.time), "s", choice.best.source != "observed")
             rows.append(
                 [
                     network.title if network else "as measured",
@@ -188,7 +191,7 @@ def forecast_charts(forecast: Forecast, front: list[Candidate]) -> list[Chart]:
             colour,
             [c.value("time") for c in own],
             energies,
-            [c.source != "measured" for c in own],
+            [c.source != "observed" for c in own],
             joined=False,
         )
     if len(front) > 1:

@@ -1,5 +1,6 @@
 """The answer to a study's question, in a few sentences, from measurements alone."""
 
+import itertools
 import math
 
 from .comparison import Problem, energy_gain, fastest, problems_of, scope_text, speedup
@@ -18,50 +19,57 @@ def origin_text(result: Result) -> str:
     )
 
 
-def winner(gain: Estimate, title: str) -> str:
-    """`gain` is the CPU's figure over the GPU's."""
-    if gain.may_be(1):
-        return f"too close to call for {title}"
-    return f"the {'GPU' if gain.value > 1 else 'CPU'} wins on {title}"
+def calls_text(gains: dict[str, Estimate]) -> str:
+    """Each gain is the CPU's figure over the GPU's."""
+
+    def call(title: str) -> str:
+        if gains[title].may_be(1):
+            return "too close to call for"
+        return f"the {'GPU' if gains[title].value > 1 else 'CPU'} wins on"
+
+    calls = group([title for title, gain in gains.items() if gain.known], call)
+    text = "; ".join(f"{words} {' and '.join(titles)}" for words, titles in calls.items())
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def leanest(results: list[Result]) -> Result:
+    return min(results, key=lambda result: result.joules.value if result.joules.known else math.inf)
 
 
 def device_verdict(problem: Problem) -> list[Block]:
-    """On the most nodes that both devices ran on; else between the fastest of each."""
-    pairs = [(problem.baselines(step.result)[2], step.result) for step in problem.curve("gpu")]
-    equal = [(cpu, gpu) for cpu, gpu in pairs if cpu]
-    if not equal and (problem.weak or not pairs or not problem.on("cpu")):
+    """Each device at its best. In weak scaling, at the largest size that both ran."""
+    cpus, gpus = problem.on("cpu"), problem.on("gpu")
+    sizes = {result.setting.size for result in cpus} & {result.setting.size for result in gpus}
+    if not sizes:
         return []
-    cpu, gpu = fastest(problem.on("cpu")), fastest(problem.on("gpu"))
-    if equal:
-        cpu, gpu = max(equal, key=lambda pair: (pair[1].setting.nodes, -pair[1].time_s.value))
-    faster, leaner = speedup(cpu, gpu), energy_gain(cpu, gpu)
-    calls = " and ".join([winner(faster, "time"), *[winner(leaner, "energy")] * leaner.known])
-    calls = (
-        calls.replace("on time and the GPU wins on", "on time and")
-        if min(faster.value, leaner.value) > 1
-        else calls
-    )
-    text = f"{calls[0].upper()}{calls[1:]}. {gpu.label} against {cpu.label}: speedup {phrase(faster)}"
+    cpus, gpus = ([r for r in side if r.setting.size == max(sizes, key=math.prod)] for side in (cpus, gpus))
+    cpu, gpu, lean_cpu, lean_gpu = fastest(cpus), fastest(gpus), leanest(cpus), leanest(gpus)
+    faster, leaner = speedup(cpu, gpu), energy_gain(lean_cpu, lean_gpu)
+    text = calls_text({"time": faster, "energy": leaner})
+    text += f" {gpu.label} against {cpu.label}: speedup {phrase(faster)}"
     if leaner.known:
-        text += (
-            f", energy gain {phrase(leaner)}. The CPU's energy is {origin_text(cpu)}, the GPU's "
-            f"{origin_text(gpu)}."
-        )
-    elif cpu.joules.known and gpu.joules.known:
-        text += (
-            ". The energies cover different things, so there is no gain to give; use one cluster file "
-            "for both."
-        )
+        same = (cpu, gpu) == (lean_cpu, lean_gpu)
+        text += "," if same else f". Each at its least energy, {lean_gpu.label} against {lean_cpu.label}:"
+        text += f" energy gain {phrase(leaner)}."
+        text += f" The CPU's energy is {origin_text(lean_cpu)}, the GPU's {origin_text(lean_gpu)}."
+    elif lean_cpu.joules.known and lean_gpu.joules.known:
+        text += ". The energies cover different things, so there is no gain; use one cluster file for both."
     else:
         text += ". Energy is incomplete; mg-monitor --sensors says why, and a cluster file fills the gaps."
-    leads = [speedup(*pair).value > 1 for pair in equal]
-    for i in range(1, len(equal)):
-        if problem.by_nodes and leads[i] != leads[i - 1]:
-            text += (
-                f" The {'GPU' if leads[i] else 'CPU'} takes the lead between "
-                f"{equal[i - 1][1].setting.nodes} and {equal[i][1].setting.nodes} nodes."
-            )
     return [text]
+
+
+def lead_verdict(problem: Problem) -> list[Block]:
+    """Where the faster device changes, on equal counts of nodes."""
+    gpus = [step.result for step in problem.curve("gpu")] if problem.by_nodes else []
+    leads = [
+        (gpu.setting.nodes, speedup(cpu, gpu).value > 1) for gpu in gpus if (cpu := problem.baselines(gpu)[2])
+    ]
+    return [
+        f"Node for node, the {'GPU' if ahead else 'CPU'} takes the lead between {fewer} and {more} nodes."
+        for (fewer, was_ahead), (more, ahead) in itertools.pairwise(leads)
+        if ahead != was_ahead
+    ]
 
 
 def best_verdict(problem: Problem) -> list[Block]:
@@ -73,7 +81,7 @@ def best_verdict(problem: Problem) -> list[Block]:
     text += f"; too close to call against {fastest(rivals).label}." if rivals else "."
     known = [result for result in problem.results if result.joules.known]
     if known and len({result.scope for result in known}) == 1:
-        lean = min(known, key=lambda result: result.joules.value)
+        lean = leanest(known)
         text += (
             f" Least energy: {'the same' if lean is best else lean.label}, with "
             f"{quantity(lean.joules.value, 'J')}, {origin_text(lean)}."
@@ -147,7 +155,8 @@ def verdict(study: Study) -> Section:
     section = Section("Verdict")
     for workload in study.workloads:
         problems = problems_of(workload)
-        blocks = device_verdict(problems[0]) + best_verdict(problems[0]) + scaling_verdict(problems[0])
+        blocks = device_verdict(problems[0]) + lead_verdict(problems[0])
+        blocks += best_verdict(problems[0]) + scaling_verdict(problems[0])
         weak = [problem for problem in problems[1:] if problem.weak and not problems[0].weak]
         blocks += (
             (scaling_verdict(weak[0]) if weak else []) + peak_verdict(workload) + figure_verdict(workload)
