@@ -53,6 +53,10 @@ function(multigrain_test name)
       set_tests_properties(${test} PROPERTIES LABELS ${device} TIMEOUT ${arg_TIMEOUT}
         ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_MPIEXEC=${MPIEXEC_EXECUTABLE};MULTIGRAIN_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
         SKIP_REGULAR_EXPRESSION "All selected tests were skipped")
+      # A rank that waits by yielding starves beside a busy program, so only single ranks run side by side.
+      if(NOT ranks EQUAL 1)
+        set_tests_properties(${test} PROPERTIES RUN_SERIAL ON)
+      endif()
       if(device STREQUAL gpu)
         set_property(GLOBAL APPEND PROPERTY multigrain_gpu_tests "${target} ${ranks}")
       endif()

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/output_file.hpp"
+#include "common/run.hpp"
 
 namespace multigrain::app {
 
@@ -50,7 +51,6 @@ Calibration read_calibration(const Entry& file) {
 }
 
 void write_calibration(const std::string& path, const Calibration& calibration) {
-  using Json = nlohmann::ordered_json;
   Json file{{"format", 1}, {"work", calibration.work}, {"ranks", Json::array()}};
   for (std::size_t rank = 0; rank < calibration.costs.size(); ++rank) {
     const balance::Cost& cost = calibration.costs[rank];

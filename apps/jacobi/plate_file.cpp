@@ -74,8 +74,8 @@ void read_shape(const Entry& entry, Plate& plate, Electrode& electrode) {
 Probe read_probe(const Entry& entry, const Plate& plate, std::set<std::string>& names) {
   entry.allow_only({"name", "at"});
   const auto at = entry.at("at").numbers(2);
-  const double leeway = 1e-6 * plate.spacing();
-  if (std::min(at[0], at[1]) < -leeway || at[0] > plate.width + leeway || at[1] > plate.height() + leeway)
+  const double slack = 1e-6 * plate.spacing();
+  if (std::min(at[0], at[1]) < -slack || at[0] > plate.width + slack || at[1] > plate.height() + slack)
     entry.at("at").refuse(
         fmt::format("it is off the plate, which spans [0, {:g}] by [0, {:g}]", plate.width, plate.height()));
   return {read_name(entry, "probe", names), at[0], at[1]};

@@ -1,7 +1,7 @@
 pkg_check_modules(NetCDF REQUIRED IMPORTED_TARGET GLOBAL netcdf)
 
 multigrain_app_library(multisplit
-  SOURCES command.cpp report.cpp simulation.cpp
+  SOURCES command.cpp report.cpp simulation.cpp trials.cpp
           files/checkpoint.cpp files/exports.cpp files/field_output.cpp files/netcdf_reader.cpp
           kernels/cpu_backend.cpp
           model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "multisplit/report.hpp"
+#include "multisplit/trials.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -118,12 +119,12 @@ app::Status Command::run(app::Run& run) const {
   catch_signals();
   std::optional<Case> problem;
   std::optional<Discretisation> discrete;
-  Partition parts;
-  agree(run.comm(), [&] {
-    discrete.emplace(problem.emplace(load_case(*this, run.flags().input)));
-    parts = partition(problem->mesh, run.weights());
-  });
+  const auto load = [&] { return load_case(*this, run.flags().input); };
+  agree(run.comm(), [&] { discrete.emplace(problem.emplace(load())); });
   const RunOptions chosen = options_for(*this, run, *problem);
+  app::Balancer balancer(run,
+                         [&] { return slabs_to_share(run.comm(), run.device(), chosen.exchange, load); });
+  const Partition parts = partition(problem->mesh, balancer.weights());
 
   const bool works = std::binary_search(parts.ranks.begin(), parts.ranks.end(), run.placement().rank);
   const Communicator workers = Communicator::subset(run.comm(), works);
@@ -135,7 +136,7 @@ app::Status Command::run(app::Run& run) const {
                                                : app::MemoryNeed{staging + bytes});
   sum_over_ranks(run.comm(), {&bytes, 1});
   if (const auto idle = run.placement().seats.size() - parts.ranks.size();
-      idle > 0 && run.flags().split.empty())
+      idle > 0 && run.flags().sharing == app::Sharing::even)
     run.warn(
         fmt::format("{} of the ranks have no work, since columns stay whole; use fewer for this grid", idle));
 
@@ -163,6 +164,7 @@ app::Status Command::run(app::Run& run) const {
   share_from(parts.ranks[0], run.comm(), report.text, report.config_json, report.results_json, report.failure,
              report.unknown_steps, report.ending);
   pass_on_warnings();
+  balancer.report(global_max(run.comm(), works ? static_cast<double>(simulation->passes()) : 0));
   publish(run, report);
   if (report.ending == Ending::interrupted) return app::Status::interrupted;
   return report.ending == Ending::broke_down ? app::Status::not_converged : app::Status::success;

@@ -157,6 +157,17 @@ void Simulation::solve() {
   backend_->drain();
 }
 
+bool Simulation::trial_step() {
+  const bool broke_down = integrator_.advance().has_value();
+  backend_->drain();
+  return !broke_down && !integrator_.finished();
+}
+
+Index Simulation::passes() const {
+  const LocalSystem::Counts counts = system_.counts();
+  return counts.residuals + counts.krylov_iterations + counts.factorisations;
+}
+
 std::vector<double> Simulation::state() const {
   return workspace_.domain.download(*backend_, integrator_.past(0));
 }

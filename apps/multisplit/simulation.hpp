@@ -54,6 +54,12 @@ class Simulation {
   /// Closes and writes the files.
   Results finish();
 
+  /// In place of solve(), to time it: takes one step and waits for it. False if no further step can follow.
+  bool trial_step();
+  /// The residuals, Krylov iterations and factorisations so far, each of which is a few trips over the
+  /// fields.
+  [[nodiscard]] Index passes() const;
+
   /// The owned values of the newest state, species by species.
   [[nodiscard]] std::vector<double> state() const;
   [[nodiscard]] const Splitting& splitting() const { return splitting_; }

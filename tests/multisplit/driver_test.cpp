@@ -54,6 +54,24 @@ TEST(MultisplitDriver, WritesEveryOutputEvenIfTheFirstRankHasNoWork) {
   EXPECT_LT(picture.at(0, 0), picture.at(picture.width * 3 / 4, 0));
 }
 
+TEST(MultisplitDriver, GivesTheSameAnswerOnACalibratedSplit) {
+  const test::Scratch scratch;
+  const std::string file = scratch.write("reach.toml", R"toml(
+    grid = { size = [24, 2, 1], x = [0, 24], y = [0, 2] }
+    time = { end = 2 }
+    diffusivity = { x = 1 }
+    species = [{ name = "A", initial = "x" }]
+    probe = [{ name = "end", at = [23, 1, 0] }]
+  )toml");
+  const auto last_value = [](const test::Outcome& outcome) {
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return results_of(outcome).at("probes").list().at(0).at("values").at("A").numbers().back();
+  };
+  const auto calibrated = launch(3, {file, "--split", "calibrated", "--json", "-"});
+  EXPECT_NEAR(last_value(calibrated), last_value(launch(0, {file, "--json", "-"})), 24 * 1e-3);
+  EXPECT_THAT(calibrated.out, HasSubstr(R"("calibration":"measured")"));
+}
+
 TEST(MultisplitDriver, ABreakdownGivesStatusThreeAndKeepsTheOutput) {
   const test::Scratch scratch;
   const std::string file =

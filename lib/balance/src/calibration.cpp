@@ -131,13 +131,15 @@ class Calibrator {
 
     const Step step = workload_.together(shares);
     step();
-    const double call_s = global_max(comm_, [&] {
-      const double start_s = MPI_Wtime();
-      step();
-      return MPI_Wtime() - start_s;
-    }());
-    const int calls = static_cast<int>(std::clamp(options_.window_s / call_s, 2.0, 1e4));
-    const double excess_s = global_max(comm_, time_steps(step, calls, 0)) - predicted_s;
+    // The ranks must make equally many calls, so they look at the clock together, ever more rarely.
+    const double start_s = MPI_Wtime();
+    double spent_s = 0;
+    double steps = 0;
+    for (int calls = 1; spent_s < options_.window_s; calls += 1 + calls / 4) {
+      for (int call = 0; call < calls; ++call) steps += step();
+      spent_s = global_max(comm_, MPI_Wtime() - start_s);
+    }
+    const double excess_s = spent_s / std::max(global_max(comm_, steps), 1.0) - predicted_s;
     for (Cost& cost : costs) cost.border_s = std::max(excess_s, 0.0) / (costs.size() > 2 ? 2 : 1);
   }
 

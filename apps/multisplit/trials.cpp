@@ -1,0 +1,108 @@
+#include "multisplit/trials.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <numeric>
+
+namespace multigrain::multisplit {
+namespace {
+
+/// As in partition().
+int slab_axis(const Mesh& mesh) { return mesh.cells[0] > mesh.cells[1] ? 0 : 1; }
+
+/// The cells keep their size, so that the solver has as much to do in each.
+Case first_slabs(Case problem, Index slabs) {
+  Mesh& mesh = problem.mesh;
+  const int axis = slab_axis(mesh);
+  slabs = std::max(slabs, std::min<Index>(mesh.cells[axis], 2));
+  mesh.high[axis] -= mesh.spacing(axis) * static_cast<double>(mesh.cells[axis] - slabs);
+  mesh.cells[axis] = slabs;
+  std::erase_if(problem.point_loads,
+                [&](const PointLoad& load) { return load.site.at[axis] >= mesh.high[axis]; });
+  problem.probes.clear();
+  problem.output = {};
+  return problem;
+}
+
+Partition slabs_of(const Mesh& mesh, int axis, const std::vector<Index>& shares) {
+  Partition parts{.blocks = {std::vector{mesh.cells[0]}, std::vector{mesh.cells[1]}},
+                  .ranks = std::vector<int>(shares.size())};
+  if (shares.size() > 1) parts.blocks[axis] = shares;
+  std::iota(parts.ranks.begin(), parts.ranks.end(), 0);
+  return parts;
+}
+
+/// Takes time steps, and starts over when the case ends.
+class SlabTrial {
+ public:
+  SlabTrial(MPI_Comm comm, Case whole, const std::vector<Index>& shares, Device device,
+            const halo::ExchangeOptions& exchange)
+      : axis_(slab_axis(whole.mesh)),
+        case_(first_slabs(std::move(whole), std::accumulate(shares.begin(), shares.end(), Index{0}))),
+        discrete_(case_),
+        domain_(comm, case_, slabs_of(case_.mesh, axis_, shares)),
+        device_(device),
+        exchange_(exchange) {}
+
+  double step() {
+    if (!simulation_)
+      std::ignore = simulation_.emplace(case_, discrete_, domain_, device_, RunOptions{.exchange = exchange_})
+                        .prepare();
+    const Index before = simulation_->passes();
+    const bool goes_on = simulation_->trial_step();
+    const auto passes = static_cast<double>(simulation_->passes() - before);
+    if (!goes_on) simulation_.reset();
+    return passes;
+  }
+
+ private:
+  int axis_;
+  Case case_;
+  Discretisation discrete_;
+  Subdomain domain_;
+  Device device_;
+  halo::ExchangeOptions exchange_;
+  std::optional<Simulation> simulation_;
+};
+
+}  // namespace
+
+app::Divisible slabs_to_share(MPI_Comm comm, Device device, const halo::ExchangeOptions& exchange,
+                              const std::function<Case()>& load) {
+  Case problem = load();
+  const Index slabs = problem.mesh.cells[slab_axis(problem.mesh)];
+  const Discretisation discrete(problem);
+  const Subdomain whole(MPI_COMM_SELF, problem, slabs_of(problem.mesh, 0, {slabs}));
+  const app::MemoryNeed all{Simulation::staging_bytes(whole),
+                            Simulation::device_bytes(problem, discrete, whole)};
+
+  const auto trial = [=](MPI_Comm ranks, const std::vector<Index>& shares) -> balance::Step {
+    return [state = std::make_shared<SlabTrial>(ranks, load(), shares, device, exchange)] {
+      return state->step();
+    };
+  };
+  const Index slab_unknowns = problem.mesh.cell_count() / slabs * problem.species_count();
+  app::Divisible work{
+      .workload = {.units = slabs,
+                   .alone = [=](Index units) { return trial(MPI_COMM_SELF, {units}); },
+                   .largest_trial = divide_up(1 << 22, slab_unknowns)},
+      .description = fmt::format("multisplit, {}, {} cells, {} species",
+                                 std::filesystem::path(problem.file).filename().string(),
+                                 fmt::join(problem.mesh.cells, " x "), problem.species_count()),
+      .memory =
+          [=](Index units) {
+            constexpr Index overlap_and_halo = 8;
+            const double part =
+                std::min(1.0, static_cast<double>(units + overlap_and_halo) / static_cast<double>(slabs));
+            return device == Device::gpu ? app::MemoryNeed{part * all.host_bytes, part * all.gpu_bytes}
+                                         : app::MemoryNeed{part * (all.host_bytes + all.gpu_bytes)};
+          },
+      // A border also costs outer iterations, which a cost for each pass cannot show.
+      .least_gain = 0.25};
+  if (slabs >= size_of(comm))
+    work.workload.together = [=](const std::vector<Index>& shares) { return trial(comm, shares); };
+  return work;
+}
+
+}  // namespace multigrain::multisplit
