@@ -44,6 +44,7 @@ std::string energy_lines(const meter::Measurement& measurement) {
   std::string text = "energy   unavailable\n";
   if (const auto joules = measurement.energy.joules()) {
     std::vector<std::string> parts;
+    parts.reserve(known.size());
     for (const auto& [what, sum] : known)
       parts.push_back(fmt::format("{} {}J {}", name(what.first), with_prefix(sum), name(what.second)));
     text = fmt::format("energy   {}J{}, {}W ({})\n", with_prefix(*joules), missing.empty() ? "" : " in part",

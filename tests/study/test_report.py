@@ -51,7 +51,7 @@ def test_the_gpu_meets_three_baselines(tmp_path):
         "8",
     ]
     assert (row["speedup"], row["efficiency"], row["energy_gain_vs_one_core"]) == ("2", "0.5", "")
-    lines = [json.loads(line) for line in (tmp_path / "extrap.jsonl").read_text().splitlines()]
+    lines = [json.loads(line) for line in (tmp_path / "extrap-jacobi-cpu.jsonl").read_text().splitlines()]
     assert {
         "params": {"nodes": 2, "threads": 16},
         "callpath": "jacobi->cpu",

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from .comparison import energy_gain, problems_of, speedup
 from .estimate import Estimate
-from .results import Study
+from .results import Result, Study, group
 from .runs import Run
 from .setting import Setting, size_text
+from .words import slug
 
 Row = dict[str, object]
 BASELINE_KEYS = "one_core", "one_cpu_node", "equal_cpu_nodes"
@@ -102,27 +103,41 @@ def summary_csv(study: Study) -> str:
     return as_csv(rows)
 
 
-def extrap_lines(study: Study) -> str:
-    """A line for each run and metric. Extra-P wants every parameter to vary, so the others are left out."""
-    results = [result for workload in study.workloads for result in workload.sound]
+def extrap_lines(path: str, results: list[Result]) -> str:
+    """A line for each run and metric. Parameters that never vary, and metrics with gaps, are left out."""
 
     def parameters(setting: Setting) -> dict[str, int]:
         per_node = {"ranks_per_node": setting.ranks // setting.nodes, "threads": setting.threads}
         return {"nodes": setting.nodes, **per_node, "size": math.prod(setting.weak_size or setting.size)}
 
-    first = parameters(results[0].setting)
-    varied = [key for key in first if any(parameters(r.setting)[key] != first[key] for r in results)] or [
-        "nodes"
+    runs = [(parameters(run.setting), metrics(run)) for result in results for run in result.runs]
+    varied = [key for key in runs[0][0] if len({point[key] for point, _ in runs}) > 1] or ["nodes"]
+    whole = [key for key in runs[0][1] if all(math.isfinite(values.get(key, math.nan)) for _, values in runs)]
+    lines = [
+        {
+            "params": {key: point[key] for key in varied},
+            "callpath": path,
+            "metric": name,
+            "value": values[name],
+        }
+        for point, values in runs
+        for name in whole
     ]
-    lines = []
-    for result in results:
-        setting = result.setting
-        path = "->".join(
-            filter(
-                None, [setting.workload, setting.device, setting.variant, "weak" * bool(setting.weak_size)]
-            )
-        )
-        point = {"params": {key: parameters(setting)[key] for key in varied}, "callpath": path}
-        for run in result.runs:
-            lines += [point | {"metric": k, "value": v} for k, v in metrics(run).items() if math.isfinite(v)]
     return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def extrap_files(study: Study) -> dict[str, str]:
+    """One for each series, since Extra-P wants all that a file holds to be measured at the same points."""
+
+    def series(result: Result) -> str:
+        setting = result.setting
+        words = setting.workload, setting.device, setting.variant, "weak" if setting.weak_size else ""
+        return "->".join(filter(None, words))
+
+    files: dict[str, str] = {}
+    for path, results in group((r for workload in study.workloads for r in workload.sound), series).items():
+        name = f"extrap-{slug(path)}"
+        while f"{name}.jsonl" in files:
+            name += "_"
+        files[f"{name}.jsonl"] = extrap_lines(path, results)
+    return files

@@ -6,7 +6,7 @@ from pathlib import Path
 from .answers import is_checked
 from .comparison import BASELINES, Problem, energy_gain, fastest, problems_of, speedup
 from .document import Block, Cell, Note, Section, Table, as_html, as_text, cell
-from .exports import extrap_lines, runs_csv, summary_csv
+from .exports import extrap_files, runs_csv, summary_csv
 from .files import write_text
 from .report_charts import (
     breakdown_charts,
@@ -187,5 +187,6 @@ def write_report(folder: Path) -> str:
     write_text(folder / "report.html", as_html(study.name, sections))
     write_text(folder / "summary.csv", summary_csv(study))
     write_text(folder / "runs.csv", runs_csv(study, folder))
-    write_text(folder / "extrap.jsonl", extrap_lines(study))
+    for name, text in extrap_files(study).items():
+        write_text(folder / name, text)
     return as_text(answer)
