@@ -88,6 +88,7 @@ void Balancer::calibrate(Divisible work) {
   if (!flags.calibration.empty()) {
     Calibration saved;
     agree(run_.comm(), [&] { saved = read_calibration(read_json(flags.calibration)); });
+    run_.check_same_inputs();
     const std::string difference = saved.difference_from(now);
     reused_ = global_max(run_.comm(), difference.empty() ? 0 : 1) == 0;
     if (reused_)

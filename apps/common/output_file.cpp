@@ -1,9 +1,11 @@
 #include "common/output_file.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -20,6 +22,17 @@ Stream open_stream(const std::string& path, const char* mode) {
   return {std::fopen(path.c_str(), mode), &std::fclose};
 }
 
+/// As /dev/stdout is, when that goes to a log.
+bool is_standard_stream(const std::string& path) {
+  struct stat file {};
+  struct stat stream {};
+  if (stat(path.c_str(), &file) != 0) return false;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
+    if (fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+      return true;
+  return false;
+}
+
 [[noreturn]] void cannot_write(const std::string& path, int cause) {
   throw Error(fmt::format("{}: cannot write it: {}", path, std::strerror(cause)));
 }
@@ -32,10 +45,15 @@ OutputFile::OutputFile(const std::string& path) : path_(path), temporary_(path) 
   const fs::file_status status = fs::status(path, ignored);
   if (fs::is_directory(status) || path.ends_with('/')) cannot_write(path, EISDIR);
   if (fs::exists(status) && access(path.c_str(), W_OK) != 0) cannot_write(path, errno);
-  if (fs::exists(status) && !fs::is_regular_file(status)) return;
-  if (fs::exists(status)) path_ = fs::canonical(path);
+  if (fs::exists(status) && (!fs::is_regular_file(status) || is_standard_stream(path))) return;
+  fs::path target = path;
+  for (int links = 0; links < 40 && fs::is_symlink(target, ignored); ++links)
+    target = target.parent_path() / fs::read_symlink(target);
+  path_ = target;
 
-  temporary_ = fmt::format("{}.{:08x}.part", path_, std::random_device{}());
+  std::string name = fmt::format("{:.200}.{:08x}.part", target.filename().string(), std::random_device{}());
+  std::replace(name.begin(), name.end(), ':', '-');  // MPI-IO takes what precedes a colon for a file system
+  temporary_ = target.replace_filename(name);
   if (!open_stream(temporary_, "wx")) cannot_write(path, errno);
   if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), ignored);
 }
@@ -54,7 +72,7 @@ void OutputFile::commit() {
 
 void write_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);
-  Stream stream = open_stream(file.temporary(), "wb");
+  Stream stream = open_stream(file.temporary(), "ab");
   if (!stream || std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) != bytes.size() ||
       std::fclose(stream.release()) != 0)
     cannot_write(path, errno);

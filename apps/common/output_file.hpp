@@ -7,7 +7,7 @@
 namespace multigrain::app {
 
 /// For one rank. Until commit(), the file at `path` is untouched; without it, the temporary file is removed.
-/// A link is followed. A device or pipe, such as /dev/null, is written directly. Failures throw Error.
+/// A link is followed. A device, a pipe or the process's own log is written directly. Failures throw Error.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);

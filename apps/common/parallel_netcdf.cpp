@@ -28,6 +28,15 @@ ParallelNetcdf::ParallelNetcdf(MPI_Comm comm, const std::string& path) : comm_(c
   check(ncmpi_create(comm, temporary.c_str(), NC_CLOBBER | NC_64BIT_DATA, MPI_INFO_NULL, &id_));
 }
 
+void ParallelNetcdf::check_writable(MPI_Comm comm, const std::string& path) {
+  try {
+    const ParallelNetcdf trial(comm, path);
+    trial.check(ncmpi_close(trial.id_));
+  } catch (const Error& error) {
+    throw InputError(error.what());
+  }
+}
+
 void ParallelNetcdf::check(int status) const {
   agree(comm_, [&] {
     if (status != NC_NOERR)

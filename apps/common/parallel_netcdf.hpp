@@ -21,6 +21,9 @@ class ParallelNetcdf {
 
   ParallelNetcdf(MPI_Comm comm, const std::string& path);
 
+  /// Makes and drops a file there, before any work. Throws InputError.
+  static void check_writable(MPI_Comm comm, const std::string& path);
+
   // Define everything before the first write.
   int dimension(const std::string& name, Index length);
   /// The last dimension varies fastest.

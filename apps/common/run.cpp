@@ -6,6 +6,7 @@
 #include <multigrain/core/simd.hpp>
 #include <multigrain/core/wire.hpp>
 
+#include <array>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -14,6 +15,7 @@
 #include "common/output_file.hpp"
 #include "common/power_trace.hpp"
 #include "common/summary.hpp"
+#include "common/text_file.hpp"
 
 namespace multigrain::app {
 namespace {
@@ -37,6 +39,11 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
   });
   record_.driver = std::move(driver);
   record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
+  for (const Seat& seat : placement().seats) {
+    if (meter_options_.site.nodes.empty() || meter_options_.site.model_of(seat.host) != nullptr) continue;
+    warn(fmt::format("{}: no node's `hosts` matches {}", flags_.cluster, seat.host));
+    break;
+  }
   meter_.emplace(comm, placement(), meter_options_);
   check_outputs({});
 }
@@ -45,7 +52,17 @@ std::vector<double> Run::weights() const {
   return flags_.split.empty() ? std::vector<double>(placement().seats.size(), 1) : flags_.split;
 }
 
+void Run::check_same_inputs() const {
+  std::array<std::uint64_t, 2> extremes{fingerprint_of_inputs(), ~fingerprint_of_inputs()};
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_UINT64_T, MPI_BOR, comm_), "MPI_Allreduce");
+  if (extremes[0] != ~extremes[1])
+    throw InputError(
+        "the ranks read different input; put the same files on every node, and use no pipe or standard "
+        "input");
+}
+
 void Run::check_outputs(Words outputs, Words inputs) const {
+  check_same_inputs();
   agree(comm_, [&] {
     if (is_root()) check_files(flags_, std::move(outputs), std::move(inputs));
   });

@@ -40,6 +40,8 @@ class Run {
   /// What is free for this run on this rank's node and GPU, within --gpu-memory.
   [[nodiscard]] MemoryNeed free_memory() const;
 
+  /// Refuses a run whose ranks have read files with different contents. check_outputs() does so too.
+  void check_same_inputs() const;
   /// Refuses, before any work, an output that cannot be written, or that is an input or another output.
   /// Empty names are passed over. The files of the shared flags are included.
   void check_outputs(Words outputs, Words inputs = {}) const;

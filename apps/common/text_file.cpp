@@ -10,10 +10,17 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <optional>
+#include <set>
 
 namespace multigrain::app {
 namespace {
+
+std::set<std::uint64_t>& hashes_of_inputs() {
+  static std::set<std::uint64_t> hashes;
+  return hashes;
+}
 
 /// Nothing if `bytes` is not in that encoding.
 std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
@@ -48,7 +55,12 @@ std::string read_bytes(const std::string& path) {
   if (!file || std::ferror(file.get()) != 0)
     throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
   if (bytes.size() > most_bytes) throw InputError(fmt::format("{}: it is over the limit of 256 MiB", path));
+  hashes_of_inputs().insert(std::hash<std::string>{}(bytes));
   return bytes;
+}
+
+std::uint64_t fingerprint_of_inputs() {
+  return std::accumulate(hashes_of_inputs().begin(), hashes_of_inputs().end(), std::uint64_t{0});
 }
 
 std::string read_text(const std::string& path) {

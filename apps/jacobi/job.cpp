@@ -43,24 +43,30 @@ Index check_electrodes(app::Run& run, const Block& block) {
                        "an image with nothing dark; move it, or raise the size");
   if (const double clash = global_max(run.comm(), block.census().clash); clash >= 0)
     run.warn(name(static_cast<std::size_t>(clash)) + " covers part of an earlier one at another potential");
+  if (counts.back() == 0)
+    run.warn(
+        "the electrodes leave no free node; in an image, the pixels darker than mid-grey are the electrode");
   return counts.back();
 }
 
-Readings read_and_write(const Relaxation& field, const Options& options, const Outcome& outcome) {
-  const Plate& plate = field.block().plate();
-  Reader reader(plate);
+Readings read_field(const Relaxation& field) {
+  Reader reader(field.block().plate());
+  for_each_band(field, [&](const Band& band) { reader.add(band); });
+  return reader.finish(field.grid().comm());
+}
+
+void write_files(const Relaxation& field, const Options& options, const Outcome& outcome) {
   std::optional<FieldFile> file;
   std::optional<PlatePicture> picture;
   if (!options.output.empty()) file.emplace(options.output, field, outcome);
-  if (!options.picture.empty()) picture.emplace(plate);
+  if (!options.picture.empty()) picture.emplace(field.block().plate());
+  if (!file && !picture) return;
   for_each_band(field, [&](const Band& band) {
-    reader.add(band);
     if (file) file->add(band);
     if (picture) picture->add(band);
   });
   if (file) file->finish();
   if (picture) picture->write(field.grid().comm(), options.picture);
-  return reader.finish(field.grid().comm());
 }
 
 /// Prints the results, and returns them for the record.
@@ -104,7 +110,11 @@ Json config_of(const Relaxation& field, const Options& options, const std::optio
 
 app::Status run_job(app::Run& run, const Options& options) {
   const Plate plate = load_plate(run, options);
+  if (const auto all = plate.potentials(); std::count(all.begin(), all.end(), 0.0) == std::ssize(all))
+    run.warn(run.flags().input +
+             ": every potential is 0, and so is the field; give edges or an [[electrode]]");
   run.check_outputs({options.output, options.picture}, plate.images);
+  if (!options.output.empty()) app::ParallelNetcdf::check_writable(run.comm(), options.output);
   const bool single = run.flags().precision == app::Precision::single;
   RelaxationOptions layout{.kernel = {.single = single, .accelerated = options.accelerated()},
                            .device = run.device(),
@@ -136,7 +146,9 @@ app::Status run_job(app::Run& run, const Options& options) {
   run.stop(field.drain(), static_cast<double>(field.block().shape().owned.nodes()));
   if (!goal) outcome.error_bound = field.error_bound();
 
-  const Json results = report(run, plate, outcome, read_and_write(field, options, outcome));
+  const Json results = report(run, plate, outcome, read_field(field));
+  write_files(field, options,
+              outcome);  // after the results are printed, so that a full disk cannot lose them
   const bool stalled = goal && !outcome.converged;
   if (stalled)
     run.warn(

@@ -46,9 +46,10 @@ app::Divisible rows_to_share(MPI_Comm comm, const Plate& plate, const Relaxation
                        .alone = alone,
                        .together = together,
                        .largest_trial = divide_up(Index{1} << 27, nx)},
-          .description = fmt::format("jacobi, {} x {} nodes, {} precision, {}, depth {}", nx, plate.ny,
-                                     options.kernel.single ? "single" : "double",
-                                     options.kernel.accelerated ? "chebyshev" : "plain", options.depth),
+          .description = fmt::format("jacobi, {} x {} nodes, {} precision, {}, depth {}, {}, {}", nx,
+                                     plate.ny, options.kernel.single ? "single" : "double",
+                                     options.kernel.accelerated ? "chebyshev" : "plain", options.depth,
+                                     name(options.variant), name(options.transport)),
           .memory = [=](Index rows) {
             return BlockShape({.end = {nx, rows, 1}}, depth, options.kernel).memory_need(options.device);
           }};

@@ -73,6 +73,14 @@ TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
   EXPECT_EQ(app::read_grey_png(folder.path("4.png")).width, 1024);
 }
 
+TEST(Program, AddsToALogThatItsOutputNames) {
+  const test::Scratch folder;
+  const std::string log = folder.write("log", "earlier\n");
+  test::run({"sh", "-c", R"("$0" --size 9x9 --json /dev/stdout >> "$1")", test::program("mg-jacobi"), log});
+  EXPECT_THAT(folder.read("log"),
+              testing::AllOf(testing::StartsWith("earlier\nfield"), testing::HasSubstr("\"format\": 1")));
+}
+
 TEST(Program, EndsWithStatus3AndItsResultsWhenThePrecisionFallsShort) {
   const auto outcome =
       test::run(coax_command(2, {"--size", "65x65", "--precision", "single", "--tolerance", "1e-12"}));

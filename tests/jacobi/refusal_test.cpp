@@ -33,6 +33,16 @@ TEST(Refusal, OfBadFlags) {
   expect_refusal(2, {"--size", "1e8x1e8"}, "this run needs");
 }
 
+TEST(Refusal, OfRanksThatReadDifferentPlates) {
+  const test::Scratch folder;
+  const std::string program = test::program("mg-jacobi");
+  const auto outcome =
+      test::run(test::on_ranks(1, {program, folder.write("a", "size = [9, 9]\nedges.top = 1"), ":", "-n", "1",
+                                   program, folder.write("b", "size = [9, 9]\nedges.top = 2")}));
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(test::occurrences(outcome.err, "the ranks read different input"), 1) << outcome.err;
+}
+
 TEST(Refusal, OfBadFiles) {
   const test::Scratch folder;
   const std::string text = "size = [9, 9]\n[[electrode]]\npotential = 1\ncircle = [5, 5, 1]\n";
@@ -41,6 +51,7 @@ TEST(Refusal, OfBadFiles) {
   expect_refusal(2, {folder.write("broken.toml", "size = [9,\n= 9]")}, "broken.toml:2: not valid TOML");
   expect_refusal(4, {plate, "--json", folder.write("old.json", "earlier")}, "holds no node");
   expect_refusal(2, {plate, "--output", plate}, "already reads or writes");
+  expect_refusal(2, {"--output", "/dev/null"}, "NetCDF needs an ordinary file");
   expect_refusal(2, {"--picture", folder.path("no/such.png")}, "cannot write it");
   EXPECT_EQ(folder.read("old.json"), "earlier");
   EXPECT_EQ(folder.read("plate.toml"), text);

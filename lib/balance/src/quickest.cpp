@@ -70,7 +70,7 @@ std::optional<std::vector<Index>> quickest_shares(Index total, std::span<const C
   for (const Cost& cost : costs) enough_s = std::max(enough_s, cost.seconds(total, 2));
   auto shares = shares_within(enough_s, total, costs);
   if (!shares) return std::nullopt;
-  for (double short_s = 0; enough_s - short_s > 1e-14 * enough_s;) {
+  for (double short_s = 0; enough_s - short_s > 1e-14 * enough_s + 1e-300;) {
     const double middle_s = (short_s + enough_s) / 2;
     auto found = shares_within(middle_s, total, costs);
     (found ? enough_s : short_s) = middle_s;

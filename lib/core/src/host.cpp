@@ -80,7 +80,17 @@ Index available_bytes() {
   for (const auto& group : control_groups())
     if (const auto limit = number_after(group / "memory.max"))
       bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "anon ").value_or(0));
-  return std::min(bytes, number_after("/sys/fs/cgroup/memory/memory.limit_in_bytes").value_or(bytes));
+  // The first version of control groups has a tree of its own for memory.
+  std::filesystem::path group = "/";
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);)
+    if (const auto at = line.find(":memory:"); at != std::string::npos) group = line.substr(at + 8);
+  for (;; group = group.parent_path()) {
+    const auto limit =
+        number_after("/sys/fs/cgroup/memory" / group.relative_path() / "memory.limit_in_bytes");
+    bytes = std::min(bytes, limit.value_or(bytes));
+    if (!group.has_relative_path()) return bytes;
+  }
 }
 
 Index peak_resident_bytes() {
