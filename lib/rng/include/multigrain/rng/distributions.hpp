@@ -34,15 +34,15 @@ MULTIGRAIN_INLINE Pair<T> normal_pair(const Word<T>& radius_word, const Word<T>&
   const T u = lanes::fma(lanes::from_unsigned<T>(radius_word), splat<T>(0x1p-32), splat<T>(0x1p-33));
 #ifdef __CUDA_ARCH__
   if constexpr (lanes::is_single<T>) {
-    float log2_u;  // may err to just above 0 near u = 1
-    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(log2_u) : "f"(u));
-    const float radius = lanes::sqrt(lanes::abs(log2_u)) * (1.17741002f * scale);  // sqrt(2 ln 2)
+    float radius;  // the logarithm may err to just above 0 near u = 1
+    asm("lg2.approx.ftz.f32 %0, %1; abs.f32 %0, %0; sqrt.approx.ftz.f32 %0, %0;" : "=f"(radius) : "f"(u));
+    radius *= 1.17741002f * scale;  // sqrt(2 ln 2)
     const float angle = lanes::from_signed<T>(angle_word) * (3.14159265f * 0x1p-31f);
     return {radius * __cosf(angle), radius * __sinf(angle)};
   }
 #endif
   // The angle is 2 pi angle_word / 2^32. Half a turn is taken out of it, and goes into the radius's sign.
-  const T radius = lanes::flip_sign(lanes::sqrt(-2 * lanes::log(u)) * scale, angle_word + 0x40000000U);
+  const T radius = lanes::flip_sign(lanes::sqrt_normal(-2 * lanes::log(u)) * scale, angle_word + 0x40000000U);
   const Pair<T> turn =
       lanes::cos_sin_pi(lanes::from_signed<T>(lanes::low_word(angle_word << 1)) * splat<T>(0x1p-32));
   return {radius * turn.first, radius * turn.second};
@@ -55,7 +55,7 @@ MULTIGRAIN_INLINE T normal_quantile(const Word<T>& word) {
   // The upper half is mirrored as an integer, so that both tails keep every bit.
   const Word<T> mirrored = lanes::low_word(word ^ (Word<T>{} - (word >> 31)));
   const T twice_p = lanes::fma(lanes::from_signed<T>(mirrored), splat<T>(0x1p-31), splat<T>(0x1p-32));
-  const T t = lanes::sqrt(4 - lanes::log(twice_p * (2 - twice_p))) - splat<T>(3.5);
+  const T t = lanes::sqrt_normal(4 - lanes::log(twice_p * (2 - twice_p))) - splat<T>(3.5);
 
   T ratio;  // quantile(p) / (2p - 1), as a function of t
   if constexpr (lanes::is_single<T>) {

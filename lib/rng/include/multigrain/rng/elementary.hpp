@@ -6,24 +6,6 @@
 
 namespace multigrain::lanes {
 
-/// c0 + c1 x + c2 x^2 + ... A long one runs as two chains, even and odd, that do not wait for each other.
-template <class T, class... Coefficients>
-MULTIGRAIN_INLINE T polynomial(const T& x, Coefficients... coefficients) {
-  constexpr int count = sizeof...(coefficients);
-  constexpr int chains = count > 10 ? 2 : 1;
-  const Scalar<T> c[] = {static_cast<Scalar<T>>(coefficients)...};
-  const T power = chains == 2 ? x * x : x;
-  T sum[chains];
-  MULTIGRAIN_UNROLL
-  for (int chain = 0; chain < chains; ++chain) {
-    const int top = chain + (count - 1 - chain) / chains * chains;
-    sum[chain] = splat<T>(c[top]);
-    MULTIGRAIN_UNROLL
-    for (int i = top - chains; i >= 0; i -= chains) sum[chain] = fma(sum[chain], power, splat<T>(c[i]));
-  }
-  return chains == 2 ? fma(sum[chains - 1], x, sum[0]) : sum[0];
-}
-
 namespace detail {
 template <class T>
 using Bits = With<T, std::conditional_t<is_single<T>, std::uint32_t, std::uint64_t>>;
@@ -35,7 +17,27 @@ template <class T>
 inline constexpr double ln2_high = is_single<T> ? 0x1.62e4p-1 : 0x1.62e42fee00000p-1;
 template <class T>
 inline constexpr double ln2_low = is_single<T> ? 1.4286068203094173e-06 : 1.9082149292705877e-10;
+
+template <int first, int stride, class T, int count>
+MULTIGRAIN_INLINE T horner(const T& x, const Scalar<T> (&c)[count]) {
+  if constexpr (first + stride < count) {
+    return fma(horner<first + stride, stride>(x, c), x, splat<T>(c[first]));
+  } else {
+    return splat<T>(c[first]);
+  }
+}
 }  // namespace detail
+
+/// c0 + c1 x + c2 x^2 + ... A long one runs as two chains, even and odd, that do not wait for each other.
+template <class T, class... Coefficients>
+MULTIGRAIN_INLINE T polynomial(const T& x, Coefficients... coefficients) {
+  const Scalar<T> c[] = {static_cast<Scalar<T>>(coefficients)...};
+  if constexpr (sizeof...(coefficients) > 12) {
+    return fma(detail::horner<1, 2>(x * x, c), x, detail::horner<0, 2>(x * x, c));
+  } else {
+    return detail::horner<0, 1>(x, c);
+  }
+}
 
 /// Arguments beyond +-87 (single) or +-708 (double) may be taken as that limit.
 template <class T>
@@ -69,6 +71,40 @@ MULTIGRAIN_INLINE T exp(const T& argument) {
   return reinterpret<T>(reinterpret<Bits>(power) + (reinterpret<Bits>(shifted) << detail::fraction_bits<T>));
 }
 
+/// 2^x for |x| below a million. Exponents beyond those of normal numbers may be taken as the last of them.
+template <class T>
+MULTIGRAIN_INLINE T exp2(const T& argument) {
+  using Bits = detail::Bits<T>;
+  constexpr int limit = is_single<T> ? 125 : 1021;
+  const T rounder = splat<T>(is_single<T> ? 0x1.8p23 : 0x1.8p52);
+#ifdef __CUDA_ARCH__
+  if constexpr (is_single<T>) {
+    float power;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(argument));
+    return power;
+  }
+  const T shifted = argument + rounder;
+  const T r = argument - (shifted - rounder);
+  const Bits n = min(limit, max(-limit, static_cast<int>(reinterpret<Bits>(shifted))));
+#else
+  const T x = min(splat<T>(limit), max(splat<T>(-limit), argument));
+  const T shifted = x + rounder;
+  const T r = x - (shifted - rounder);
+  const Bits n = reinterpret<Bits>(shifted);
+#endif
+  T power;  // 1 + r p(r), with p(r) = (2^r - 1) / r on |r| <= 1/2
+  if constexpr (is_single<T>) {
+    power = polynomial(r, 1, 0.693147188, 0.240226508, 0.0555035711, 0.00961808256, 0.00133908634,
+                       0.000154531629);
+  } else {
+    power =
+        polynomial(r, 1, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888,
+                   0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05, 1.321544258792169e-06,
+                   1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10);
+  }
+  return reinterpret<T>(reinterpret<Bits>(power) + (n << detail::fraction_bits<T>));
+}
+
 /// For x >= 0. Zero and subnormal numbers give about -88 (single) or -709 (double), never an infinity.
 template <class T>
 MULTIGRAIN_INLINE T log(const T& x) {
@@ -83,7 +119,7 @@ MULTIGRAIN_INLINE T log(const T& x) {
   const T m = reinterpret<T>(reinterpret<Bits>(x) + one - (biased << shift));
   const T n = reinterpret<T>(biased | integer) - splat<T>(is_single<T> ? 0x1p23 + 127 : 0x1p52 + 1023);
 
-  const T s = (m - 1) / (m + 1);
+  const T s = divide_normal(m - 1, m + 1);
   T series;  // 2 + s^2 p(s^2), with p = (2 atanh(s) / s - 2) / s^2 on |s| <= 0.1716
   if constexpr (is_single<T>) {
     series = polynomial(s * s, 2, 0.66666685, 0.399887806, 0.295799494);

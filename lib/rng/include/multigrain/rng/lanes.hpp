@@ -197,6 +197,40 @@ MULTIGRAIN_INLINE T sqrt(const T& x) {
   return generate<T>([&](int i) { return std::sqrt(lane(x, i)); });
 }
 
+// For operands that are normal numbers, far from overflow. A GPU then needs no branch to a slow path in
+// double: it refines a 20-bit estimate by one step of third order.
+
+template <class T>
+MULTIGRAIN_INLINE T divide_normal(const T& a, const T& b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_single<T>) {
+    return __fdividef(a, b);
+  } else {
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+    const double error = fma(-b, inverse, 1.0);
+    const double quotient = a * inverse;
+    return fma(quotient, fma(error, error, error), quotient);
+  }
+#else
+  return a / b;
+#endif
+}
+
+template <class T>
+MULTIGRAIN_INLINE T sqrt_normal(const T& x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (!is_single<T>) {
+    double inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+    const double root = x * inverse;
+    const double error = fma(-root, inverse, 1.0);
+    return fma(root * error, fma(error, 0.375, 0.5), root);
+  }
+#endif
+  return sqrt(x);
+}
+
 /// For 64-bit lanes: the full product of their low halves and `factor`.
 template <class Wide>
 MULTIGRAIN_INLINE Wide multiply_low(const Wide& x, std::uint32_t factor) {

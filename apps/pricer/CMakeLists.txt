@@ -1,0 +1,40 @@
+# Each products/some_name.hpp defines the struct SomeName, and is listed here by being there.
+file(GLOB product_files CONFIGURE_DEPENDS products/*.hpp)
+set(product_includes "")
+set(product_types "")
+foreach(file IN LISTS product_files)
+  cmake_path(GET file STEM stem)
+  string(APPEND product_includes "#include \"pricer/products/${stem}.hpp\"\n")
+  string(REPLACE "_" ";" words ${stem})
+  set(type "")
+  foreach(word IN LISTS words)
+    string(SUBSTRING ${word} 0 1 initial)
+    string(SUBSTRING ${word} 1 -1 rest)
+    string(TOUPPER ${initial} initial)
+    string(APPEND type ${initial}${rest})
+  endforeach()
+  list(APPEND product_types ${type})
+endforeach()
+list(JOIN product_types ", " product_types)
+configure_file(kernel/products.hpp.in include/pricer/kernel/products.hpp)
+
+multigrain_app_library(pricer
+  SOURCES book/book.cpp book/correlation.cpp book/curve.cpp book/market.cpp book/read_market.cpp
+          book/term_sheet.cpp
+          plan/bridge.cpp plan/bumps.cpp plan/difference_job.cpp plan/control.cpp plan/dynamics.cpp plan/greek_jobs.cpp plan/grid.cpp plan/groups.cpp
+          plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
+          engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp
+          estimate/pricing.cpp estimate/statistics.cpp
+          command.cpp report.cpp
+  CUDA_SOURCES engine/gpu_engine.cu
+  LINK mg_common multigrain::rng)
+multigrain_simd_sources(mg_pricer engine/cpu_kernels.cpp)
+target_include_directories(mg_pricer PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(mg_pricer PRIVATE Eigen3::Eigen)
+# Single-precision division may be 2 roundings off, without the branch to an exact one.
+set_source_files_properties(engine/gpu_engine.cu PROPERTIES COMPILE_OPTIONS "--prec-div=false;--ftz=true")
+# These run once, and take much longer to optimise than to run.
+set_source_files_properties(command.cpp report.cpp book/book.cpp book/read_market.cpp book/term_sheet.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(book/correlation.cpp PROPERTIES COMPILE_OPTIONS -O1)
+multigrain_driver(pricer)

@@ -1,0 +1,59 @@
+// What a product's file makes of a trade's keys. Levels are in units of the underlying's size today, so that
+// they stay near 1, where single precision is at its best.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+namespace multigrain::pricer {
+
+struct Schedule {
+  std::vector<double> times;  ///< Increasing. Empty if `continuous`.
+  bool continuous = false;
+};
+
+/// A product's Terms<double>, which hold nothing but numbers.
+struct PackedTerms {
+  template <class Terms>
+  static PackedTerms of(const Terms& terms) {
+    PackedTerms packed;
+    static_assert(sizeof terms <= sizeof packed.values);
+    std::memcpy(packed.values.data(), &terms, sizeof terms);
+    return packed;
+  }
+
+  std::array<double, 12> values{};
+};
+
+/// An option that resembles the trade, for its control variate. It pays
+/// max(sign * (at_maturity * final level + at_dates * weighted sum of observed levels - strike), 0).
+/// With a sign of 0 the control is a forward.
+struct Proxy {
+  double sign = 0;
+  double strike = 0;
+  double at_maturity = 1;
+  double at_dates = 0;
+  bool exact_if_lognormal = false;  ///< Then a forward is used, or the control would be the trade itself.
+};
+
+/// What a continuous schedule reads between two steps.
+enum class Between { average, extremum };
+
+struct Contract {
+  PackedTerms terms;
+  double scale = 1;  ///< The money that a settled value of 1 stands for.
+  Schedule schedule;
+  double weight = 1;            ///< Of each date. A continuous schedule shares it out over its steps.
+  std::vector<double> amounts;  ///< What each date may pay, in units of `scale`; or one for all; or none.
+  Proxy proxy;
+
+  bool discontinuous = false;    ///< A tiny change of the path can change the payoff by much.
+  std::vector<double> triggers;  ///< Levels at which something happens before maturity.
+
+  Between between = Between::extremum;
+  bool draws = false;   ///< cross() reads Crossing::draw.
+  double corridor = 0;  ///< The distance between two barriers, as coordinates, which no one step may span.
+};
+
+}  // namespace multigrain::pricer

@@ -1,0 +1,54 @@
+#include "pricer/book/market.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace multigrain::pricer {
+
+LocalVol::Place LocalVol::locate(const std::vector<double>& points, double x) {
+  const int last = static_cast<int>(points.size()) - 1;
+  if (x <= points.front()) return {0, 0, 0};
+  if (x >= points.back()) return {last, last, 0};
+  const int above = static_cast<int>(std::upper_bound(points.begin(), points.end(), x) - points.begin());
+  return {above - 1, above, (x - points[above - 1]) / (points[above] - points[above - 1])};
+}
+
+double LocalVol::at(double time, double spot) const {
+  const Place when = locate(times, time);
+  const Place where = locate(spots, spot);
+  const auto in_row = [&](int row) {
+    return std::lerp(values[row][where.below], values[row][where.above], where.fraction);
+  };
+  return std::lerp(in_row(when.below), in_row(when.above), when.fraction);
+}
+
+double Asset::variance(double from, double to) const {
+  const double years = to - from;
+  if (local_vol) return std::pow(local_vol->at((from + to) / 2, spot), 2) * years;
+  if (!heston) return std::max(vol.variance(to) - vol.variance(from), 0.0);
+  const double kappa = heston->kappa;
+  const double remembered = kappa > 0 ? -std::exp(-kappa * from) * std::expm1(-kappa * years) / kappa : years;
+  return std::max(heston->theta * years + (heston->v0 - heston->theta) * remembered, 0.0);
+}
+
+void Asset::shift_vol(double amount) {
+  if (heston) {
+    for (double* level : {&heston->v0, &heston->theta}) *level = std::pow(std::sqrt(*level) + amount, 2);
+  } else if (local_vol) {
+    for (auto& row : local_vol->values)
+      for (double& value : row) value += amount;
+  } else {
+    vol.shift(amount);
+  }
+}
+
+double Asset::least_vol() const {
+  if (heston) return std::sqrt(std::min(heston->v0, heston->theta));
+  const auto least = [](const std::vector<double>& row) { return *std::min_element(row.begin(), row.end()); };
+  if (!local_vol) return least(vol.values);
+  double result = HUGE_VAL;
+  for (const auto& row : local_vol->values) result = std::min(result, least(row));
+  return result;
+}
+
+}  // namespace multigrain::pricer

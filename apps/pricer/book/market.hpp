@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pricer/book/correlation.hpp"
+#include "pricer/book/curve.hpp"
+
+namespace multigrain::app {
+class Entry;
+}
+
+namespace multigrain::pricer {
+
+struct Heston {
+  double v0, kappa, theta, vol_of_vol, rho;
+};
+
+/// Linear in time and in spot between its points, and constant beyond them.
+struct LocalVol {
+  std::vector<double> times;
+  std::vector<double> spots;
+  std::vector<std::vector<double>> values;  ///< By time, then by spot.
+
+  /// Where `x` falls among increasing `points`: a share `fraction` of the way from `below` to `above`.
+  struct Place {
+    int below, above;
+    double fraction;
+  };
+  static Place locate(const std::vector<double>& points, double x);
+  [[nodiscard]] double at(double time, double spot) const;
+};
+
+/// Normal jumps of the log price, at the times of a Poisson process.
+struct Jumps {
+  double intensity = 0, mean = 0, stdev = 0;
+};
+
+struct Dividend {
+  double time, amount;
+};
+
+struct Asset {
+  std::string name;
+  double spot = 0;
+  double dividend_yield = 0;
+  std::vector<Dividend> dividends;
+  Curve vol;  ///< Unless one of the next two is set.
+  std::optional<Heston> heston;
+  std::optional<LocalVol> local_vol;
+  Jumps jumps;
+
+  [[nodiscard]] bool lognormal() const {
+    return !heston && !local_vol && jumps.intensity == 0 && dividends.empty();
+  }
+  /// The variance of the log price's diffusion between two times: exact for `vol`, the mean for Heston, and
+  /// at today's spot for a local volatility.
+  [[nodiscard]] double variance(double from, double to) const;
+  /// Adds `amount` to every volatility: for Heston, to the roots of v0 and theta.
+  void shift_vol(double amount);
+  [[nodiscard]] double least_vol() const;
+};
+
+struct Market {
+  Curve rate;
+  std::vector<Asset> assets;
+  Matrix correlation;  ///< Of size 0 if the book gives none.
+};
+
+/// What reading a book did beyond the obvious.
+struct ReadNotes {
+  std::vector<std::string> files;  ///< That the book names.
+  std::vector<std::string> warnings;
+};
+
+/// What to do with a correlation matrix that has a negative eigenvalue.
+enum class Indefinite { refuse, repair };
+
+Market read_market(const app::Entry& entry, Indefinite indefinite, ReadNotes& notes);
+
+}  // namespace multigrain::pricer

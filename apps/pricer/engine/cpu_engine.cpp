@@ -1,0 +1,79 @@
+#include <omp.h>
+#include <multigrain/core/buffer.hpp>
+
+#include <algorithm>
+
+#include "pricer/engine/cpu_kernels.hpp"
+#include "pricer/engine/engine.hpp"
+
+namespace multigrain::pricer {
+namespace {
+
+class CpuEngine final : public Engine {
+ public:
+  CpuEngine() {
+    // Starts the threads now, which is slow once.
+#pragma omp parallel
+    {
+#pragma omp barrier
+    }
+  }
+
+  void begin(const Job& job) override {
+    job_ = &job;
+    plan_ = job.plan;
+    plan_.tables = job.tables.data();
+    workers_.clear();
+    for (int thread = 0; thread < threads_; ++thread) workers_.emplace_back(plan_);
+  }
+
+  void simulate(const TileRange& tiles) override {
+    const auto kernel = with_isa([](auto isa) { return &simulate_tile<isa()>; });
+    const bool single = job_->tables.single();
+    const double tile_steps = job_->asset_steps_per_path * tile_paths;
+    const Index at_once = std::clamp<Index>(static_cast<Index>(1e5 / tile_steps), 1, 64);
+#pragma omp parallel num_threads(threads_)
+    {
+      Worker& worker = workers_[omp_get_thread_num()];
+      const TileWork work{worker.scratch.data(), worker.columns.data(), worker.moments.data()};
+#pragma omp for schedule(dynamic, at_once)
+      for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+        kernel(plan_, single, tile, tiles.paths, work);
+        ExactSum* sums = worker.tally.of_tile(tile);
+        for (int i = 0; i < worker.tally.per_sample; ++i) sums[i].add(work.moments[i]);
+      }
+    }
+  }
+
+  void collect(Tally& tally) override {
+    for (const Worker& worker : workers_) tally.add(worker.tally);
+  }
+
+  [[nodiscard]] double batch_asset_steps() const override { return 2e7 * threads_; }
+  [[nodiscard]] Index parallel_tiles() const override { return threads_; }
+
+ private:
+  struct Worker {
+    explicit Worker(const Plan& plan)
+        : tally(plan),
+          scratch((4 * plan.slots.quads + plan.slots.values + 1) * vector_bytes(best_isa())),
+          columns(plan.columns),
+          moments(round_up(tally.per_sample, 16)) {}  // no two threads' on one cache line
+
+    Tally tally;
+    Buffer<std::byte> scratch;
+    Buffer<TileColumn> columns;
+    Buffer<double> moments;
+  };
+
+  int threads_ = omp_get_max_threads();
+  const Job* job_ = nullptr;
+  Plan plan_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine() { return std::make_unique<CpuEngine>(); }
+
+}  // namespace multigrain::pricer

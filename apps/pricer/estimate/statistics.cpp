@@ -1,0 +1,101 @@
+#include "pricer/estimate/statistics.hpp"
+
+#include <multigrain/core/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace multigrain::pricer {
+namespace {
+/// A variance that is this small beside the mean square is the rounding of the sums.
+constexpr double negligible_variance = 1e-15;
+/// With fewer paths, fitting a control's coefficient would make the error look smaller than it is.
+constexpr Index least_paths_for_control = 256;
+
+/// Means over paths, named as for_each_moment gives them.
+struct Means {
+  double value = 0, square = 0, paired_square = 0, control = 0, control_square = 0, product = 0;
+};
+
+Means means_of(const Plan& plan, const Tally& tally, int column, int first_sample, int samples,
+               double paths) {
+  int next = column * plan.moments.count();
+  const auto take = [&] {
+    ExactSum total;
+    for (int s = first_sample; s < first_sample + samples; ++s)
+      total.add(tally.sums[s * tally.per_sample + next]);
+    ++next;
+    return total.value() / paths;
+  };
+  Means means{.value = take(), .square = take()};
+  means.paired_square = plan.moments.antithetic ? take() : means.square;
+  if (plan.moments.controlled) {
+    means.control = take();
+    means.control_square = take();
+    means.product = take();
+  }
+  return means;
+}
+
+double variance_from(double mean, double mean_square) {
+  const double variance = mean_square - mean * mean;
+  return variance <= negligible_variance * mean_square ? 0 : variance;
+}
+
+/// The standard error of value - slope x control, from the spread between the scrambles.
+double error_between_scrambles(const std::vector<Means>& samples, const Means& all, double slope) {
+  double sum = 0;
+  for (const Means& sample : samples)
+    sum += std::pow(sample.value - all.value - slope * (sample.control - all.control), 2);
+  return std::sqrt(sum / (scrambles * (scrambles - 1)));
+}
+}  // namespace
+
+Estimate ColumnStatistics::estimate() const { return {value, std::hypot(sampling_error, rounding_error)}; }
+
+ColumnStatistics summarise(const Job& job, const Tally& tally, int column, Index paths) {
+  const Plan& plan = job.plan;
+  const Column& meaning = job.columns[column];
+  const Means all = means_of(plan, tally, column, 0, tally.samples, paths);
+
+  const double variance = variance_from(all.value, all.paired_square);
+  const double control_variance = variance_from(all.control, all.control_square);
+  const bool fitted =
+      variance > 0 && control_variance > 1e-10 * all.control_square && paths >= least_paths_for_control;
+  const double covariance = all.product - all.value * all.control;
+  const double slope = fitted ? covariance / control_variance : 0;
+
+  double error = 0;
+  double uncontrolled_error = 0;
+  if (plan.generator != Generator::sobol) {
+    const double freedom = paths / (plan.moments.antithetic ? 2.0 : 1.0) - 1;
+    uncontrolled_error = std::sqrt(variance / freedom);
+    error = std::sqrt(std::max(variance - slope * covariance, 0.0) / freedom);
+  } else if (variance > 0) {
+    std::vector<Means> samples(scrambles);
+    for (int s = 0; s < scrambles; ++s)
+      samples[s] = means_of(plan, tally, column, s, 1, paths / double{scrambles});
+    uncontrolled_error = error_between_scrambles(samples, all, 0);
+    error = error_between_scrambles(samples, all, slope);
+  }
+
+  // Levels carry a relative error of a few roundings; in double, that of 32-bit variates is larger.
+  const double deviation = std::sqrt(variance_from(all.value, all.square));
+  const double size = deviation > 0 ? std::abs(all.value) + 4 * deviation : 0;
+  const double rounding =
+      job.tables.single() ? 2e-7 * size + 2e-8 * meaning.cancelled : 2e-10 * size + 1e-15 * meaning.cancelled;
+
+  const double scale = std::abs(meaning.scale);
+  const ColumnStatistics result{
+      .value = meaning.scale * (all.value - slope * (all.control - meaning.control_mean)) + 0.0,
+      .sampling_error = scale * error,
+      .rounding_error = scale * rounding,
+      .uncontrolled_error = scale * uncontrolled_error,
+      .deviation = scale * deviation};
+  if (!std::isfinite(result.value + result.sampling_error + all.square))
+    throw Error(
+        "a path left the range of floating-point numbers; check the book's sizes, or use --precision double");
+  return result;
+}
+
+}  // namespace multigrain::pricer

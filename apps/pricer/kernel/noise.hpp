@@ -1,0 +1,152 @@
+// The independent normals of a path. They depend on the seed and the path's number alone.
+// Pseudo-random path p reads stream (seed, p): four words for each factor in turn, chunk after chunk.
+// Antithetic paths 2p and 2p + 1 both read stream p, with opposite signs.
+#pragma once
+
+#include <multigrain/rng/distributions.hpp>
+
+#include "pricer/kernel/path.hpp"
+
+namespace multigrain::pricer {
+
+template <class T>
+class PhiloxNoise {
+ public:
+  using Word = lanes::Word<T>;
+
+  MULTIGRAIN_INLINE explicit PhiloxNoise(const Path<T>& path) : key_(path.plan.key) {
+    const int halve = path.plan.moments.antithetic ? 1 : 0;
+    const Index first = path.tile * tile_paths + path.lane;
+    low_ = lanes::generate<Word>([&](int i) { return static_cast<std::uint32_t>((first + i) >> halve); });
+    high_ = static_cast<std::uint32_t>(path.tile * tile_paths >> halve >> 32);
+    sign_ =
+        lanes::generate<T>([&](int i) { return static_cast<Scalar<T>>(1 - 2 * ((path.lane + i) & halve)); });
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE rng::Block<Word> words(int block) const {
+    const rng::Block<Word> counter{{lanes::splat<Word>(block), Word{}, low_, lanes::splat<Word>(high_)}};
+    return rng::philox(counter, key_);
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE Quad<T> normals(const rng::Block<Word>& block) const {
+    const auto early = rng::normal_pair<T>(block.word[0], block.word[1], sign_);
+    const auto late = rng::normal_pair<T>(block.word[2], block.word[3], sign_);
+    return {{early.first, early.second, late.first, late.second}};
+  }
+
+  /// Calls `use(i, normals)` for the blocks first + i x stride, where a vector's stride is 1. One block is a
+  /// long chain of dependent operations. A CPU cannot see far enough ahead to overlap two, so there each
+  /// stage runs over several blocks in turn.
+  template <int together, class Use>
+  MULTIGRAIN_INLINE void for_each_block(int first, int stride, int count, Use use) const {
+    if constexpr (lanes::is_scalar<T>) {
+      MULTIGRAIN_UNROLL_ON_GPU(together)
+      for (int i = 0; i < count; ++i) use(i, normals(words(first + i * stride)));
+    } else {
+      Quad<T> batch[batch_blocks];
+      for (int done = 0; done < count; done += batch_blocks) {
+        const int size = count - done < batch_blocks ? count - done : batch_blocks;
+        fill(first + done, size, batch);
+        for (int i = 0; i < size; ++i) use(done + i, batch[i]);
+      }
+    }
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE std::uint64_t stream(int lane) const {
+    return std::uint64_t{high_} << 32 | lanes::lane(low_, lane);
+  }
+
+ private:
+  static constexpr int batch_blocks = 16;
+
+  MULTIGRAIN_SHARED_STAGE void fill(int first, int count, Quad<T>* batch) const {
+    rng::Block<Word> blocks[batch_blocks];
+    for (int i = 0; i < count; ++i) blocks[i] = words(first + i);
+    for (int i = 0; i < count; ++i) batch[i] = normals(blocks[i]);
+  }
+
+  const rng::PhiloxKey& key_;
+  Word low_;
+  std::uint32_t high_;
+  T sign_;
+};
+
+/// Sobol points drive each factor through a Brownian bridge, so that the first dimensions decide the path's
+/// broad shape. The bridge is built depth first, which needs one slot for each level of halving.
+template <class T>
+MULTIGRAIN_INLINE void draw_sobol(const Path<T>& path, int chunk) {
+  using Word = lanes::Word<T>;
+  const Plan& plan = path.plan;
+  const auto scramble = static_cast<std::uint32_t>(path.tile % scrambles);
+  const auto point = static_cast<std::uint32_t>(path.tile / scrambles * tile_paths + path.lane);
+  const auto word_of = [&](int dimension) -> Word {
+    if (dimension >= plan.sobol.dimensions) {
+      const Word points = lanes::generate<Word>([&](int i) { return point + i; });
+      return rng::sobol_padding(plan.key, scramble, points, dimension);
+    }
+    const rng::SobolScramble key = path.read(plan.sobol.keys, scramble * plan.sobol.dimensions + dimension);
+    return key(path.rows(plan.sobol.points)[dimension].template reversed<Word>(point));
+  };
+
+  MULTIGRAIN_ROLLED
+  for (int j = 0; j < 4; ++j) {
+    const BridgeStep step = path.read(plan.sobol.steps, 4 * chunk + j);
+    MULTIGRAIN_ROLLED
+    for (int factor = 0; factor < plan.factors; ++factor) {
+      const int waiting = plan.slots.bridge + factor * plan.sobol.slots;
+      T span = step.slot < 0 ? T{} : path.value(waiting + step.slot);
+      MULTIGRAIN_ROLLED
+      for (int s = step.first_split; s < step.end_split; ++s) {
+        const BridgeSplit split = path.read(plan.sobol.splits, s);
+        const auto shares = path.read(plan.sobol.shares, s);
+        const T fresh = rng::normal_quantile<T>(word_of(split.rank * plan.factors + factor));
+        path.value(waiting + split.slot) = shares.second * span - shares.first * fresh;
+        span = shares.first * span + shares.second * fresh;
+      }
+      path.of_step(factor, j) = span;
+    }
+  }
+}
+
+/// Any generator. Chunks must be drawn in order.
+template <class T>
+class Noise {
+ public:
+  MULTIGRAIN_INLINE explicit Noise(const Path<T>& path) : path_(path), philox_(path) {
+    if (path.plan.generator != Generator::mrg32k3a) return;
+    MULTIGRAIN_ROLLED
+    for (int i = 0; i < lanes::width<T>; ++i)
+      mrg_[i] = path.rows(path.plan.streams)->start(philox_.stream(i));
+  }
+
+  /// Fills the scratch's first Quads, one for each factor.
+  MULTIGRAIN_SHARED_STAGE void draw(int chunk) {
+    const int factors = path_.plan.factors;
+    if (path_.plan.generator == Generator::sobol) return draw_sobol(path_, chunk);
+    // A team fills whole blocks of the matrix, where zeros meet the normals that are left over.
+    const int drawn = path_.team() == 1 ? factors : path_.plan.pitch / team_lanes;
+    if (path_.plan.generator == Generator::philox)
+      return philox_.template for_each_block<2>(
+          chunk * factors + path_.member(), path_.team(), drawn,
+          [&](int factor, const Quad<T>& normals) { path_.set_quad(factor, normals); });
+    MULTIGRAIN_ROLLED
+    for (int factor = 0; factor < factors; ++factor) path_.set_quad(factor, philox_.normals(mrg_words()));
+  }
+
+ private:
+  MULTIGRAIN_INLINE rng::Block<lanes::Word<T>> mrg_words() {
+    Array<Scalar<lanes::Word<T>>, lanes::width<T>> words[4];
+    MULTIGRAIN_ROLLED
+    for (int i = 0; i < lanes::width<T>; ++i) {
+      MULTIGRAIN_UNROLL
+      for (auto& word : words) word.at[i] = rng::mrg_word(rng::mrg_step(mrg_[i]));
+    }
+    return lanes::reinterpret<rng::Block<lanes::Word<T>>>(words);
+  }
+
+  const Path<T>& path_;
+  PhiloxNoise<T> philox_;
+  rng::MrgState mrg_[lanes::width<T>];
+};
+
+}  // namespace multigrain::pricer

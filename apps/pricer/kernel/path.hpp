@@ -1,0 +1,202 @@
+// A path's view of the plan's tables and of its own scratch. Where T is a vector, a Path is several paths.
+#pragma once
+
+#include "pricer/kernel/dual.hpp"
+#include "pricer/kernel/plan.hpp"
+
+#ifdef __CUDA_ARCH__
+#define MULTIGRAIN_PRAGMA(text) _Pragma(#text)
+/// Overlaps a loop's iterations on a GPU, where few warps may be there to hide their latency.
+#define MULTIGRAIN_UNROLL_ON_GPU(count) MULTIGRAIN_PRAGMA(unroll count)
+#else
+#define MULTIGRAIN_UNROLL_ON_GPU(count)
+#endif
+
+#ifdef __CUDACC__
+#define MULTIGRAIN_SHARED_STAGE MULTIGRAIN_INLINE
+#else
+/// A long stage of which the CPU's kernels share one copy. It must be a template on the vector type, so that
+/// each instruction set has its own.
+#define MULTIGRAIN_SHARED_STAGE __attribute__((noinline, flatten))
+#endif
+
+namespace multigrain::pricer {
+
+template <class T, int count>
+struct Array {
+  T at[count];
+};
+
+/// Reads a table. On a GPU that goes through the read-only cache, in the widest pieces that are aligned.
+template <class Row>
+MULTIGRAIN_INLINE Row load(const Row* row) {
+#ifdef __CUDA_ARCH__
+  constexpr int words = sizeof(Row) / 4;
+  constexpr int piece = alignof(Row) >= 16 ? 4 : alignof(Row) / 4;
+  Array<std::uint32_t, words> copy;
+  MULTIGRAIN_UNROLL
+  for (int i = 0; i < words; i += piece) {
+    std::uint32_t* to = copy.at + i;
+    const std::uint32_t* from = reinterpret_cast<const std::uint32_t*>(row) + i;
+    if constexpr (piece == 4) {
+      asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+          : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+          : "l"(from));
+    } else if constexpr (piece == 2) {
+      asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "l"(from));
+    } else {
+      asm("ld.global.nc.u32 %0, [%1];" : "=r"(to[0]) : "l"(from));
+    }
+  }
+  return lanes::reinterpret<Row>(copy);
+#else
+  return *row;
+#endif
+}
+
+/// How many values of type T a product's State holds.
+template <class Product>
+inline constexpr int state_size = sizeof(typename Product::template State<float>) / sizeof(float);
+
+template <class T>
+struct Path {
+  using R = Scalar<T>;
+  /// The threads of a warp interleave their scratch.
+  static constexpr int stride = lanes::is_scalar<T> ? tile_paths : 1;
+
+  template <class Row>
+  [[nodiscard]] MULTIGRAIN_INLINE const Row* rows(Table<Row> table) const {
+    return reinterpret_cast<const Row*>(plan.tables + table.offset);
+  }
+  template <template <class> class Row>
+  [[nodiscard]] MULTIGRAIN_INLINE const Row<R>* rows(Reals<Row> table) const {
+    return reinterpret_cast<const Row<R>*>(plan.tables + table.offset);
+  }
+  template <class AnyTable>
+  [[nodiscard]] MULTIGRAIN_INLINE auto read(AnyTable table, Index index = 0) const {
+    return load(rows(table) + index);
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE R number(Reals<Number> table, int index) const {
+    return read(table, index).value;
+  }
+  template <class Product>
+  [[nodiscard]] MULTIGRAIN_INLINE auto terms(const TradePlan& trade) const {
+    return load(reinterpret_cast<const typename Product::template Terms<R>*>(rows(trade.terms)));
+  }
+
+#ifdef __CUDA_ARCH__
+  // A Quad lies in one or two pieces of 16 bytes, each interleaved with those of the other lanes.
+  [[nodiscard]] __device__ __forceinline__ Quad<T> quad(Index slot) const {
+    Array<uint4, sizeof(Quad<T>) / 16> pieces;
+    MULTIGRAIN_UNROLL
+    for (int p = 0; p < sizeof(Quad<T>) / 16; ++p) {
+      uint4& to = pieces.at[p];  // in assembly, or the compiler loads each step by itself
+      asm volatile("ld.v4.u32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(to.x), "=r"(to.y), "=r"(to.z), "=r"(to.w)
+                   : "l"(piece(slot, p))
+                   : "memory");
+    }
+    return lanes::reinterpret<Quad<T>>(pieces);
+  }
+  __device__ __forceinline__ void set_quad(Index slot, const Quad<T>& quad) const {
+    const auto pieces = lanes::reinterpret<Array<uint4, sizeof(Quad<T>) / 16>>(quad);
+    MULTIGRAIN_UNROLL
+    for (int p = 0; p < sizeof(Quad<T>) / 16; ++p) {
+      const uint4& from = pieces.at[p];
+      asm volatile("st.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(from.x), "r"(from.y), "r"(from.z), "r"(from.w),
+                   "l"(piece(slot, p))
+                   : "memory");
+    }
+  }
+  [[nodiscard]] __device__ __forceinline__ T& of_step(int slot, unsigned step) const {
+    constexpr unsigned per_piece = 16 / sizeof(T);
+    return reinterpret_cast<T*>(piece(slot, step % 4 / per_piece))[step % per_piece];
+  }
+  [[nodiscard]] __device__ __forceinline__ uint4* piece(Index slot, int p) const {
+    return static_cast<uint4*>(quads) + (slot * Index{sizeof(Quad<T>) / 16} + p) * stride;
+  }
+#else
+  [[nodiscard]] MULTIGRAIN_INLINE Quad<T> quad(Index slot) const {
+    return static_cast<Quad<T>*>(quads)[slot];
+  }
+  MULTIGRAIN_INLINE void set_quad(Index slot, const Quad<T>& quad) const {
+    static_cast<Quad<T>*>(quads)[slot] = quad;
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE T& of_step(int slot, int step) const {
+    return static_cast<Quad<T>*>(quads)[slot][step % 4];
+  }
+#endif
+  [[nodiscard]] MULTIGRAIN_INLINE T& value(Index slot) const { return values[slot * stride]; }
+
+  MULTIGRAIN_INLINE void clear(int first_slot, int count) const {
+    MULTIGRAIN_ROLLED
+    for (int i = 0; i < count; ++i) value(first_slot + i) = T{};
+  }
+
+  /// A product's State, from successive slots.
+  template <class State>
+  [[nodiscard]] MULTIGRAIN_INLINE State fetch(Index slot) const {
+    if constexpr (std::is_empty_v<State>) {
+      return {};
+    } else {
+      Array<T, sizeof(State) / sizeof(T)> parts;
+      MULTIGRAIN_UNROLL
+      for (T& part : parts.at) part = value(slot++);
+      return lanes::reinterpret<State>(parts);
+    }
+  }
+
+  template <class State>
+  MULTIGRAIN_INLINE void keep(Index slot, const State& state) const {
+    if constexpr (!std::is_empty_v<State>) {
+      const auto parts = lanes::reinterpret<Array<T, sizeof(State) / sizeof(T)>>(state);
+      MULTIGRAIN_UNROLL
+      for (const T& part : parts.at) value(slot++) = part;
+    }
+  }
+
+  // On a GPU, a team of lanes may share a path with many assets, which cuts each one's scratch so that more
+  // warps fit. Member m owns the assets m, m + team(), ..., and numbers them from 0 in its scratch. All
+  // members follow the trades.
+
+  [[nodiscard]] MULTIGRAIN_INLINE int team() const { return lanes::is_scalar<T> ? team_size : 1; }
+  [[nodiscard]] MULTIGRAIN_INLINE int member() const { return lanes::is_scalar<T> ? team_member : 0; }
+  [[nodiscard]] MULTIGRAIN_INLINE int own_assets() const {
+    return team() == 1 ? plan.assets : (plan.assets - member() + team_lanes - 1) / team_lanes;
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE Index asset(Index own) const { return own * team() + member(); }
+  /// In the tables that go by chunk, then asset.
+  [[nodiscard]] MULTIGRAIN_INLINE Index row(int chunk, Index own) const {
+    return chunk * plan.assets + asset(own);
+  }
+
+  /// Merges the members' structs of values of type T, with a `merge` that is symmetric.
+  template <class Value, class Merge>
+  MULTIGRAIN_INLINE void merge_over_team([[maybe_unused]] Value& value, [[maybe_unused]] Merge merge) const {
+#ifdef __CUDA_ARCH__
+    if (team() == 1) return;
+    MULTIGRAIN_UNROLL
+    for (int distance = 1; distance < team_lanes; distance *= 2) {
+      auto other = lanes::reinterpret<Array<T, sizeof(Value) / sizeof(T)>>(value);
+      MULTIGRAIN_UNROLL
+      for (T& part : other.at) part = __shfl_xor_sync(~0U, part, distance);
+      value = merge(value, lanes::reinterpret<Value>(other));
+    }
+#endif
+  }
+
+  MULTIGRAIN_INLINE void add_over_team(Quad<T>& quad) const {
+    MULTIGRAIN_UNROLL
+    for (T& value : quad.of_step) merge_over_team(value, [](const T& a, const T& b) { return a + b; });
+  }
+
+  const Plan& plan;
+  Index tile;
+  int lane;  ///< In the tile; the first, for a vector.
+  void* quads;
+  T* values;
+  int team_size = 1;
+  int team_member = 0;
+};
+
+}  // namespace multigrain::pricer

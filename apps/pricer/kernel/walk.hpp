@@ -1,0 +1,31 @@
+// The one entry to the kernels, for both back ends. A Sink has add(column, value, control = 0), which a whole
+// team calls alike, and add_own(column, value), for a column that is one member's.
+#pragma once
+
+#include "pricer/kernel/walk_general.hpp"
+#include "pricer/kernel/walk_likelihood.hpp"
+#include "pricer/kernel/walk_lognormal.hpp"
+#include "pricer/kernel/walk_pathwise.hpp"
+
+namespace multigrain::pricer {
+
+template <Kernel kernel, class T, class Sink>
+MULTIGRAIN_INLINE void walk(const Path<T>& path, Sink& sink) {
+  if constexpr (kernel == Kernel::one_asset) walk_one_asset(path, sink);
+  if constexpr (kernel == Kernel::lognormal) walk_lognormal(path, sink);
+  if constexpr (kernel == Kernel::general) walk_general(path, sink);
+  if constexpr (kernel == Kernel::pathwise) walk_pathwise(path, sink);
+  if constexpr (kernel == Kernel::likelihood) walk_likelihood(path, sink);
+}
+
+/// Calls `call(std::integral_constant<Kernel, kernel>{})`.
+template <class Call>
+void with_kernel(Kernel kernel, Call call) {
+  if (kernel == Kernel::one_asset) call(std::integral_constant<Kernel, Kernel::one_asset>{});
+  if (kernel == Kernel::lognormal) call(std::integral_constant<Kernel, Kernel::lognormal>{});
+  if (kernel == Kernel::general) call(std::integral_constant<Kernel, Kernel::general>{});
+  if (kernel == Kernel::pathwise) call(std::integral_constant<Kernel, Kernel::pathwise>{});
+  if (kernel == Kernel::likelihood) call(std::integral_constant<Kernel, Kernel::likelihood>{});
+}
+
+}  // namespace multigrain::pricer

@@ -1,0 +1,163 @@
+#include "pricer/plan/greek_jobs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pricer/kernel/products.hpp"
+#include "pricer/plan/dynamics.hpp"
+
+namespace multigrain::pricer {
+namespace {
+
+bool is_pathwise(const Trade& trade) {
+  bool pathwise = false;
+  Products::with(trade.product, [&]<class Product>(Product) { pathwise = Product::pathwise; });
+  return pathwise;
+}
+
+/// Whether the assets are lognormal, watched on dates, and diffuse in every step that takes time.
+bool has_density(const Group& group, const Grid& grid) {
+  if (!group.setting->lognormal() || group.continuous() || grid.first_date == 0) return false;
+  for (const Asset& asset : group.setting->market.assets)
+    for (const Step& step : grid.steps)
+      if (step.years() > 0 && asset.variance(step.from, step.to) < 1e-6 * step.years()) return false;
+  return true;
+}
+
+/// A likelihood ratio's variance grows as the first step shrinks, as steps multiply, and as the correlation
+/// nears singular. These are the Greeks for which it still beats a difference, or costs far less.
+GreekSet suited_to_likelihood(const Setting& setting, const Grid& grid, const Bumps& bumps) {
+  GreekSet suited;
+  for (int i = 0; i < setting.assets(); ++i)
+    if (setting.cholesky(i, i) < 0.2) return suited;
+  if (grid.steps[0].years() == 0) return suited;
+  const bool many_assets = setting.assets() > 8;
+  if (many_assets || setting.deviation(grid.first_date) > bumps.reach() / 3)
+    for (const Greek greek : {Greek::delta, Greek::gamma, Greek::theta}) suited.add(greek);
+  if (many_assets || grid.size() <= 12) suited.add(Greek::vega);
+  suited.add(Greek::rho);
+  return suited;
+}
+
+/// The tables are smooth in volatility and time, so a small central difference in double gives their
+/// derivatives.
+std::vector<Tangents<double>> tangents_of(const Market& market, const Grid& grid, Kernel kernel) {
+  const auto with_vols_shifted = [&](double shift) {
+    Market moved{.rate = market.rate, .assets = market.assets};
+    for (Asset& asset : moved.assets) asset.shift_vol(shift);
+    return diffusion_table(moved, grid);
+  };
+  constexpr double vol_step = 1e-6;
+  const double time_step = 1e-5 * grid.first_date;
+  const auto base = diffusion_table(market, grid);
+  const auto more_vol = with_vols_shifted(vol_step);
+  const auto less_vol = with_vols_shifted(-vol_step);
+  const auto later = diffusion_table(market, grid.later(time_step));
+  const auto earlier = diffusion_table(market, grid.later(-time_step));
+
+  std::vector<Tangents<double>> tangents(base.size());
+  for (std::size_t row = 0; row < base.size(); ++row) {
+    for (int j = 0; j < 4; ++j) {
+      const int k = static_cast<int>(row / market.assets.size()) * 4 + j;
+      if (kernel == Kernel::pathwise) tangents[row].rho[j] = grid.ends[std::min(k, grid.size() - 1)];
+      if (k >= grid.size()) continue;
+      const double divisor = kernel == Kernel::likelihood ? base[row].deviation[j] : 1;
+      const auto differentiate = [&](Diffusion<double>& slope, const auto& up, const auto& down,
+                                     double step) {
+        slope.drift[j] = (up[row].drift[j] - down[row].drift[j]) / (2 * step * divisor);
+        slope.deviation[j] = (up[row].deviation[j] - down[row].deviation[j]) / (2 * step * divisor);
+      };
+      differentiate(tangents[row].vega, more_vol, less_vol, vol_step);
+      differentiate(tangents[row].theta, later, earlier, time_step);
+      if (kernel == Kernel::likelihood) tangents[row].rho[j] = grid.steps[k].years() / divisor;
+    }
+  }
+  return tangents;
+}
+
+std::vector<SpotRisk<double>> spot_risks(const Setting& setting, const Grid& grid, const Bumps& bumps,
+                                         const Matrix& inverse_cholesky) {
+  std::vector<SpotRisk<double>> risks(setting.assets());
+  for (int i = 0; i < setting.assets(); ++i) {
+    risks[i].bump = bumps.spot(i, Greek::gamma);
+    risks[i].inverse_deviation = 1 / std::sqrt(setting.market.assets[i].variance(0, grid.first_date));
+    for (int j = 0; j < inverse_cholesky.size; ++j) risks[i].precision += std::pow(inverse_cholesky(i, j), 2);
+  }
+  return risks;
+}
+
+/// Pathwise derivatives or likelihood ratios.
+Job derivative_job(const Group& group, const Grid& grid, const Sampling& sampling, GreekSet wanted,
+                   const PriceFacts& facts, Kernel kernel) {
+  const Setting& setting = *group.setting;
+  const Curve& rate = setting.market.rate;
+  const Trade& trade = *group.trades[0];
+  const int assets = setting.assets();
+  JobBuilder builder(group, grid, sampling, kernel);
+  Plan& plan = builder.plan();
+  Slots& slots = plan.slots;
+
+  auto dates = dates_of(trade, rate, grid);
+  std::vector<TradePlan> trades{builder.add_trade(trade, dates)};
+  Matrix inverse_cholesky;
+  if (kernel == Kernel::likelihood) {
+    for (int k = 0; k < grid.size(); ++k) dates[k / 4].amount[k % 4] *= 1 + trade.maturity - grid.ends[k];
+    trades.push_back(builder.add_trade(trade, dates));
+    inverse_cholesky = inverse_transpose(setting.cholesky);
+    plan.inverse_cholesky = builder.add_matrix(inverse_cholesky);
+    slots.quads += assets;
+    slots.delta = builder.claim(assets);
+    slots.vega = builder.claim(assets);
+  } else {
+    const int size = state_size_of(trade.product);
+    trades[0].slot = builder.claim(3 * size);
+    slots.per_asset = pathwise_slots(wanted, size);
+  }
+
+  const Bumps bumps(setting, trade, grid, facts.relative_error, builder.tables().single());
+  const auto risks = spot_risks(setting, grid, bumps, inverse_cholesky);
+  const double short_rate = rate.growth(same_date_years) / same_date_years;
+  plan.greeks = wanted;
+  plan.tangents = builder.tables().add_reals(tangents_of(setting.market, grid, kernel));
+  plan.spot_risk = builder.tables().add_reals(risks);
+  plan.discount_risk =
+      builder.tables().add_reals<DiscountRisk>({{-trade.maturity, short_rate, facts.mean_value}});
+
+  const double scale = trade.contract.scale * discount_factor(rate, grid, trade.maturity);
+  std::vector<Column> columns;
+  const auto add_column = [&](Greek greek, int asset, double divisor) {
+    if (wanted.has(greek)) columns.push_back({.scale = scale / divisor, .greek = greek, .asset = asset});
+  };
+  for (int i = 0; i < assets; ++i) {
+    const double spot = setting.market.assets[i].spot;
+    add_column(Greek::delta, i, spot);
+    add_column(Greek::gamma, i, std::pow(kernel == Kernel::pathwise ? spot * risks[i].bump : spot, 2));
+    add_column(Greek::vega, i, 1);
+  }
+  add_column(Greek::rho, 0, 1);
+  add_column(Greek::theta, 0, 1);
+  return std::move(builder).finish(trades, std::move(columns));
+}
+}  // namespace
+
+std::vector<Job> greek_jobs(const Group& group, const Grid& grid, const Sampling& sampling, GreekSet wanted,
+                            const PriceFacts& facts) {
+  const Trade& trade = *group.trades[0];
+  const Kernel kernel = is_pathwise(trade) ? Kernel::pathwise : Kernel::likelihood;
+  GreekSet direct;
+  if (has_density(group, grid)) {
+    direct = wanted;
+    if (kernel == Kernel::likelihood) {
+      const Bumps bumps(*group.setting, trade, grid, facts.relative_error, sampling.single_precision);
+      direct.bits &= suited_to_likelihood(*group.setting, grid, bumps).bits;
+    }
+  }
+  std::vector<Job> jobs;
+  if (!direct.empty()) jobs.push_back(derivative_job(group, grid, sampling, direct, facts, kernel));
+  const GreekSet rest{wanted.bits & ~direct.bits};
+  if (!rest.empty()) jobs.push_back(difference_job(group, grid, sampling, rest, facts));
+  std::erase_if(jobs, [](const Job& job) { return job.columns.empty(); });
+  return jobs;
+}
+
+}  // namespace multigrain::pricer

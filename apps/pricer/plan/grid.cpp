@@ -1,0 +1,100 @@
+#include "pricer/plan/grid.hpp"
+
+#include <fmt/format.h>
+#include <multigrain/core/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace multigrain::pricer {
+namespace {
+/// Inverting the Poisson distribution in single precision needs a small mean.
+constexpr double most_jumps_per_step = 8;
+
+struct Event {
+  double time;
+  bool dividend = false;
+};
+
+/// Sorted, and each date once.
+std::vector<Event> events_of(const Group& group) {
+  const Market& market = group.setting->market;
+  const double horizon = group.horizon();
+  std::vector<Event> events;
+  const auto add_bends = [&](const Curve& curve) {
+    for (const double time : curve.times)
+      if (!curve.flat() && time > same_date_years && time < horizon) events.push_back({time});
+  };
+  for (const Trade* trade : group.trades) {
+    events.push_back({trade->maturity});
+    for (const double time : trade->contract.schedule.times) events.push_back({time});
+  }
+  // One asset's step is exact across a bend of its curves. A bridge is not, nor the covariance of two assets.
+  if (group.continuous()) add_bends(market.rate);
+  for (const Asset& asset : market.assets) {
+    if (group.continuous() || market.assets.size() > 1) add_bends(asset.vol);
+    for (const Dividend& dividend : asset.dividends)
+      if (dividend.time <= horizon + same_date_years) events.push_back({dividend.time, true});
+  }
+  if (group.continuous()) events.push_back({0});
+
+  std::sort(events.begin(), events.end(), [](const Event& a, const Event& b) { return a.time < b.time; });
+  std::vector<Event> merged;
+  for (const Event& event : events) {
+    if (merged.empty() || event.time > merged.back().time + same_date_years) merged.push_back(event);
+    merged.back().dividend |= event.dividend;
+  }
+  return merged;
+}
+}  // namespace
+
+int Grid::step_at(double date) const {
+  return static_cast<int>(std::upper_bound(ends.begin(), ends.end(), date) - ends.begin()) - 1;
+}
+
+Grid Grid::later(double years) const {
+  const auto moved = [&](double time) {
+    return time < first_date ? time + years * (1 - time / first_date) : time;
+  };
+  Grid result = *this;
+  for (Step& step : result.steps) {
+    if (step.to <= first_date) step.jump_years *= 1 - years / first_date;
+    step.from = moved(step.from);
+    step.to = moved(step.to);
+  }
+  return result;
+}
+
+Grid make_grid(const Group& group, double steps_per_year) {
+  double intensity = 0;
+  for (const Asset& asset : group.setting->market.assets)
+    intensity = std::max(intensity, asset.jumps.intensity);
+  steps_per_year = std::max(steps_per_year, intensity / most_jumps_per_step);
+  const bool continuous = group.continuous();
+
+  Grid grid;
+  double from = 0;
+  for (const Event& event : events_of(group)) {
+    const double count = std::max(std::ceil((event.time - from) * steps_per_year - 1e-6), 1.0);
+    if (grid.size() + count > most_steps)
+      throw InputError(fmt::format(
+          "a path would have over {} steps; use fewer dates, or lower --steps-per-year", most_steps));
+    if (grid.first_date == 0) grid.first_date = event.time;
+    const double start = from;
+    for (int i = 1; i <= count; ++i) {
+      const double to = i == count ? event.time : std::lerp(start, event.time, i / count);
+      const bool dividend = i == count && event.dividend;
+      if (continuous && to > from && (intensity > 0 || dividend)) {
+        grid.steps.push_back({from, to, 0});
+        grid.steps.push_back({to, to, to - from});
+      } else {
+        grid.steps.push_back({from, to, to - from});
+      }
+      from = to;
+    }
+  }
+  for (const Step& step : grid.steps) grid.ends.push_back(step.to);
+  return grid;
+}
+
+}  // namespace multigrain::pricer

@@ -1,0 +1,37 @@
+// Decides which trades share paths.
+#pragma once
+
+#include <memory>
+
+#include "pricer/book/book.hpp"
+
+namespace multigrain::pricer {
+
+/// An underlying, and the part of the market that drives it. Assets are numbered as in the underlying.
+struct Setting {
+  Underlying underlying;
+  Market market;
+  Matrix cholesky;
+
+  [[nodiscard]] int assets() const { return static_cast<int>(market.assets.size()); }
+  [[nodiscard]] bool lognormal() const;
+  /// weight x spot / unit.
+  [[nodiscard]] double part(int asset) const;
+  /// How much of a relative move of each asset reaches the level: by size in a basket, else in equal parts.
+  [[nodiscard]] std::vector<double> shares() const;
+  /// Roughly the relative standard deviation of the level after `years`.
+  [[nodiscard]] double deviation(double years) const;
+};
+
+struct Group {
+  std::shared_ptr<const Setting> setting;
+  std::vector<const Trade*> trades;  ///< The book must outlive the group.
+
+  [[nodiscard]] double horizon() const;
+  [[nodiscard]] bool continuous() const;
+};
+
+/// Trades on one underlying share paths where their merged dates cost much less than their own.
+std::vector<Group> group_trades(const Book& book);
+
+}  // namespace multigrain::pricer

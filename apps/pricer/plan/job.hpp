@@ -1,0 +1,63 @@
+// A simulation that is ready for any engine: a plan, its tables, and what its columns of sums mean.
+#pragma once
+
+#include <vector>
+
+#include "pricer/kernel/plan.hpp"
+
+namespace multigrain::pricer {
+
+/// The block of bytes behind a plan. Numbers go in as doubles, and are stored in the run's precision.
+class TableBlock {
+ public:
+  explicit TableBlock(bool single) : single_(single) {}
+
+  template <class Row>
+  Table<Row> add(const Row* rows, std::size_t count) {
+    return {add_bytes(rows, count * sizeof(Row))};
+  }
+  template <class Row>
+  Table<Row> add(const std::vector<Row>& rows) {
+    return add(rows.data(), rows.size());
+  }
+  template <template <class> class Row>
+  Reals<Row> add_reals(const std::vector<Row<double>>& rows) {
+    static_assert(sizeof(Row<double>) == 2 * sizeof(Row<float>));
+    return {add_doubles(rows.data(), rows.size() * sizeof(Row<double>))};
+  }
+  Reals<Number> add_numbers(const std::vector<double>& numbers) {
+    return {add_doubles(numbers.data(), numbers.size() * sizeof(double))};
+  }
+
+  [[nodiscard]] bool single() const { return single_; }
+  [[nodiscard]] const std::byte* data() const { return lines_.front().bytes; }
+  [[nodiscard]] std::size_t bytes() const { return lines_.size() * sizeof(Line); }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  /// Throws InputError beyond 1 GiB.
+  std::uint32_t add_bytes(const void* from, std::size_t bytes);
+  std::uint32_t add_doubles(const void* from, std::size_t bytes);
+
+  bool single_;
+  std::vector<Line> lines_ = std::vector<Line>(1);  // so that no table is at offset 0
+};
+
+struct Column {
+  double scale = 1;  ///< From the column's mean to money.
+  double control_mean = 0;
+  double cancelled = 0;  ///< The size of the terms that cancel in a difference, whose rounding stays in it.
+  Greek greek = Greek::delta;
+  int asset = 0;  ///< In the underlying.
+};
+
+struct Job {
+  Plan plan;  ///< Its `tables` are for an engine to set.
+  TableBlock tables;
+  std::vector<Column> columns;
+  double asset_steps_per_path = 0;
+};
+
+}  // namespace multigrain::pricer
