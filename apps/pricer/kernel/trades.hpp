@@ -100,7 +100,7 @@ class Trades {
     const Plan& plan = path_.plan;
     Quad<T> shocks{};
     MULTIGRAIN_ROLLED
-    for (int i = 0; i < path_.own_assets(); ++i) {
+    for (int i = 0, count = path_.own_assets(); i < count; ++i) {
       const Quad<R> loadings = path_.read(plan.loadings, path_.row(chunk, i));
       const Quad<T> normals = path_.quad(i);
       MULTIGRAIN_UNROLL

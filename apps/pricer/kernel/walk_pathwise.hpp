@@ -81,7 +81,8 @@ class PathwiseTrade {
     path_.keep(trade_.slot, first);
     if (plan_.greeks.only(Greek::delta)) return;
     MULTIGRAIN_ROLLED
-    for (int i = 0; i < path_.own_assets(); ++i) keep(i, Risk{State{}, State{}, first, first, T{}, T{}});
+    for (int i = 0, count = path_.own_assets(); i < count; ++i)
+      keep(i, Risk{State{}, State{}, first, first, T{}, T{}});
   }
 
   /// Advances the assets, the state and every derivative by a chunk.
@@ -113,7 +114,7 @@ class PathwiseTrade {
 
     T theta_slope{};
     MULTIGRAIN_ROLLED
-    for (int i = 0; i < path_.own_assets(); ++i) {
+    for (int i = 0, count = path_.own_assets(); i < count; ++i) {
       const AssetChunk<T> asset = fetch_asset(path_, plan_.chunks - 1, i);
       const T part = asset.steps.median[3] * exp2(asset.exponent);
       const T slope = sign() * parts.slope(part, is_basket());

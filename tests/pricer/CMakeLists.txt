@@ -1,0 +1,15 @@
+if(NOT MULTIGRAIN_APPS)
+  return()
+endif()
+multigrain_test(pricer LINK mg_pricer RANKS 1
+  SOURCES book_test.cpp errors_test.cpp greeks_test.cpp models_test.cpp reference_test.cpp serial_test.cpp)
+multigrain_test(pricer-layout LINK mg_pricer RANKS 1 2 3 7 SOURCES layout_test.cpp)
+multigrain_test(pricer-program LINK mg_common SOURCES program_test.cpp)
+add_dependencies(test-pricer-program mg-pricer)
+
+# The narrower instruction sets, which this processor may not choose.
+foreach(set baseline avx2)
+  add_test(NAME pricer.${set} COMMAND test-pricer --gtest_filter=Serial.*:Greeks.*)
+  set_tests_properties(pricer.${set} PROPERTIES LABELS cpu TIMEOUT 300
+    ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_SIMD=${set}")
+endforeach()

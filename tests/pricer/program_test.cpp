@@ -1,0 +1,99 @@
+// mg-pricer as a user runs it.
+#include <gmock/gmock.h>
+
+#include "common/entry.hpp"
+#include "support/process.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::pricer {
+namespace {
+using testing::HasSubstr;
+
+test::Outcome run_pricer(const std::string& book, app::Words flags, int ranks = 0) {
+  flags.insert(flags.begin(), {test::program("mg-pricer"), book, "--device", "cpu"});
+  return test::run(test::on_ranks(ranks, flags));
+}
+
+app::Entry record_from(const test::Outcome& outcome) {
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return app::parse_json(outcome.out, "record");
+}
+
+const std::string asian_book = "examples/pricer/asian.json";
+
+TEST(Program, WritesTheRecordWithTheSameBitsOnThreeRanks) {
+  const app::Words flags{"--paths", "5000",   "--greeks", "--seed", "7", "--variance-reduction",
+                         "none",    "--json", "-"};
+  const app::Entry record = record_from(run_pricer(test::source_file(asian_book), flags));
+  const app::Entry trade = record.at("results").at("trades").list().at(0);
+  EXPECT_EQ(trade.at("id").text(), "asian");
+  EXPECT_EQ(trade.at("paths").number(), 5000);
+  EXPECT_NEAR(trade.at("price").number(), 5.782, 4 * trade.at("std_error").number());
+  EXPECT_GT(trade.at("greeks").at("vega").at("A").at("value").number(), 0);
+  EXPECT_GT(trade.at("greeks").at("theta").at("std_error").number(), 0);
+  EXPECT_EQ(record.at("work").at("unit").text(), "asset-steps");
+  EXPECT_EQ(record.at("work").at("amount").number(), 2 * 5000 * 256);
+
+  const app::Entry spread = record_from(run_pricer(test::source_file(asian_book), flags, 3));
+  EXPECT_EQ(spread.at("results").at("trades").list().at(0).at("price").number(), trade.at("price").number());
+}
+
+TEST(Program, PrintsATableAndKeepsIdsAsTextInCsv) {
+  const test::Scratch scratch;
+  const std::string book =
+      scratch.write("book.json", R"({"market": {"rate": 0, "assets": [{"name": "A", "spot": 8, "vol": 0}]},
+    "trades": [{"id": "=1+1", "product": "vanilla", "underlying": "A", "maturity": 1, "option": "call", "strike": 6, "quantity": -3}]})");
+  const test::Outcome outcome =
+      run_pricer(book, {"--paths", "64", "--greeks-only", "delta", "--csv", scratch.path("out.csv")});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("vanilla +2 +0 +-3 +-6 +64"));
+  EXPECT_THAT(scratch.read("out.csv"),
+              testing::StartsWith("id,product,quantity,price,std_error,paths,delta_A,delta_A_std_error\n\"'="
+                                  "1+1\",vanilla,-3,2,0,64,"));
+}
+
+TEST(Program, RepairsAnIndefiniteCorrelationOnlyOnRequest) {
+  const test::Scratch scratch;
+  const std::string book = scratch.write(
+      "book.json", R"({"market": {"rate": 0, "correlation": [[1, 0.9, 0.9], [0.9, 1, -0.9], [0.9, -0.9, 1]],
+    "assets": [{"name": "A", "spot": 1, "vol": 0.1}, {"name": "B", "spot": 1, "vol": 0.1}, {"name": "C", "spot": 1, "vol": 0.1}]},
+    "trades": [{"id": "t", "product": "vanilla", "underlying": {"basket": {"A": 1, "B": 1, "C": 1}}, "maturity": 1, "option": "call", "strike": 3}]})");
+  const test::Outcome refused = run_pricer(book, {}, 2);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_EQ(test::occurrences(refused.err, "negative eigenvalue -0.8"), 1);
+  const test::Outcome repaired = run_pricer(book, {"--repair-correlation", "--paths", "1000"});
+  EXPECT_EQ(repaired.status, 0);
+  EXPECT_THAT(repaired.err, HasSubstr("repair moved entries by up to 0.4"));
+}
+
+TEST(Program, ATargetOutOfReachGivesTheResultsAndStatus3) {
+  const test::Outcome outcome =
+      run_pricer(test::source_file(asian_book), {"--target-error", "1e-5", "--max-paths", "20000"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("5.78"));
+  EXPECT_THAT(outcome.err, HasSubstr("out of reach"));
+}
+
+TEST(Program, RefusesFlagsThatConflictAndAnOutputThatIsTheBook) {
+  const test::Scratch scratch;
+  const std::string book =
+      scratch.write("book.json", R"({"market": {"rate": 0, "assets": [{"name": "A", "spot": 8, "vol": 0}]},
+    "trades": [{"id": "t", "product": "digital", "underlying": "A", "maturity": 1, "option": "call", "strike": 6, "cash": 1}]})");
+  for (const app::Words& flags :
+       {app::Words{"--paths", "10", "--target-error", "1"}, {"--paths", "0"}, {"--csv", book}})
+    EXPECT_EQ(run_pricer(book, flags).status, 2) << flags[0];
+}
+
+TEST(Program, PrintsNoPriceThatIsNotFinite) {
+  const test::Scratch scratch;
+  const std::string book =
+      scratch.write("book.json", R"({"market": {"rate": -1, "assets": [{"name": "A", "spot": 8, "vol": 0.1}]},
+    "trades": [{"id": "t", "product": "digital", "underlying": "A", "maturity": 100, "option": "put", "strike": 6, "cash": 1e300}]})");
+  const test::Outcome outcome = run_pricer(book, {"--paths", "64"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr("trade 't': a path left the range"));
+}
+
+}  // namespace
+}  // namespace multigrain::pricer

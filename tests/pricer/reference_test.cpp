@@ -1,0 +1,72 @@
+// reference_books.json names the source of each price.
+#include "books.hpp"
+#include "support/gpu.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::pricer {
+namespace {
+
+void check_reference_books(Device device, Index paths, const Sampling& sampling) {
+  const auto cases = app::read_json(test::source_file("tests/pricer/reference_books.json")).list();
+  ASSERT_EQ(cases.size(), 48U);
+  Simulator simulator(MPI_COMM_SELF, make_engine(device), {1});
+  const app::Words names{"delta", "gamma", "vega", "rho"};
+  for (const app::Entry& known : cases) {
+    SCOPED_TRACE(known.at("id").text());
+    const auto greeks = known.find("greeks") ? known.at("greeks").members() : std::vector<app::Entry>{};
+    const auto which = [&](const app::Entry& entry) {
+      return static_cast<Greek>(app::parse_choice(entry.key(), names));
+    };
+    PricingOptions options{.sampling = sampling, .paths = paths};
+    for (const app::Entry& entry : greeks) options.greeks.add(which(entry));
+
+    const TradeResult result = price_book(read_book(known.at("book")), options, simulator).trades[0];
+    const double accuracy = known.at("accuracy").number();
+    EXPECT_TRUE(agrees(result.price, known.at("price").number(), accuracy));
+    // An error that is too large would pass anything.
+    EXPECT_LE(result.price.std_error, 10 * known.at("price").number() / std::sqrt(paths));
+    for (const app::Entry& entry : greeks)
+      EXPECT_TRUE(agrees(greek(result, which(entry)), entry.number(), accuracy)) << entry.key();
+  }
+}
+
+TEST(Reference, BooksWithPhilox) { check_reference_books(Device::cpu, 1 << 16, {}); }
+
+TEST(Reference, BooksWithMrg32k3aAndNoVarianceReduction) {
+  check_reference_books(Device::cpu, 1 << 15, {.generator = Generator::mrg32k3a, .reduce_variance = false});
+}
+
+TEST(Reference, BooksWithSobol) {
+  check_reference_books(Device::cpu, 1 << 15, {.generator = Generator::sobol});
+}
+
+TEST(Reference, BooksInSinglePrecision) {
+  check_reference_books(Device::cpu, 1 << 16, {.seed = 1, .single_precision = true});
+}
+
+TEST(ReferenceGpu, BooksWithEachGeneratorAndPrecision) {
+  MULTIGRAIN_NEED_GPU();
+  for (const Generator generator : {Generator::philox, Generator::mrg32k3a, Generator::sobol}) {
+    for (const bool single : {false, true}) {
+      SCOPED_TRACE(testing::Message()
+                   << "generator " << static_cast<int>(generator) << ", single " << single);
+      check_reference_books(Device::gpu, 1 << 20, {.generator = generator, .single_precision = single});
+    }
+  }
+}
+
+TEST(ReferenceGpu, SinglePrecisionHoldsOver2To33Paths) {
+  MULTIGRAIN_NEED_GPU();
+  const Book book = book_of(
+      one_asset(), call_on_a + "'product': 'asian', 'average': 'geometric', 'fixings': {'count': 256}");
+  const PricingOptions options{.sampling = {.reduce_variance = false, .single_precision = true},
+                               .paths = Index{1} << 33};
+  const Estimate estimate = price(book, options, Device::gpu).price;
+  std::printf("geometric Asian: %.6f +- %.6f, closed form %.6f\n", estimate.value, estimate.std_error,
+              geometric_asian(256));
+  EXPECT_TRUE(agrees(estimate, geometric_asian(256)));
+  EXPECT_LT(estimate.std_error, 1e-4);
+}
+
+}  // namespace
+}  // namespace multigrain::pricer
