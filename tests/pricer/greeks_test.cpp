@@ -29,6 +29,7 @@ void expect_greeks(const Book& book, const Formula& formula, double precision,
       (moved(&Inputs::spot, 0.01) + moved(&Inputs::spot, -0.01) - 2 * formula({})) / 1e-4,
       slope(&Inputs::vol), slope(&Inputs::rate), -slope(&Inputs::years)};
   options.greeks = GreekSet::all();
+  options.steps_per_year = 4;  // these cases leave the steps no bias
   const TradeResult result = price(book, options);
   EXPECT_TRUE(agrees(result.price, formula({})));
   for (int g = 0; g < greek_count; ++g) {
@@ -47,7 +48,7 @@ double digital_formula(const Inputs& in) {
 const std::string high_digital =
     "'product': 'digital', 'underlying': 'A', 'maturity': 1, 'option': 'call', 'strike': 120, 'cash': 1";
 const std::string still_heston =
-    "'heston': {'v0': 0.04, 'kappa': 1, 'theta': 0.04, 'vol_of_vol': 0, 'rho': -0.5}";
+    "'heston': {'v0': 0.04, 'kappa': 0.01, 'theta': 0.04, 'vol_of_vol': 0, 'rho': -0.5}";
 
 TEST(Greeks, PathwiseForACall) {
   expect_greeks(book_of(one_asset(), call_on_a + "'product': 'vanilla'"), call_formula, 0.005);

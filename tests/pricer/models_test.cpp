@@ -99,7 +99,9 @@ TEST(Models, HestonAssetsHaveTheBooksCorrelation) {
       "'rate': 0, 'correlation': 0.9, 'assets': [{'name': 'A', " + model + ", {'name': 'B', " + model + "]",
       "'product': 'vanilla', 'underlying': {'basket': {'A': 1, 'B': -1}}, 'maturity': 1, 'option': 'call', "
       "'strike': 0");
-  EXPECT_TRUE(agrees(price(book, sobol(1 << 14)).price, black(100, 100, 0.008), 1e-4));
+  PricingOptions options = sobol(1 << 14);
+  options.steps_per_year = 32;
+  EXPECT_TRUE(agrees(price(book, options).price, black(100, 100, 0.008), 1e-4));
 }
 
 // Twins make a basket, and a worst-of, into one asset, whose bridge is exact.

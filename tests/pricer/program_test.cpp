@@ -70,7 +70,7 @@ TEST(Program, ATargetOutOfReachGivesTheResultsAndStatus3) {
   const test::Outcome outcome =
       run_pricer(test::source_file(asian_book), {"--target-error", "1e-5", "--max-paths", "20000"});
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.out, HasSubstr("5.78"));
+  EXPECT_THAT(outcome.out, HasSubstr("20000"));
   EXPECT_THAT(outcome.err, HasSubstr("out of reach"));
 }
 

@@ -1,5 +1,7 @@
 #include "pricer/engine/cpu_kernels.hpp"
 
+#include <bit>
+
 #include "pricer/kernel/walk.hpp"
 
 namespace multigrain::pricer {
@@ -8,10 +10,10 @@ namespace {
 template <class T>
 struct ColumnSink {
   void add(int column, const T& value, const T& control = T{}) const {
-    for (int i = 0; i < lanes::width<T>; ++i) {
-      columns[column].value[lane + i] = value[i];
-      columns[column].control[lane + i] = control[i];
-    }
+    using Wide = lanes::With<T, double>;
+    const Wide both[] = {__builtin_convertvector(value, Wide), __builtin_convertvector(control, Wide)};
+    __builtin_memcpy(columns[column].value + lane, &both[0], sizeof(Wide));
+    __builtin_memcpy(columns[column].control + lane, &both[1], sizeof(Wide));
   }
   void add_own(int column, const T& value) const { add(column, value); }
 
@@ -29,27 +31,37 @@ MULTIGRAIN_SHARED_STAGE void walk_tile(const Plan& plan, Index tile, const TileW
   }
 }
 
-/// By halving, as a GPU's warp does it. The order is the same for every width of vector.
-double tile_sum(double (&terms)[tile_paths]) {
+using Doubles = Vector<double>;
+constexpr int tile_vectors = tile_paths / lanes::width<Doubles>;
+
+/// By halving, which gives the same order for every width of vector.
+double tile_sum(Doubles (&terms)[tile_vectors]) {
   MULTIGRAIN_UNROLL
-  for (int half = tile_paths / 2; half > 0; half /= 2)
-    for (int i = 0; i < half; ++i) terms[i] += terms[i + half];
-  return terms[0];
+  for (int i = tile_vectors - 1; i > 0; --i) terms[i - std::bit_floor(unsigned(i))] += terms[i];
+  Doubles sums = terms[0];
+  MULTIGRAIN_UNROLL
+  for (int i = lanes::width<Doubles> - 1; i > 0; --i) sums[i - std::bit_floor(unsigned(i))] += sums[i];
+  return sums[0];
 }
 
 void sum_columns(const Plan& plan, Index tile, Index paths, const TileWork& work) {
-  const int partner = plan.moments.antithetic ? 1 : 0;
+  const auto paired = [&](const Doubles& x) {
+    return plan.moments.antithetic ? (x + lanes::generate<Doubles>([&](int i) { return x[i ^ 1]; })) / 2 : x;
+  };
   double* sum = work.moments;
   for (int column = 0; column < plan.columns; ++column) {
-    auto& [value, control] = work.columns[column];
+    TileColumn& results = work.columns[column];
     for (int lane = tile_paths - 1; lane >= 0 && !is_counted(plan, tile, lane, paths); --lane)
-      value[lane] = control[lane] = 0;
-    double terms[Moments{true, true}.count()][tile_paths];
-    for (int lane = 0; lane < tile_paths; ++lane) {
+      results.value[lane] = results.control[lane] = 0;
+    Doubles terms[Moments{true, true}.count()][tile_vectors];
+    for (int v = 0; v < tile_vectors; ++v) {
+      Doubles value;
+      Doubles control;
+      __builtin_memcpy(&value, results.value + v * lanes::width<Doubles>, sizeof value);
+      __builtin_memcpy(&control, results.control + v * lanes::width<Doubles>, sizeof control);
       int moment = 0;
-      for_each_moment(plan.moments, value[lane], (value[lane] + value[lane ^ partner]) / 2,
-                      (control[lane] + control[lane ^ partner]) / 2,
-                      [&](double term) { terms[moment++][lane] = term; });
+      for_each_moment(plan.moments, value, paired(value), paired(control),
+                      [&](const Doubles& term) { terms[moment++][v] = term; });
     }
     for (int moment = 0; moment < plan.moments.count(); ++moment) *sum++ = tile_sum(terms[moment]);
   }

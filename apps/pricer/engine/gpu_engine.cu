@@ -132,6 +132,7 @@ class GpuEngine final : public Engine {
                    "cudaFuncSetAttribute");
     // Enough for most jobs, since allocating takes longer than many a job.
     reserve(tables_, 4 << 20, Memory::device);
+    reserve(team_matrix_, 1 << 14, Memory::device);
     reserve(words_, 1 << 18, Memory::device);
     reserve(host_words_, 1 << 18, Memory::pinned);
   }
@@ -152,7 +153,7 @@ class GpuEngine final : public Engine {
     launch_.words = words_.data();
     gpu::zero(words_.data(), word_count_ * sizeof(words_[0]), stream_.get());
 
-    form_teams();
+    form_teams(job);
     const int real_bytes = job.tables.single() ? 4 : 8;
     launch_.quad_bytes = plan_.slots.quads * tile_paths * 4 * real_bytes;
     launch_.value_bytes = plan_.slots.values * tile_paths * real_bytes;
@@ -193,7 +194,7 @@ class GpuEngine final : public Engine {
   }
 
   /// Teams need random access to the normals, and tensor cores. Every member follows every trade.
-  void form_teams() {
+  void form_teams(const Job& job) {
     cudaFuncAttributes compiled{};
     gpu::check(cudaFuncGetAttributes(&compiled, function_), "cudaFuncGetAttributes");
     const bool pays = plan_.assets >= least_assets_for_teams && 2 * plan_.trades <= plan_.assets;
@@ -201,6 +202,14 @@ class GpuEngine final : public Engine {
         allows_teams(plan_.kernel) && plan_.generator == Generator::philox && compiled.ptxVersion >= 80;
     launch_.team = pays && can ? team_lanes : 1;
     if (launch_.team == 1) return;
+    const std::byte* cholesky = job.tables.data() + plan_.cholesky.offset;
+    const std::vector<uint2> entries =
+        job.tables.single() ? team_matrix(reinterpret_cast<const float*>(cholesky), plan_.pitch)
+                            : team_matrix(reinterpret_cast<const double*>(cholesky), plan_.pitch);
+    reserve(team_matrix_, entries.size(), Memory::device);
+    gpu::copy(team_matrix_.data(), entries.data(), entries.size() * sizeof(uint2), stream_.get());
+    gpu::synchronize(stream_.get());
+    plan_.team_matrix = team_matrix_.data();
     plan_.slots.quads = plan_.pitch / team_lanes;
     plan_.slots.values = plan_.slots.log_ratio + divide_up(plan_.assets, team_lanes) * plan_.slots.per_asset;
   }
@@ -229,6 +238,7 @@ class GpuEngine final : public Engine {
   gpu::Stream stream_;
   Buffer<std::byte> tables_;
   Buffer<std::byte> scratch_;
+  Buffer<uint2> team_matrix_;
   Buffer<unsigned long long> words_;
   Buffer<unsigned long long> host_words_;
 

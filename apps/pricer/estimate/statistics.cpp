@@ -81,7 +81,10 @@ ColumnStatistics summarise(const Job& job, const Tally& tally, int column, Index
 
   // Levels carry a relative error of a few roundings; in double, that of 32-bit variates is larger.
   const double deviation = std::sqrt(variance_from(all.value, all.square));
-  const double size = deviation > 0 ? std::abs(all.value) + 4 * deviation : 0;
+  const bool rounded_constant = job.tables.single() && all.value != std::round(all.value);
+  const double size = deviation > 0      ? std::abs(all.value) + 4 * deviation
+                      : rounded_constant ? std::abs(all.value) + 1
+                                         : 0;
   const double rounding =
       job.tables.single() ? 2e-7 * size + 2e-8 * meaning.cancelled : 2e-10 * size + 1e-15 * meaning.cancelled;
 

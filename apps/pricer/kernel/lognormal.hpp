@@ -18,30 +18,6 @@ MULTIGRAIN_INLINE Quad<T> advance_lognormal(T& exponent, const LognormalSteps<R>
   return values;
 }
 
-/// Calls `use(i, fetch(i))` for each of the lane's own assets. A GPU fetches two before it uses either, since
-/// the compiler will not move a load of the scratch above a store.
-template <class T, class Fetch, class Use>
-MULTIGRAIN_INLINE void for_own_assets(const Path<T>& path, Fetch fetch, Use use) {
-  const Index count = path.own_assets();
-  Index i = 0;
-  if constexpr (lanes::is_scalar<T>) {
-    MULTIGRAIN_ROLLED
-    for (; i + 1 < count; i += 2) {
-      const auto first = fetch(i);
-      const auto second = fetch(i + 1);
-      use(i, first);
-      use(i + 1, second);
-    }
-  }
-  MULTIGRAIN_ROLLED
-  for (; i < count; ++i) use(i, fetch(i));
-}
-
-template <class T>
-MULTIGRAIN_INLINE Index first_slot_of(const Path<T>& path, Index own) {
-  return path.plan.slots.log_ratio + own * path.plan.slots.per_asset;
-}
-
 /// What an asset needs for a chunk.
 template <class T>
 struct AssetChunk {
@@ -50,10 +26,57 @@ struct AssetChunk {
   T exponent;
 };
 
+/// Steps through a lane's own assets.
 template <class T>
-MULTIGRAIN_INLINE AssetChunk<T> fetch_asset(const Path<T>& path, int chunk, Index i) {
-  return {path.read(path.plan.lognormal, path.row(chunk, i)), path.quad(i),
-          path.value(first_slot_of(path, i))};
+struct OwnAsset {
+  MULTIGRAIN_INLINE OwnAsset(const Path<T>& path, int chunk)
+      : scratch(path), index(path.member()), steps(path.rows(path.plan.lognormal) + path.row(chunk, 0)) {
+    scratch.skip(0, path.plan.slots.log_ratio);
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE bool exists() const { return scratch.plan.assets > index; }
+
+  MULTIGRAIN_INLINE void next() {
+    scratch.skip(1, scratch.plan.slots.per_asset);
+    index += scratch.team();
+    steps += scratch.team();
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE AssetChunk<T> fetch() const {
+    return {load(steps), scratch.quad(0), scratch.value(0)};
+  }
+
+  /// Returns the asset's parts of the levels.
+  [[nodiscard]] MULTIGRAIN_INLINE Quad<T> advance(AssetChunk<T> fetched) const {
+    const Quad<T> values = advance_lognormal(fetched.exponent, fetched.steps, fetched.normals);
+    scratch.value(0) = fetched.exponent;
+    return values;
+  }
+
+  Path<T> scratch;  ///< Starts at the asset's own slots.
+  int index;
+  const LognormalSteps<Scalar<T>>* steps;
+};
+
+/// Calls `use(own, fetch(own))` for each of the lane's own assets. A GPU fetches two before it uses either,
+/// since the compiler will not move a load of the scratch above a store.
+template <class T, class Fetch, class Use>
+MULTIGRAIN_INLINE void for_own_assets(const Path<T>& path, int chunk, Fetch fetch, Use use) {
+  OwnAsset<T> own(path, chunk);
+  int left = path.own_assets();
+  if constexpr (lanes::is_scalar<T>) {
+    MULTIGRAIN_ROLLED
+    for (; left > 1; left -= 2, own.next()) {
+      const OwnAsset<T> earlier = own;
+      own.next();
+      const auto first = fetch(earlier);
+      const auto second = fetch(own);
+      use(earlier, first);
+      use(own, second);
+    }
+  }
+  MULTIGRAIN_ROLLED
+  for (; left > 0; --left, own.next()) use(own, fetch(own));
 }
 
 // A best_of is minus the worst_of of minus its parts.
@@ -76,10 +99,9 @@ MULTIGRAIN_SHARED_STAGE Quad<T> advance_underlying(const Path<T>& path, int chun
   Quad<T> levels{{empty, empty, empty, empty}};
   const auto combine_all = [&](auto combine) {
     for_own_assets(
-        path, [&](Index i) { return fetch_asset(path, chunk, i); },
-        [&](Index i, AssetChunk<T> asset) {
-          const Quad<T> values = advance_lognormal(asset.exponent, asset.steps, asset.normals);
-          path.value(first_slot_of(path, i)) = asset.exponent;
+        path, chunk, [](const OwnAsset<T>& own) { return own.fetch(); },
+        [&](const OwnAsset<T>& own, const AssetChunk<T>& fetched) {
+          const Quad<T> values = own.advance(fetched);
           MULTIGRAIN_UNROLL
           for (int j = 0; j < 4; ++j) levels[j] = combine(levels[j], values[j]);
         });

@@ -5,7 +5,7 @@
 
 #include <multigrain/rng/distributions.hpp>
 
-#include "pricer/kernel/path.hpp"
+#include "pricer/kernel/tensor_product.hpp"
 
 namespace multigrain::pricer {
 
@@ -16,11 +16,12 @@ class PhiloxNoise {
 
   MULTIGRAIN_INLINE explicit PhiloxNoise(const Path<T>& path) : key_(path.plan.key) {
     const int halve = path.plan.moments.antithetic ? 1 : 0;
-    const Index first = path.tile * tile_paths + path.lane;
-    low_ = lanes::generate<Word>([&](int i) { return static_cast<std::uint32_t>((first + i) >> halve); });
+    const auto first = static_cast<std::uint32_t>(path.tile * tile_paths >> halve);
+    const Word in_tile =
+        lanes::generate<Word>([](int i) { return i; }) + static_cast<std::uint32_t>(path.lane);
+    low_ = first + (in_tile >> halve);
     high_ = static_cast<std::uint32_t>(path.tile * tile_paths >> halve >> 32);
-    sign_ =
-        lanes::generate<T>([&](int i) { return static_cast<Scalar<T>>(1 - 2 * ((path.lane + i) & halve)); });
+    sign_ = lanes::flip_sign(lanes::splat<T>(1), (in_tile & static_cast<std::uint32_t>(halve)) << 31);
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE rng::Block<Word> words(int block) const {
@@ -123,11 +124,21 @@ class Noise {
   MULTIGRAIN_SHARED_STAGE void draw(int chunk) {
     const int factors = path_.plan.factors;
     if (path_.plan.generator == Generator::sobol) return draw_sobol(path_, chunk);
+#ifdef __CUDA_ARCH__
     // A team fills whole blocks of the matrix, where zeros meet the normals that are left over.
-    const int drawn = path_.team() == 1 ? factors : path_.plan.pitch / team_lanes;
+    if (path_.team() > 1)
+      return philox_.template for_each_block<2>(chunk * factors + path_.member(), team_lanes,
+                                                path_.plan.pitch / panel_rows * 2,
+                                                [&](int own, Quad<T> normals) {
+                                                  MULTIGRAIN_UNROLL
+                                                  for (T& normal : normals.of_step)
+                                                    normal = as_operand(normal);
+                                                  path_.set_quad(own, normals);
+                                                });
+#endif
     if (path_.plan.generator == Generator::philox)
       return philox_.template for_each_block<2>(
-          chunk * factors + path_.member(), path_.team(), drawn,
+          chunk * factors, 1, factors,
           [&](int factor, const Quad<T>& normals) { path_.set_quad(factor, normals); });
     MULTIGRAIN_ROLLED
     for (int factor = 0; factor < factors; ++factor) path_.set_quad(factor, philox_.normals(mrg_words()));

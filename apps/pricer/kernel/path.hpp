@@ -128,6 +128,12 @@ struct Path {
 #endif
   [[nodiscard]] MULTIGRAIN_INLINE T& value(Index slot) const { return values[slot * stride]; }
 
+  /// Makes later slots the first.
+  MULTIGRAIN_INLINE void skip(int quad_slots, int value_slots) {
+    quads = static_cast<Quad<T>*>(quads) + quad_slots * stride;
+    values += value_slots * stride;
+  }
+
   MULTIGRAIN_INLINE void clear(int first_slot, int count) const {
     MULTIGRAIN_ROLLED
     for (int i = 0; i < count; ++i) value(first_slot + i) = T{};
@@ -164,10 +170,9 @@ struct Path {
   [[nodiscard]] MULTIGRAIN_INLINE int own_assets() const {
     return team() == 1 ? plan.assets : (plan.assets - member() + team_lanes - 1) / team_lanes;
   }
-  [[nodiscard]] MULTIGRAIN_INLINE Index asset(Index own) const { return own * team() + member(); }
   /// In the tables that go by chunk, then asset.
   [[nodiscard]] MULTIGRAIN_INLINE Index row(int chunk, Index own) const {
-    return chunk * plan.assets + asset(own);
+    return chunk * plan.assets + own * team() + member();
   }
 
   /// Merges the members' structs of values of type T, with a `merge` that is symmetric.

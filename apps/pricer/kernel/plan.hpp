@@ -245,8 +245,8 @@ struct Moments {
 };
 
 /// `paired` and `control` are means over an antithetic pair, or the path's own values if there are no pairs.
-template <class Take>
-MULTIGRAIN_INLINE void for_each_moment(Moments moments, double value, double paired, double control,
+template <class T, class Take>
+MULTIGRAIN_INLINE void for_each_moment(Moments moments, const T& value, const T& paired, const T& control,
                                        Take take) {
   take(value);
   take(value * value);
@@ -282,8 +282,9 @@ struct Plan {
   Reals<Number> weights;  ///< Each asset's part of the level today; negated for best_of.
   int pitch = 0;          ///< Between the columns of the matrices.
   Reals<Number> cholesky;
-  Reals<LognormalSteps> lognormal;  ///< By chunk, then asset; as are the next table, and `tangents`.
-  Reals<Quad> loadings;             ///< Of the correlated normals in the controls' shock.
+  const void* team_matrix = nullptr;  ///< The same for tensor cores, which a GPU's engine sets.
+  Reals<LognormalSteps> lognormal;    ///< By chunk, then asset; as are the next table, and `tangents`.
+  Reals<Quad> loadings;               ///< Of the correlated normals in the controls' shock.
 
   int trades = 0;
   Scenario base;

@@ -5,86 +5,96 @@
 
 #include "pricer/kernel/path.hpp"
 
-#if __CUDA_ARCH__ >= 800
+#ifdef __CUDACC__
+#include <cuda_fp16.h>
+
+#include <vector>
+
 namespace multigrain::pricer {
 
-/// The products for a lane's two assets in a panel of eight.
+// Tensor cores multiply floats at their best as 16-bit halves. So a float goes in as two of them, a high part
+// and the rest, side by side in one word, and the sum over all four products has single precision.
+
+/// A normal as correlate_in_teams wants it.
+__device__ __forceinline__ float as_operand(float normal) {
+  const float high = __uint_as_float(__float_as_uint(normal) & 0xffffe000);
+  return lanes::reinterpret<float>(__floats2half2_rn(high, normal - high));
+}
+__device__ __forceinline__ double as_operand(double normal) { return normal; }
+
+/// An entry of the matrix: a double, or the two parts of a float, each twice.
+inline uint2 entry_operand(double entry) { return lanes::reinterpret<uint2>(entry); }
+inline uint2 entry_operand(float entry) {
+  const __half high = __float2half(entry);
+  const __half rest = __float2half(entry - __half2float(high));
+  return {0x10001U * lanes::reinterpret<std::uint16_t>(high),
+          0x10001U * lanes::reinterpret<std::uint16_t>(rest)};
+}
+
+/// The Cholesky factor in the order that correlate_in_teams reads it: two entries for each lane of each
+/// block. A lane gets results 2t and 2t + 1, so the rows are dealt out such that these are its assets t and t
+/// + 4.
 template <class R>
-struct PanelSums;
-
-template <>
-struct PanelSums<double> {
-  __device__ __forceinline__ void add(double entry, const Quad<double>& normals) {
-    MULTIGRAIN_UNROLL
-    for (int j = 0; j < 4; ++j)
-      asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                   : "+d"(sums[0][j]), "+d"(sums[1][j])
-                   : "d"(normals[j]), "d"(entry));
+std::vector<uint2> team_matrix(const R* cholesky, int pitch) {
+  std::vector<uint2> entries;
+  for (int first = pitch - panel_rows; first >= 0; first -= panel_rows) {
+    for (int column = 0; column <= first; column += panel_rows) {
+      for (int lane = 0; lane < tile_paths; ++lane) {
+        const int g = lane / team_lanes;
+        const R* entry = cholesky + (column + lane % team_lanes) * pitch + first + g / 2 + g % 2 * team_lanes;
+        entries.insert(entries.end(), {entry_operand(entry[0]), entry_operand(entry[team_lanes * pitch])});
+      }
+    }
   }
-  __device__ __forceinline__ Quad<double> total(int k) const { return sums[k]; }
+  return entries;
+}
 
-  Quad<double> sums[2] = {};
-};
+#if __CUDA_ARCH__ >= 800
+/// `sums` are for a lane's two assets in a panel of eight.
+__device__ __forceinline__ void multiply_add(Quad<double> (&sums)[2], uint2 entry,
+                                             const Quad<double>& normals) {
+  MULTIGRAIN_UNROLL
+  for (int j = 0; j < 4; ++j)
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(sums[0][j]), "+d"(sums[1][j])
+                 : "d"(normals[j]), "d"(lanes::reinterpret<double>(entry)));
+}
 
-/// Tensor cores keep 11 bits of a float. So each operand is split in two, and three of the four products give
-/// single precision.
-template <>
-struct PanelSums<float> {
-  __device__ __forceinline__ void add(float entry, const Quad<float>& normals) {
-    constexpr unsigned kept_bits = 0xffffe000;
-    // Rounded to nearest, so that the product that is left out has no sign of its own.
-    const float entry_high = __uint_as_float((__float_as_uint(entry) + 0x1000) & kept_bits);
-    Quad<float> low;
-    MULTIGRAIN_UNROLL
-    for (int j = 0; j < 4; ++j)
-      low[j] = normals[j] - __uint_as_float(__float_as_uint(normals[j]) & kept_bits);
-    multiply_add(small, entry - entry_high, normals);
-    multiply_add(large, entry_high, normals);
-    multiply_add(small, entry_high, low);
+__device__ __forceinline__ void multiply_add(Quad<float> (&sums)[2], uint2 entry,
+                                             const Quad<float>& normals) {
+  MULTIGRAIN_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const int j = i % 2 * 2;
+    asm volatile(
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+f"(sums[0][j]), "+f"(sums[1][j]), "+f"(sums[0][j + 1]), "+f"(sums[1][j + 1])
+        : "r"(__float_as_uint(normals[j])), "r"(__float_as_uint(normals[j + 1])),
+          "r"(i < 2 ? entry.y : entry.x));
   }
-  __device__ __forceinline__ Quad<float> total(int k) const {
-    return {{large[k][0] + small[k][0], large[k][1] + small[k][1], large[k][2] + small[k][2],
-             large[k][3] + small[k][3]}};
-  }
-
-  __device__ __forceinline__ static void multiply_add(Quad<float> (&sums)[2], float entry,
-                                                      const Quad<float>& normals) {
-    MULTIGRAIN_UNROLL
-    for (int j = 0; j < 4; j += 2)
-      asm volatile(
-          "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, "
-          "%3};"
-          : "+f"(sums[0][j]), "+f"(sums[1][j]), "+f"(sums[0][j + 1]), "+f"(sums[1][j + 1])
-          : "r"(__float_as_uint(normals[j])), "r"(__float_as_uint(normals[j + 1])),
-            "r"(__float_as_uint(entry)));
-  }
-
-  Quad<float> large[2] = {};
-  Quad<float> small[2] = {};
-};
+}
 
 template <class R>
 __device__ __forceinline__ void correlate_in_teams(const Path<R>& path) {
   static_assert(panel_rows == 2 * team_lanes);
-  const Index pitch = path.plan.pitch;
-  // A lane gets results 2t and 2t + 1, so the rows are dealt out such that these are its assets t and t + 4.
-  const int g = path.lane % panel_rows;
-  const Number<R>* first = path.rows(path.plan.cholesky) + path.member() * pitch + g / 2 + g % 2 * team_lanes;
+  const uint4* block = static_cast<const uint4*>(path.plan.team_matrix) + threadIdx.x % tile_paths;
   __syncwarp();
   MULTIGRAIN_ROLLED
   for (int panel = path.plan.pitch / panel_rows - 1; panel >= 0; --panel) {
-    PanelSums<R> sums;
-    const Number<R>* entries = first + panel * panel_rows;
+    Quad<R> sums[2] = {};
+    Path<R> rest = path;
     MULTIGRAIN_ROLLED
-    for (Index own = 0; own <= 2 * panel; own += 2, entries += panel_rows * pitch) {
-      const Quad<R> normals[] = {path.quad(own), path.quad(own + 1)};
-      sums.add(load(entries).value, normals[0]);
-      sums.add(load(entries + team_lanes * pitch).value, normals[1]);
+    for (int column = 0; column <= panel; ++column, block += tile_paths) {
+      const uint4 entries = load(block);
+      const Quad<R> normals[] = {rest.quad(0), rest.quad(1)};
+      multiply_add(sums, {entries.x, entries.y}, normals[0]);
+      multiply_add(sums, {entries.z, entries.w}, normals[1]);
+      rest.skip(2, 0);
     }
-    path.set_quad(2 * panel, sums.total(0));
-    path.set_quad(2 * panel + 1, sums.total(1));
+    rest.set_quad(-2, sums[0]);
+    rest.set_quad(-1, sums[1]);
   }
 }
+#endif
 
 }  // namespace multigrain::pricer
 #endif

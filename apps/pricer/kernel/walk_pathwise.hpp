@@ -47,8 +47,8 @@ MULTIGRAIN_INLINE Quad<Parts<T>> preview_parts(const Path<T>& path, int chunk) {
   const Plan& plan = path.plan;
   Quad<Parts<T>> parts = by_step([&](int) { return Parts<T>{empty_level<T>(plan), empty_level<T>(plan)}; });
   for_own_assets(
-      path, [&](Index i) { return fetch_asset(path, chunk, i); },
-      [&](Index /*i*/, AssetChunk<T> asset) {
+      path, chunk, [](const OwnAsset<T>& own) { return own.fetch(); },
+      [&](const OwnAsset<T>& /*own*/, AssetChunk<T> asset) {
         const Quad<T> values = advance_lognormal(asset.exponent, asset.steps, asset.normals);
         MULTIGRAIN_UNROLL
         for (int j = 0; j < 4; ++j) parts[j].add(values[j], plan.combination == Combination::basket);
@@ -81,8 +81,8 @@ class PathwiseTrade {
     path_.keep(trade_.slot, first);
     if (plan_.greeks.only(Greek::delta)) return;
     MULTIGRAIN_ROLLED
-    for (int i = 0, count = path_.own_assets(); i < count; ++i)
-      keep(i, Risk{State{}, State{}, first, first, T{}, T{}});
+    for (OwnAsset<T> own(path_, 0); own.exists(); own.next())
+      keep(own, Risk{State{}, State{}, first, first, T{}, T{}});
   }
 
   /// Advances the assets, the state and every derivative by a chunk.
@@ -114,17 +114,17 @@ class PathwiseTrade {
 
     T theta_slope{};
     MULTIGRAIN_ROLLED
-    for (int i = 0, count = path_.own_assets(); i < count; ++i) {
-      const AssetChunk<T> asset = fetch_asset(path_, plan_.chunks - 1, i);
+    for (OwnAsset<T> own(path_, plan_.chunks - 1); own.exists(); own.next()) {
+      const AssetChunk<T> asset = own.fetch();
       const T part = asset.steps.median[3] * exp2(asset.exponent);
       const T slope = sign() * parts.slope(part, is_basket());
       const auto emit = [&](Greek greek, const T& result) {
-        if (greeks.has(greek)) sink.add_own(path_.asset(i) * per_asset + greeks.count_before(greek), result);
+        if (greeks.has(greek)) sink.add_own(own.index * per_asset + greeks.count_before(greek), result);
       };
-      emit(Greek::delta, derivative(path_.template fetch<State>(risk_slot(i)), slope));
+      emit(Greek::delta, derivative(own.scratch.template fetch<State>(1), slope));
       if (plan_.greeks.only(Greek::delta)) continue;
-      const Risk risk = fetch(i);
-      const R bump = path_.read(plan_.spot_risk, path_.asset(i)).bump;
+      const Risk risk = fetch(own);
+      const R bump = path_.read(plan_.spot_risk, own.index).bump;
       const T up = Product::settle(terms_, risk.up, sign() * parts.bumped(part, bump, is_basket()));
       const T down = Product::settle(terms_, risk.down, sign() * parts.bumped(part, -bump, is_basket()));
       emit(Greek::gamma, (up - value) + (down - value));
@@ -164,13 +164,13 @@ class PathwiseTrade {
       State delta;
     };
     for_own_assets(
-        path_,
-        [&](Index i) {
-          return Fetched{fetch_asset(path_, chunk, i), path_.template fetch<State>(risk_slot(i))};
+        path_, chunk,
+        [&](const OwnAsset<T>& own) {
+          return Fetched{own.fetch(), own.scratch.template fetch<State>(1)};
         },
-        [&](Index i, const Fetched& fetched) {
-          path_.keep(risk_slot(i),
-                     differentiated(fetched.delta, slopes_of(move(i, fetched.asset), parts), seen));
+        [&](const OwnAsset<T>& own, const Fetched& fetched) {
+          own.scratch.keep(1,
+                           differentiated(fetched.delta, slopes_of(own.advance(fetched.asset), parts), seen));
         });
   }
 
@@ -186,15 +186,15 @@ class PathwiseTrade {
     const Tangents<R>* tangents = path_.rows(plan_.tangents) + chunk * plan_.assets;
     Quad<T> theta_slopes{};
     for_own_assets(
-        path_,
-        [&](Index i) {
-          return Fetched{fetch_asset(path_, chunk, i), fetch(i), load(&tangents[path_.asset(i)].vega),
-                         path_.read(plan_.spot_risk, path_.asset(i)).bump};
+        path_, chunk,
+        [&](const OwnAsset<T>& own) {
+          return Fetched{own.fetch(), fetch(own), load(&tangents[own.index].vega),
+                         path_.read(plan_.spot_risk, own.index).bump};
         },
-        [&](Index i, const Fetched& fetched) {
+        [&](const OwnAsset<T>& own, const Fetched& fetched) {
           Risk risk = fetched.risk;
           const Quad<T>& normals = fetched.asset.normals;
-          const Quad<T> values = move(i, fetched.asset);
+          const Quad<T> values = own.advance(fetched.asset);
           const Quad<T> slopes = slopes_of(values, parts);
           const auto bumped = [&](R bump) {
             return by_step([&](int j) { return sign() * parts[j].bumped(values[j], bump, is_basket()); });
@@ -206,21 +206,14 @@ class PathwiseTrade {
           risk.vega = differentiated(risk.vega, by_step([&](int j) { return slopes[j] * by_vol[j]; }), seen);
           // The passing of time shortens the first step alone.
           const Quad<T> by_time =
-              chunk == 0 ? accumulate(risk.theta_tangent, load(&tangents[path_.asset(i)].theta), normals)
+              chunk == 0 ? accumulate(risk.theta_tangent, load(&tangents[own.index].theta), normals)
                          : by_step([&](int) { return risk.theta_tangent; });
           MULTIGRAIN_UNROLL
           for (int j = 0; j < 4; ++j) theta_slopes[j] += slopes[j] * by_time[j];
-          keep(i, risk);
+          keep(own, risk);
         });
     path_.add_over_team(theta_slopes);
     return theta_slopes;
-  }
-
-  /// Returns the asset's parts of the levels.
-  [[nodiscard]] MULTIGRAIN_INLINE Quad<T> move(Index i, AssetChunk<T> asset) const {
-    const Quad<T> values = advance_lognormal(asset.exponent, asset.steps, asset.normals);
-    path_.value(first_slot_of(path_, i)) = asset.exponent;
-    return values;
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE Quad<T> slopes_of(const Quad<T>& values,
@@ -271,27 +264,25 @@ class PathwiseTrade {
     }
   }
 
-  [[nodiscard]] MULTIGRAIN_INLINE Risk fetch(Index i) const {
-    const auto state = [&](int k) { return path_.template fetch<State>(risk_slot(i) + k * size); };
+  MULTIGRAIN_INLINE static Risk fetch(const OwnAsset<T>& own) {
+    const auto state = [&](int k) { return own.scratch.template fetch<State>(1 + k * size); };
     return {state(0),
             state(1),
             state(2),
             state(3),
-            path_.value(risk_slot(i) + 4 * size),
-            path_.value(risk_slot(i) + 4 * size + 1)};
+            own.scratch.value(1 + 4 * size),
+            own.scratch.value(2 + 4 * size)};
   }
 
-  MULTIGRAIN_INLINE void keep(Index i, const Risk& risk) const {
-    const Index slot = risk_slot(i);
-    path_.keep(slot, risk.delta);
-    path_.keep(slot + size, risk.vega);
-    path_.keep(slot + 2 * size, risk.up);
-    path_.keep(slot + 3 * size, risk.down);
-    path_.value(slot + 4 * size) = risk.vega_tangent;
-    path_.value(slot + 4 * size + 1) = risk.theta_tangent;
+  MULTIGRAIN_INLINE static void keep(const OwnAsset<T>& own, const Risk& risk) {
+    own.scratch.keep(1, risk.delta);
+    own.scratch.keep(1 + size, risk.vega);
+    own.scratch.keep(1 + 2 * size, risk.up);
+    own.scratch.keep(1 + 3 * size, risk.down);
+    own.scratch.value(1 + 4 * size) = risk.vega_tangent;
+    own.scratch.value(2 + 4 * size) = risk.theta_tangent;
   }
 
-  [[nodiscard]] MULTIGRAIN_INLINE Index risk_slot(Index i) const { return first_slot_of(path_, i) + 1; }
   [[nodiscard]] MULTIGRAIN_INLINE int rho_slot() const { return trade_.slot + size; }
   [[nodiscard]] MULTIGRAIN_INLINE int theta_slot() const { return trade_.slot + 2 * size; }
   [[nodiscard]] MULTIGRAIN_INLINE bool is_basket() const { return plan_.combination == Combination::basket; }

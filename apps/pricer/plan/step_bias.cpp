@@ -59,8 +59,8 @@ StepBias bridge_bias(const Setting& setting, const Asset& asset, const Trade& tr
     bias.quadratic = square(carry) / (4 * std::sqrt(variance * years)) + 0.1 * (variance + carry) / years;
     if (asset.heston) bias.quadratic += 0.04 * heston_speed(asset, years) / years;
     if (has_kinks) {
-      bias.linear += 0.012 / years;
-      bias.quadratic += 0.4 / square(years);
+      bias.linear += 0.015 / years;
+      bias.quadratic += 0.5 / square(years);
     }
     return bias;
   }
