@@ -33,7 +33,7 @@ void check_reference_books(Device device, Index paths, const Sampling& sampling)
 TEST(Reference, BooksWithPhilox) { check_reference_books(Device::cpu, 1 << 16, {}); }
 
 TEST(Reference, BooksWithMrg32k3aAndNoVarianceReduction) {
-  check_reference_books(Device::cpu, 1 << 15, {.generator = Generator::mrg32k3a, .reduce_variance = false});
+  check_reference_books(Device::cpu, 1 << 16, {.generator = Generator::mrg32k3a, .reduce_variance = false});
 }
 
 TEST(Reference, BooksWithSobol) {

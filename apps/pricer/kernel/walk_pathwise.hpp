@@ -80,7 +80,6 @@ class PathwiseTrade {
     path_.clear(0, plan_.slots.values);
     path_.keep(trade_.slot, first);
     if (plan_.greeks.only(Greek::delta)) return;
-    MULTIGRAIN_ROLLED
     for (OwnAsset<T> own(path_, 0); own.exists(); own.next())
       keep(own, Risk{State{}, State{}, first, first, T{}, T{}});
   }
@@ -113,7 +112,6 @@ class PathwiseTrade {
     const int per_asset = greeks.count_before(Greek::rho);
 
     T theta_slope{};
-    MULTIGRAIN_ROLLED
     for (OwnAsset<T> own(path_, plan_.chunks - 1); own.exists(); own.next()) {
       const AssetChunk<T> asset = own.fetch();
       const T part = asset.steps.median[3] * exp2(asset.exponent);
