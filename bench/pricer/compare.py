@@ -37,7 +37,9 @@ class Bench:
     asset_steps: float
 
     def best(self, name: str, *flags: object, runs: int = 3) -> Json:
-        records = [price(self.programs, WORKLOADS[name], "--device", self.device, *flags) for _ in range(runs)]
+        records = [
+            price(self.programs, WORKLOADS[name], "--device", self.device, *flags) for _ in range(runs)
+        ]
         return min(records, key=lambda record: record["time"]["solve_s"])
 
     def timed(self, name: str, precision: str, *flags: object) -> Json:
@@ -53,9 +55,10 @@ class Bench:
             name, precision, their_rate, their_price = line.split()
             record = self.timed(name, precision, *flags)
             rate, value = record["work"]["per_s"], record["results"]["trades"][0]["price"]
+            theirs = float(their_rate)
             print(
-                f"{name} {precision}: {rate / 1e9:.4g} G asset-steps/s, {baseline} {float(their_rate) / 1e9:.4g}, "
-                f"ratio {rate / float(their_rate):.2f}; prices {value:.3f} and {float(their_price):.3f}"
+                f"{name} {precision}: {rate / 1e9:.4g} G asset-steps/s, {baseline} {theirs / 1e9:.4g}, "
+                f"ratio {rate / theirs:.2f}; prices {value:.3f} and {float(their_price):.3f}"
             )
 
     def greeks(self, precision: str) -> None:
@@ -63,13 +66,16 @@ class Bench:
             self.timed("basket", precision, *flags)["time"]["solve_s"]
             for flags in ((), ("--greeks-only", "delta"), ("--greeks",))
         )
-        print(f"basket {precision}: with 40 deltas {deltas / alone:.2f} prices, with all {everything / alone:.2f}")
+        print(f"basket {precision}: deltas {deltas / alone:.2f} prices, all Greeks {everything / alone:.2f}")
 
     def variance_reduction(self, target: float) -> None:
         plain = self.best("asian", *PLAIN, "--target-error", target, runs=1)
         reduced = self.best("asian", "--rng", "sobol", "--target-error", target)
         for label, record in (("plain", plain), ("sobol and control", reduced)):
-            print(f"to {target}, {label}: {record['time']['solve_s']:.4g} s", json.dumps(record["results"]["trades"]))
+            print(
+                f"to {target}, {label}: {record['time']['solve_s']:.4g} s",
+                json.dumps(record["results"]["trades"]),
+            )
         print(f"{plain['time']['solve_s'] / reduced['time']['solve_s']:.0f} times sooner")
 
 

@@ -10,6 +10,8 @@ namespace {
 HestonStep<double> heston_coefficients(const Heston& model, double years) {
   const double kappa = std::max(model.kappa, 1e-9);
   const double xi = std::max(model.vol_of_vol, 1e-6);
+  // The floor on xi would add a skew of its own, of first order.
+  const double rho = model.vol_of_vol < xi ? 0 : model.rho;
   const double decay = std::exp(-kappa * years);
   const double decayed = -std::expm1(-kappa * years);
   // The weight of each end in the integral of a variance that reverts to its mean without noise.
@@ -20,10 +22,10 @@ HestonStep<double> heston_coefficients(const Heston& model, double years) {
           .spread_slope = xi * xi * decay * decayed / kappa,
           .integral_base = model.theta * std::max(years - 2 * end_weight, 0.0),
           .integral_slope = end_weight,
-          .rho = model.rho,
-          .rho_complement = std::sqrt(1 - model.rho * model.rho),
-          .lever = model.rho * (1 + kappa * end_weight) / xi - end_weight / 2,
-          .free_share = years > 0 ? std::max(1 - model.rho * model.rho * 2 * end_weight / years, 0.0) : 0};
+          .rho = rho,
+          .rho_complement = std::sqrt(1 - rho * rho),
+          .lever = rho * (1 + kappa * end_weight) / xi - end_weight / 2,
+          .free_share = years > 0 ? std::max(1 - rho * rho * 2 * end_weight / years, 0.0) : 0};
 }
 
 LocalVolPlan plan_local_vol(TableBlock& tables, LocalVol surface, double spot, const Grid& grid) {
