@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from runs import SOURCE, Record, driver, median_records, medians, mpirun, print_table, solve_s
+from runs import SOURCE, Record, driver, median_records, medians, mpirun, output_of, print_table, solve_s
 
 Rows = Iterator[list[str]]
 ASIAN = SOURCE / "examples/pricer/asian.json"
@@ -55,13 +55,13 @@ def unequal_rows(jobs: list[list[object]], repeats: int) -> Rows:
 
 
 def hybrid_rows(jobs: list[tuple[list[object], list[str]]], repeats: int) -> Rows:
-    """Each job comes with the single devices that it is worth timing on."""
+    """Each job comes with the single devices that can run it. Only the better of them is timed again."""
     for job, devices in jobs:
-        commands = [command(job, "--device", device) for device in devices]
-        *singles, hybrid = median_records(
-            [*commands, mpirun(*[command(job, "--device", "hybrid")] * 2)], repeats
-        )
-        seconds = {device: solve_s(record) for device, record in zip(devices, singles, strict=True)}
+        seconds = {device: solve_s(output_of(command(job, "--device", device))) for device in devices}
+        better = min(seconds, key=lambda device: seconds[device])
+        commands = [command(job, "--device", better), mpirun(*[command(job, "--device", "hybrid")] * 2)]
+        single, hybrid = median_records(commands, repeats)
+        seconds[better] = solve_s(single)
         yield [
             " ".join(word.name if isinstance(word, Path) else str(word) for word in job),
             *(f"{seconds[device]:.4g}" if device in seconds else "-" for device in ("cpu", "gpu")),
