@@ -25,7 +25,7 @@ multigrain_app_library(pricer
           plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
           engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp
           estimate/pricing.cpp estimate/statistics.cpp
-          command.cpp report.cpp
+          command.cpp report.cpp trials.cpp
   CUDA_SOURCES engine/gpu_engine.cu
   LINK mg_common multigrain::rng)
 multigrain_simd_sources(mg_pricer engine/cpu_kernels.cpp)

@@ -7,6 +7,7 @@
 #include "common/entry.hpp"
 #include "common/output_file.hpp"
 #include "pricer/report.hpp"
+#include "pricer/trials.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -105,7 +106,16 @@ app::Status Command::run(app::Run& run) const {
   });
   run.check_outputs({csv_}, book.notes.files);
   for (const std::string& warning : book.notes.warnings) run.warn(warning);
-  Simulator simulator(run.comm(), make_engine(run.device()), run.weights());
+  const std::shared_ptr<Engine> engine = make_engine(run.device());
+  Simulator simulator(run.comm(), engine, run.weights());
+  std::optional<Job> typical;
+  app::Balancer balancer(run, [&] {
+    const Index paths = options.target_error ? 16 * default_paths : options.paths;
+    return tiles_to_share(typical.emplace(typical_job(book, options)),
+                          round_up(paths, Index{tile_paths} * scrambles), *engine, run.flags().input);
+  });
+  if (typical) simulator.share_by_cost(balancer.costs(), balancer.split_options(), tile_steps_of(*typical));
+  if (run.flags().sharing == app::Sharing::dynamic) simulator.share_by_queue();
 
   run.start();
   const BookResult result = [&] {
@@ -121,6 +131,7 @@ app::Status Command::run(app::Run& run) const {
   agree(run.comm(), [&] {
     if (run.is_root() && !csv_.empty()) app::write_file(csv_, as_csv(book, result));
   });
+  balancer.report(simulator.predicted().rank_s, simulator.predicted().step_s);
   run.finish(config_of(options, run.flags().input), {result.asset_steps, "asset-steps"},
              as_json(book, result));
   return status;

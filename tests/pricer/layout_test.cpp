@@ -26,6 +26,9 @@ void expect_same_bits_on_any_layout(Device device) {
   for (const PricingOptions& options : all_options) {
     omp_set_num_threads(3);
     Simulator shared(MPI_COMM_WORLD, make_engine(device), weights);
+    if (options.target_error) shared.share_by_queue();
+    if (options.paths == 301)
+      shared.share_by_cost(std::vector<balance::Cost>(ranks, {.fixed_s = 3}), {}, 100);
     const std::vector<double> figures = figures_of(price_book(book, options, shared));
     omp_set_num_threads(1);
     if (rank_of(MPI_COMM_WORLD) == ranks - 1) {

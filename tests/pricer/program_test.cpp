@@ -38,6 +38,18 @@ TEST(Program, WritesTheRecordWithTheSameBitsOnThreeRanks) {
   EXPECT_EQ(spread.at("results").at("trades").list().at(0).at("price").number(), trade.at("price").number());
 }
 
+TEST(Program, GivesTheSameBitsOnCalibratedAndDynamicSplits) {
+  const auto price = [](const char* split, int ranks) {
+    const app::Entry record = record_from(run_pricer(
+        test::source_file(asian_book), {"--paths", "5000", "--split", split, "--json", "-"}, ranks));
+    EXPECT_EQ(record.find("balance").has_value(), ranks > 0);
+    return record.at("results").at("trades").list().at(0).at("price").number();
+  };
+  const double alone = price("even", 0);
+  EXPECT_EQ(price("calibrated", 3), alone);
+  EXPECT_EQ(price("dynamic", 4), alone);
+}
+
 TEST(Program, PrintsATableAndKeepsIdsAsTextInCsv) {
   const test::Scratch scratch;
   const std::string book =

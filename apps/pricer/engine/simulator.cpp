@@ -8,35 +8,66 @@
 
 namespace multigrain::pricer {
 
-Simulator::Simulator(MPI_Comm comm, std::unique_ptr<Engine> engine, std::vector<double> weights)
+Simulator::Simulator(MPI_Comm comm, std::shared_ptr<Engine> engine, std::vector<double> weights)
     : comm_(comm),
       engine_(std::move(engine)),
       weights_(std::move(weights)),
+      predicted_{.rank_s = std::vector<double>(weights_.size())},
       spans_nodes_(Communicator::node(comm).size() < size_of(comm)) {}
 
-TileRange Simulator::my_part(const TileRange& tiles) const {
-  const std::vector<Index> shares = split_by_weight(tiles.end - tiles.begin, weights_);
+void Simulator::share_by_cost(std::vector<balance::Cost> costs, const balance::SplitOptions& options,
+                              double tile_steps) {
+  costs_ = std::move(costs);
+  split_options_ = options;
+  for (balance::Cost& cost : costs_) cost.unit_s /= tile_steps;
+}
+
+std::vector<Index> Simulator::shares_of(Index tiles, double tile_steps) {
+  if (costs_.empty()) return split_by_weight(tiles, weights_);
+  std::vector<balance::Cost> costs = costs_;
+  for (balance::Cost& cost : costs) cost.unit_s *= tile_steps;
+  const balance::Split split = balance::split(tiles, costs, split_options_);
+  predicted_.step_s += split.step_s;
+  for (std::size_t rank = 0; rank < costs.size(); ++rank) predicted_.rank_s[rank] += split.rank_s[rank];
+  return split.units;
+}
+
+Index Simulator::run_own_part(const Job& job, const TileRange& tiles, const Listener& listener) {
+  const std::vector<Index> shares = shares_of(tiles.end - tiles.begin, tile_steps_of(job));
   const int rank = rank_of(comm_);
-  const Index begin = std::accumulate(shares.begin(), shares.begin() + rank, tiles.begin);
-  return {begin, begin + shares[rank], tiles.paths};
+  const Index first = std::accumulate(shares.begin(), shares.begin() + rank, tiles.begin);
+  const Index last = first + shares[rank];
+  if (first == last) return 0;
+  engine_->begin(job);
+  const Index batch = std::max(static_cast<Index>(engine_->batch_asset_steps() / tile_steps_of(job)),
+                               8 * engine_->parallel_tiles());
+  for (Index begin = first; begin < last; begin += batch) {
+    const Index end = std::min(begin + batch, last);
+    engine_->simulate({begin, end, tiles.paths});
+    if (listener) listener(static_cast<double>(end - first) / (last - first));
+  }
+  return last - first;
+}
+
+Index Simulator::run_from_queue(const Job& job, const TileRange& tiles, const Listener& listener) {
+  const Index total = tiles.end - tiles.begin;
+  Index done = 0;
+  engine_->begin(job);
+  queue_->run(total, engine_->parallel_tiles(), [&](Index begin, Index end) {
+    engine_->simulate({tiles.begin + begin, tiles.begin + end, tiles.paths});
+    done += end - begin;
+    if (listener) listener(static_cast<double>(end) / total);
+  });
+  return done;
 }
 
 Tally Simulator::run(const Job& job, const TileRange& tiles, const Listener& listener) {
-  const TileRange mine = my_part(tiles);
-  const double tile_steps = job.asset_steps_per_path * tile_paths;
   Tally tally(job.plan);
-  if (mine.begin < mine.end) {
+  {
     const TraceRange trace("simulate");
-    engine_->begin(job);
-    const Index batch = std::max(static_cast<Index>(engine_->batch_asset_steps() / tile_steps),
-                                 8 * engine_->parallel_tiles());
-    for (Index begin = mine.begin; begin < mine.end; begin += batch) {
-      const Index end = std::min(begin + batch, mine.end);
-      engine_->simulate({begin, end, mine.paths});
-      if (listener) listener(static_cast<double>(end - mine.begin) / (mine.end - mine.begin));
-    }
-    engine_->collect(tally);
-    asset_steps_ += tile_steps * (mine.end - mine.begin);
+    const Index done = queue_ ? run_from_queue(job, tiles, listener) : run_own_part(job, tiles, listener);
+    if (done > 0) engine_->collect(tally);
+    asset_steps_ += job.asset_steps_per_path * tile_paths * done;
   }
   if (weights_.size() == 1) return tally;
 
@@ -46,6 +77,15 @@ Tally Simulator::run(const Job& job, const TileRange& tiles, const Listener& lis
   (spans_nodes_ ? activity_.inter_node_bytes : activity_.intra_node_bytes) +=
       tally.sums.size() * ExactSum::word_count * sizeof(std::int64_t);
   return tally;
+}
+
+meter::Activity Simulator::activity() const {
+  meter::Activity activity = activity_;
+  if (queue_) {
+    activity.wait_s += queue_->statistics().wait_s;
+    activity.messages += queue_->statistics().messages;
+  }
+  return activity;
 }
 
 }  // namespace multigrain::pricer

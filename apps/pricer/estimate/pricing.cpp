@@ -209,6 +209,22 @@ void on_behalf_of(const Trade& trade, Step step) {
 }
 }  // namespace
 
+Job typical_job(const Book& book, const PricingOptions& options) {
+  std::optional<Job> costliest;
+  for (const Group& group : group_trades(book)) {
+    double steps = 0;
+    for (const Trade* trade : group.trades)
+      steps = std::max(steps, least_steps_per_year(*group.setting, *trade));
+    on_behalf_of(*group.trades[0], [&] {
+      Job job = price_job(group, make_grid(group, steps > 0 ? options.steps_per_year.value_or(steps) : 0),
+                          options.sampling);
+      if (!costliest || job.asset_steps_per_path > costliest->asset_steps_per_path)
+        costliest = std::move(job);
+    });
+  }
+  return std::move(costliest.value());
+}
+
 BookResult price_book(const Book& book, const PricingOptions& options, Simulator& simulator,
                       const ProgressListener& listener) {
   const std::vector<Group> groups = group_trades(book);

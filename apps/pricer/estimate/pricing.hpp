@@ -38,6 +38,9 @@ struct BookResult {
   double asset_steps = 0;           ///< Without those of trial runs.
 };
 
+/// The costliest of the book's price jobs on their coarsest steps, to calibrate on. The book has a trade.
+Job typical_job(const Book& book, const PricingOptions& options);
+
 /// Hears what fraction of the book is done, and which trade is in hand.
 using ProgressListener = std::function<void(double, const Trade&)>;
 
