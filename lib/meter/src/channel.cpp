@@ -85,7 +85,7 @@ Part Channel::part(double seconds) const {
   Part part{.host = host::name(), .part = sensor_.part, .kind = sensor_.kind, .note = sensor_.note};
   if (!sensor_.read) return part;
   part.details = details();
-  if (sensor_.gauge) part.trace = trace_;
+  if (sensor_.gauge && trace_.size() > 1) part.trace = trace_;
   if (!failure_.empty()) {
     part.note = failure_;
   } else if (seconds < fewest_steps * sensor_.step_s) {

@@ -119,6 +119,8 @@ class Plot:
                 axis.set_minor_locator(NullLocator())
             if name in self.log or name == "y":
                 axis.set_major_formatter(FuncFormatter(tick))
+        if "x" not in self.log and self.axes.get_xlabel():
+            self.axes.xaxis.set_major_locator(MaxNLocator(4))
         if "y" not in self.log:
             self.axes.set_ylim(bottom=0)
         if ticks_at_points and 0 < len(self.counts) < 10:

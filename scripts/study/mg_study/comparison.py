@@ -84,6 +84,10 @@ class Problem:
             steps.append(Step(count, result, gain, gain.times(1 / growth)))
         return steps
 
+    @property
+    def scales(self) -> bool:
+        return any(len(self.curve(device)) > 1 for device in ("cpu", "gpu"))
+
     def _work(self, result: Result) -> float:
         """In proportion to the problem. Weak scaling gives each node, or each rank, as much."""
         if not self.weak:
@@ -118,3 +122,9 @@ def problems_of(workload: Workload) -> list[Problem]:
         return len(devices), len(problem.results) > 1, not problem.weak, math.prod(problem.size)
 
     return sorted(problems, key=interest, reverse=True)
+
+
+def scaling_problems(problems: list[Problem]) -> list[Problem]:
+    """The first that shows strong scaling, and the first that shows weak."""
+    kinds = group((problem for problem in problems if problem.scales), lambda problem: problem.weak)
+    return [kinds[weak][0] for weak in sorted(kinds)]

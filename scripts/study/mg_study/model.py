@@ -88,6 +88,7 @@ class TimeModel:
             "synchronisation": steps * np.log2(units / nodes),
             "rim": steps * rim,
             "congestion": steps * (nodes - 1),
+            "barrier": steps * (units / nodes - 1),
         }
 
     @property

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from .answers import is_checked
-from .comparison import BASELINES, Problem, energy_gain, fastest, problems_of, speedup
+from .comparison import BASELINES, Problem, energy_gain, fastest, problems_of, scaling_problems, speedup
 from .document import Block, Cell, Note, Section, Table, as_html, as_text, cell
 from .exports import extrap_files, runs_csv, summary_csv
 from .files import write_text
@@ -141,9 +141,9 @@ def problem_section(workload: Workload, problem: Problem, folded: bool) -> Secti
 
 
 def workload_section(workload: Workload) -> Section:
-    blocks: list[Block] = [
-        problem_section(workload, problem, i > 0) for i, problem in enumerate(problems_of(workload))
-    ]
+    problems = problems_of(workload)
+    shown = [problems[0], *scaling_problems(problems)]
+    blocks: list[Block] = [problem_section(workload, problem, problem not in shown) for problem in problems]
     if charts := size_charts(workload):
         blocks.append(Section("Across sizes", [charts]))
     blocks.append(Section("Every setting", [results_table(workload)], folded=not workload.figure_units))

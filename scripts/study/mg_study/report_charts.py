@@ -130,6 +130,8 @@ def read_power(result: Result) -> tuple[Array, dict[str, Array]] | None:
         for (_, _, origin), part in group(
             rows, lambda row: (row["host"], row["part"], row["origin"])
         ).items():
+            if len(part) < 2:  # the run ended before the second reading
+                return None
             watts[origin] += np.interp(
                 times, *([float(row[key]) for row in part] for key in ("time_s", "power_w"))
             )

@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from .comparison import Problem, energy_gain, fastest, problems_of, scope_text, speedup
+from .comparison import Problem, energy_gain, fastest, problems_of, scaling_problems, scope_text, speedup
 from .document import Block, Note, Section, phrase
 from .estimate import Estimate
 from .results import Result, Study, Workload, group
@@ -108,7 +108,7 @@ def scaling_verdict(problem: Problem) -> list[Block]:
                 f"{counted(worthwhile.count, noun)}"
             )
         sentences.append(text + ".")
-    return [" ".join(sentences)] if sentences else []
+    return [f"{problem.title[0].upper()}{problem.title[1:]}. {' '.join(sentences)}"]
 
 
 def peak_verdict(workload: Workload) -> list[Block]:
@@ -156,11 +156,10 @@ def verdict(study: Study) -> Section:
     for workload in study.workloads:
         problems = problems_of(workload)
         blocks = device_verdict(problems[0]) + lead_verdict(problems[0])
-        blocks += best_verdict(problems[0]) + scaling_verdict(problems[0])
-        weak = [problem for problem in problems[1:] if problem.weak and not problems[0].weak]
-        blocks += (
-            (scaling_verdict(weak[0]) if weak else []) + peak_verdict(workload) + figure_verdict(workload)
-        )
+        blocks += best_verdict(problems[0])
+        for problem in scaling_problems(problems):
+            blocks += scaling_verdict(problem)
+        blocks += peak_verdict(workload) + figure_verdict(workload)
         if flagged := sum(run.disagrees for result in workload.results for run in result.runs):
             blocks.append(
                 f"Warning: the answer of {counted(flagged, 'run')} disagrees with the others, so no "
