@@ -44,7 +44,7 @@ Case load_case(const Command& command, const std::string& path) {
   Case problem = read_case(app::read_toml(path), path, command.size);
   SolverSettings& solver = problem.solver;
   solver.iteration = command.iteration.value_or(solver.iteration);
-  solver.overlap = command.overlap.value_or(solver.overlap);
+  if (command.overlap) solver.overlap = command.overlap;
   if (command.rtol) {
     // The file's absolute tolerances were chosen beside its rtol.
     for (Species& species : problem.species) {
@@ -97,7 +97,7 @@ void Command::declare(app::CommandLine& line) {
               [this](const std::string& text) {
                 iteration = static_cast<Iteration>(app::parse_choice(text, {"sync", "async"}));
               });
-  line.option("overlap", "N", "Columns of its neighbours that each subdomain also solves (default 2).",
+  line.option("overlap", "N", "Columns of its neighbours that each subdomain also solves (default up to 2).",
               [this](const std::string& text) {
                 overlap = static_cast<int>(app::parse_count(text, 0, widest_overlap));
               });
@@ -160,7 +160,7 @@ app::Status Command::run(app::Run& run) const {
            works ? static_cast<double>(domain->owned_cells()) : 0);
 
   Report report;
-  if (works) report = make_report(*problem, parts, simulation->splitting(), simulation->finish(), bytes);
+  if (works) report = make_report(*problem, *domain, simulation->splitting(), simulation->finish(), bytes);
   share_from(parts.ranks[0], run.comm(), report.text, report.config_json, report.results_json, report.failure,
              report.unknown_steps, report.ending);
   pass_on_warnings();

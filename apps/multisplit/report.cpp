@@ -60,7 +60,7 @@ std::string dumped(const Json& value) { return value.dump(-1, ' ', false, Json::
 
 }  // namespace
 
-Report make_report(const Case& problem, const Partition& parts, const Splitting& splitting,
+Report make_report(const Case& problem, const Subdomain& domain, const Splitting& splitting,
                    const Results& results, double bytes) {
   const Progress& progress = results.progress;
   const double unknowns = static_cast<double>(problem.mesh.cell_count()) * problem.species_count();
@@ -71,9 +71,9 @@ Report make_report(const Case& problem, const Partition& parts, const Splitting&
   config["size"] = fmt::format("{}", fmt::join(problem.mesh.cells, "x"));
   config["scheme"] = std::array{"limited", "upwind", "central"}.at(static_cast<int>(problem.mesh.scheme));
   config["iteration"] = problem.solver.iteration == Iteration::sync ? "sync" : "async";
-  config["overlap"] = problem.solver.overlap;
+  config["overlap"] = domain.overlap();
   config["rtol"] = problem.solver.rtol;
-  config["subdomains"] = fmt::format("{}x{}", parts.blocks[0].size(), parts.blocks[1].size());
+  config["subdomains"] = fmt::format("{}x{}", domain.grid().ranks(0), domain.grid().ranks(1));
   if (const auto& exchange = splitting.exchange()) {
     config["comm"] = std::string(name(exchange->variant()));
     config["transport"] = std::string(name(exchange->transport()));

@@ -16,7 +16,7 @@ struct Report {
   Ending ending = Ending::finished;
 };
 
-Report make_report(const Case& problem, const Partition& parts, const Splitting& splitting,
+Report make_report(const Case& problem, const Subdomain& domain, const Splitting& splitting,
                    const Results& results, double bytes);
 
 /// Prints the report and writes the run record. Collective over all ranks.

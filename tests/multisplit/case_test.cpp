@@ -77,7 +77,7 @@ TEST(Partitions, LeaveOutRanksWithNoWeightOrNoColumn) {
   EXPECT_EQ(weighted.ranks, (std::vector{0, 2}));
   EXPECT_EQ(weighted.blocks[0], (std::vector<Index>{30, 10}));
   EXPECT_EQ(partition({.cells = {2, 2, 50}}, std::vector(7, 1.0)).ranks.size(), 4);
-  EXPECT_EQ(partition({.cells = {64, 64, 1}}, std::vector(16, 1.0)).blocks[1].size(), 4);
+  EXPECT_EQ(partition({.cells = {64, 64, 1}}, std::vector(16, 1.0)).blocks[1].size(), 16);
 }
 
 }  // namespace

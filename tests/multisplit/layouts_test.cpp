@@ -20,7 +20,7 @@ void expect_same_as_on_one_rank(const std::string& text, std::vector<Setting> se
   }
 }
 
-const Setting freely{.iteration = Iteration::async};
+const Setting freely{.iteration = Iteration::async, .overlap = 2};
 
 TEST(Layouts, AgreeOnAnEstuary) {
   Setting weighted{.overlap = 5};
@@ -43,7 +43,7 @@ TEST(Layouts, AgreeOnAPeriodicPlane) {
     species = [{ name = "A", initial = "1 + exp(-(x - 6)^2 - (y - 2)^2)" }]
     solver = { rtol = 1e-3 }
   )toml",
-                             {{}, freely});
+                             {{.overlap = 1}, freely});
 }
 
 TEST(Layouts, AgreeWhereAPlumeLeavesAtABorder) {

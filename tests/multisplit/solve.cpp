@@ -26,7 +26,7 @@ Solved solve(const std::string& text, const Setting& setting) {
   Solved solved{.problem = parse_case(text, setting)};
   Case& problem = solved.problem;
   problem.solver.iteration = setting.iteration;
-  problem.solver.overlap = setting.overlap.value_or(problem.solver.overlap);
+  problem.solver.overlap = setting.overlap;
   const Discretisation discrete(problem);
   const Partition parts =
       partition(problem.mesh,

@@ -12,8 +12,8 @@
 //   sum(slot, x), peak(slot, x)     adds to the kernel's results; call them outside the loop over levels
 //
 // and a lane offers load(row), fetch(row) for rows that the kernel never writes, store(row, x),
-// value(operand) for a program's results, x_index(), and keep(x), which zeroes what lies beyond the strip's
-// end.
+// value(program, operand) for a program's results, x_index(), and keep(x), which zeroes what lies beyond the
+// strip's end.
 #pragma once
 
 #include <multigrain/core/portable.hpp>
@@ -78,6 +78,7 @@ struct Program {
   int registers = 0;
   const int* results = nullptr;  ///< The operand that holds each result, unless the program stores them.
   const double* uniforms = nullptr;
+  int uniform_count = 0;
   const Array* arrays = nullptr;
 };
 
@@ -92,7 +93,8 @@ struct KernelTraits {
   /// Its results are this many sums, followed by this many peaks, which are at least 0.
   [[nodiscard]] MULTIGRAIN_INLINE static int sums() { return 0; }
   [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 0; }
-  [[nodiscard]] static int registers() { return 0; }
+  /// The one that it runs, if any.
+  [[nodiscard]] MULTIGRAIN_INLINE static Program main_program() { return {}; }
 };
 
 template <class Tile>
@@ -114,6 +116,17 @@ MULTIGRAIN_INLINE Real magnitude(Real a) {
   return larger(a, -a);
 }
 
+/// To six digits at least, which the GPU has in one instruction.
+template <class Real>
+MULTIGRAIN_INLINE Real rough_reciprocal(Real a) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(a));
+  return a;
+#else
+  return 1.0 / a;
+#endif
+}
+
 /// The scale on which errors are measured: 1 is the tolerance.
 struct Tolerance {
   double relative = 0;
@@ -121,7 +134,7 @@ struct Tolerance {
 
   template <class Real>
   [[nodiscard]] MULTIGRAIN_INLINE Real weight(int species, Real value) const {
-    return 1.0 / (absolute[species] + relative * magnitude(value));
+    return rough_reciprocal(absolute[species] + relative * magnitude(value));
   }
 };
 

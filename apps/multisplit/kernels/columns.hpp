@@ -70,6 +70,15 @@ class FactorLevel {
     for (int s = 0; s < count(); ++s) lane.prefetch(rows + s * pitch_);
   }
 
+  /// For the downward sweep, which finds its column still in the cache on a CPU, but not on a GPU.
+  template <class Lane>
+  MULTIGRAIN_INLINE void prefetch_below(const Lane& lane, const double* rows) const {
+    if (!Lane::prefetches_twice) return;
+    for (int entry = 1; entry <= count() * count(); ++entry) lane.prefetch(inverse_ - entry * pitch_);
+    prefetch(lane, x_ - line_.state_stride);
+    prefetch(lane, rows - line_.state_stride);
+  }
+
   /// A level of the upward sweep of P x = right.
   template <class Lane>
   MULTIGRAIN_INLINE void eliminate(const Lane& lane, bool lowest, PerSpecies<Tile>& right) const {
@@ -124,7 +133,7 @@ struct Factor : KernelTraits {
   Array state;
 
   [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 1; }
-  [[nodiscard]] int registers() const { return jacobian.registers; }
+  [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return jacobian; }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -215,7 +224,7 @@ struct Residual : KernelTraits {
 
   [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return 1 + transport.species; }
   [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 1; }
-  [[nodiscard]] int registers() const { return reactions.registers; }
+  [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return reactions; }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -265,6 +274,7 @@ struct Residual : KernelTraits {
       const double level_share = transport.level_share(k);
       tile.each([&](const auto& lane) {
         if (level.all_land(lane)) return;
+        if (k > 0) level.prefetch_below(lane, rows);
         level.substitute(lane, k + 1 == tile.k_end, [&](int s, Real value) {
           const Real scaled = value * tolerance.weight(s, lane.keep(lane.fetch(rows + s * pitch)));
           squares += scaled * scaled;
@@ -323,7 +333,11 @@ struct KrylovStep : KernelTraits {
       const Index first = state.offset(j, k);
       tile.each([&](const auto& lane) {
         if (level.all_land(lane)) return;
-        level.prefetch(lane, state.data + first - state.z_stride);
+        if (k > 0) {
+          level.prefetch_below(lane, newest.data + first);
+          level.prefetch(lane, state.data + first - state.z_stride);
+          for (int n = 0; n + 1 < size; ++n) level.prefetch(lane, basis[n] + first - state.z_stride);
+        }
         level.substitute(lane, k + 1 == tile.k_end, [&](int s, Real value) {
           const Index at = first + s * pitch;
           const Real weight = tolerance.weight(s, lane.keep(lane.fetch(state.data + at)));

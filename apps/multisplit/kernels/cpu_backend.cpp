@@ -31,7 +31,7 @@ class CpuBackend : public Backend {
   std::span<const double> run(const Kernel& kernel, const Cells& cells) override {
     const auto [sums, peaks, registers] = std::visit(
         [](const auto& some) {
-          return std::array{some.sums(), some.peaks(), some.registers()};
+          return std::array{some.sums(), some.peaks(), some.main_program().registers};
         },
         kernel);
     const Index result_room = round_up(sums + peaks, 16);

@@ -23,6 +23,7 @@ MULTIGRAIN_INLINE Pack ramp() {
 /// One SIMD vector of a strip. Rows are padded, so loads may run past the strip's end; stores may not.
 struct PackLane {
   using Real = Pack;
+  static constexpr bool prefetches_twice = false;
   Index i;
   int live;  ///< Elements inside the strip.
   Pack* registers;

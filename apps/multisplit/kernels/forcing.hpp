@@ -11,7 +11,7 @@ struct Evaluate : KernelTraits {
   Array output;
   Array state;  ///< Only for a program that uses concentrations.
 
-  [[nodiscard]] int registers() const { return program.registers; }
+  [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return program; }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -75,7 +75,7 @@ struct AddLoads : KernelTraits {
   Array psi;
 
   [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return transport.species; }
-  [[nodiscard]] int registers() const { return loads.registers; }
+  [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return loads; }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -125,22 +125,23 @@ struct BoundaryFluxes : KernelTraits {
 
   template <class Items>
   MULTIGRAIN_INLINE void operator()(Items& items) const {
-    for (int s = 0; s < transport.species; ++s) {
-      double in = 0, out = 0;
-      items.each([&](Index n) {
-        const double flux = inward_flux(faces[n], s);
-        in += larger(flux, 0.0);
-        out += larger(-flux, 0.0);
-      });
-      items.sum(2 * s, in);
-      items.sum(2 * s + 1, out);
-    }
+    double totals[2 * most_species];
+    for (int slot = 0; slot < sums(); ++slot) totals[slot] = 0;
+    items.each([&](Index n) {
+      const OuterFace face = faces[n];
+      const Line line(transport, face.axis, state, face.j, face.k);
+      for (int s = 0; s < transport.species; ++s) {
+        const double flux = inward_flux(face, line, s);
+        totals[2 * s] += larger(flux, 0.0);
+        totals[2 * s + 1] += larger(-flux, 0.0);
+      }
+    });
+    for (int slot = 0; slot < sums(); ++slot) items.sum(slot, totals[slot]);
   }
 
-  [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, int s) const {
+  [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, const Line& line, int s) const {
     const CellLane cell{face.i};
     const Faces& along = transport.faces[face.axis];
-    const Line line(transport, face.axis, state, face.j, face.k);
     const double* row = state.row(face.j, face.k, s);
     const auto link = coupling(cell, line);
     const double own = cell.fetch(row);

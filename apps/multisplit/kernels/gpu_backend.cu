@@ -1,6 +1,6 @@
 // The GPU's loops: a thread for each column, with neighbouring threads along x, so that every access is
-// coalesced. A program's registers live in shared memory. Results are reduced in a fixed order, and reach the
-// host through pinned memory.
+// coalesced. A program and its registers live in shared memory. Results are reduced in a fixed order, and
+// reach the host through pinned memory.
 #include <algorithm>
 #include <multigrain/core/cuda_check.cuh>
 
@@ -13,7 +13,31 @@ namespace {
 constexpr int warp = 32;
 constexpr int largest_block = 128;
 
-extern __shared__ double register_file[];
+/// Longer programs are read from global memory.
+constexpr int longest_staged_program = 512;
+
+/// The program's instructions, then its uniforms, then each thread's registers. The streams of the state
+/// would push the first two out of the cache, and each instruction would then wait for memory twice.
+extern __shared__ __align__(16) double program_space[];
+
+struct ProgramLayout {
+  int uniforms, registers;  ///< Where they begin.
+
+  __host__ __device__ explicit ProgramLayout(const Program& program)
+      : uniforms(program.length <= longest_staged_program
+                     ? program.length * sizeof(Instruction) / sizeof(double)
+                     : 0),
+        registers(uniforms + program.uniform_count) {}
+};
+
+__device__ void stage(const Program& program) {
+  const ProgramLayout layout(program);
+  if (layout.registers == 0) return;
+  const auto* code = reinterpret_cast<const double*>(program.code);
+  for (int n = threadIdx.x; n < layout.registers; n += blockDim.x)
+    program_space[n] = n < layout.uniforms ? code[n] : program.uniforms[n - layout.uniforms];
+  __syncthreads();
+}
 
 template <class Join>
 __device__ double over_warp(double value, Join join) {
@@ -46,7 +70,9 @@ __device__ __noinline__ double library_call(Op op, double a, double b) { return 
 
 struct ThreadLane {
   using Real = double;
+  static constexpr bool prefetches_twice = true;
   int i;
+  ProgramLayout layout;
 
   __device__ double load(const double* row) const { return row[i]; }
   __device__ double fetch(const double* row) const { return __ldg(row + i); }
@@ -58,12 +84,12 @@ struct ThreadLane {
   __device__ double x_index() const { return i; }
   __device__ bool holds(int index) const { return index == i; }
   __device__ static bool is_zero(double value) { return value == 0; }
-  __device__ static double value(const Program& program, int operand) {
-    return operand >= 0 ? register_file[operand * blockDim.x + threadIdx.x]
-                        : __ldg(program.uniforms + ~operand);
+  __device__ int place(int operand) const {
+    return operand >= 0 ? layout.registers + operand * blockDim.x + threadIdx.x : layout.uniforms + ~operand;
   }
-  __device__ static void set(int index, double value) {
-    register_file[index * blockDim.x + threadIdx.x] = value;
+  __device__ double value(const Program&, int operand) const { return program_space[place(operand)]; }
+  __device__ void set(int index, double value) const {
+    program_space[layout.registers + index * blockDim.x + threadIdx.x] = value;
   }
 };
 
@@ -86,7 +112,9 @@ struct ThreadTile : Tally {
   __device__ void apply_to_elements(const Program& program, const Instruction& step) const {
     lane.set(step.result, library_call(step.op, lane.value(program, step.a), lane.value(program, step.b)));
   }
-  __device__ void run(const Program& program, int k, const Array& state, const Array& output) {
+  __device__ void run(Program program, int k, const Array& state, const Array& output) {
+    if (program.length <= longest_staged_program)
+      program.code = reinterpret_cast<const Instruction*>(program_space);
     interpret(*this, program, k, state, output);
   }
 };
@@ -110,10 +138,12 @@ __global__ void __launch_bounds__(largest_block, 4)
     ThreadItem item{tally, column, cells.end[0]};
     kernel(item);
   } else {
+    stage(kernel.main_program());
     const int row = static_cast<int>(column / cells.size(0));
     const int k = cells.begin[2] + static_cast<int>(blockIdx.y) * levels;
     ThreadTile<species> tile{tally,
-                             {cells.begin[0] + static_cast<int>(column - Index{row} * cells.size(0))},
+                             {cells.begin[0] + static_cast<int>(column - Index{row} * cells.size(0)),
+                              ProgramLayout(kernel.main_program())},
                              cells.begin[1] + row,
                              k,
                              row < cells.size(1) ? min(k + levels, cells.end[2]) : k};
@@ -173,13 +203,14 @@ class GpuBackend : public Backend {
   std::span<const double> launch(const Some& kernel, const Cells& cells) {
     constexpr int default_shared_limit = 48 * 1024;
     const Index columns = std::max<Index>(Index{cells.size(0)} * cells.size(1), 1);
-    const int bytes_per_thread = (kernel.registers() + 1) * sizeof(double);
+    const int bytes_per_thread = kernel.main_program().registers * sizeof(double);
+    const int staged_bytes = ProgramLayout(kernel.main_program()).registers * sizeof(double);
     int block = largest_block;
-    while (block > warp &&
-           (block * bytes_per_thread > default_shared_limit || columns < block * multiprocessors_)) {
+    while (block > warp && (staged_bytes + block * bytes_per_thread > default_shared_limit ||
+                            columns < block * multiprocessors_)) {
       block /= 2;
     }
-    const int shared = block * bytes_per_thread;
+    const int shared = staged_bytes + block * bytes_per_thread;
     if (shared > shared_limit_) {
       throw InputError(
           "the rate laws need more intermediate values at once than this GPU's shared memory holds;"

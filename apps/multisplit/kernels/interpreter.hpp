@@ -9,8 +9,11 @@ namespace multigrain::multisplit {
 template <class Tile>
 MULTIGRAIN_INLINE void interpret(Tile& tile, const Program& program, int k, const Array& state,
                                  const Array& output) {
+  if (program.length == 0) return;
+  Instruction next = program.code[0];
   for (int n = 0; n < program.length; ++n) {
-    const Instruction step = program.code[n];
+    const Instruction step = next;
+    next = program.code[n + 1 < program.length ? n + 1 : n];  // on its way while this one runs
     if (step.op == Op::species || step.op == Op::load_array) {
       const double* row =
           step.op == Op::species ? state.row(tile.j, k, step.a) : program.arrays[step.a].row(tile.j, k);

@@ -24,7 +24,7 @@ MULTIGRAIN_INLINE void each_unknown(Tile& tile, const Array& layout, int species
 
 /// A weighted sum of vectors.
 struct Blend {
-  static constexpr int capacity = krylov_depth + 2;
+  static constexpr int capacity = round_up(krylov_depth + 2, 4);
   std::array<const double*, capacity> vectors{};
   std::array<double, capacity> weights{};
   int size = 0;
@@ -45,11 +45,16 @@ struct Combine : KernelTraits {
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
     each_unknown(tile, output, species, [&](const auto& lane, int, Index at) {
-      typename Tile::Real total{};
-      MULTIGRAIN_UNROLL
-      for (int n = 0; n < Blend::capacity; ++n) {
-        if (n >= blend.size) break;
-        total += blend.weights[n] * lane.load(blend.vectors[n] + at);
+      // In fours, so that a GPU thread has several loads in flight.
+      using Real = typename Tile::Real;
+      Real total{};
+      for (int first = 0; first < blend.size; first += 4) {
+        Real values[4];
+        MULTIGRAIN_UNROLL
+        for (int n = 0; n < 4; ++n)
+          values[n] = first + n < blend.size ? lane.load(blend.vectors[first + n] + at) : Real{};
+        MULTIGRAIN_UNROLL
+        for (int n = 0; n < 4; ++n) total += blend.weights[first + n] * values[n];
       }
       lane.store(output.data + at, total);
     });
@@ -90,19 +95,18 @@ struct Past {
   int size = 0;
 
   /// Applies each set of weights. The weights sum to 1, so working on differences from the newest state
-  /// keeps a steady value exactly.
+  /// keeps a steady value exactly. Those beyond `size` are 0.
   template <int sets, class Lane, class Real>
   MULTIGRAIN_INLINE void combine(const Lane& lane, Index at, const std::array<Weights, sets>& weights,
                                  Real (&totals)[sets]) const {
-    const Real newest = lane.fetch(states[0] + at);
+    Real values[history_depth];
     MULTIGRAIN_UNROLL
-    for (int set = 0; set < sets; ++set) totals[set] = newest;
+    for (int n = 0; n < history_depth; ++n) values[n] = n < size ? lane.fetch(states[n] + at) : Real{};
     MULTIGRAIN_UNROLL
-    for (int n = 1; n < history_depth; ++n) {
-      if (n >= size) break;
-      const Real change = lane.fetch(states[n] + at) - newest;
+    for (int set = 0; set < sets; ++set) {
+      totals[set] = values[0];
       MULTIGRAIN_UNROLL
-      for (int set = 0; set < sets; ++set) totals[set] += weights[set][n] * change;
+      for (int n = 1; n < history_depth; ++n) totals[set] += weights[set][n] * (values[n] - values[0]);
     }
   }
 };

@@ -22,7 +22,7 @@ inline constexpr Index most_cells_on_an_axis = 10'000'000;
 struct SolverSettings {
   double rtol = 1e-4;
   Iteration iteration = Iteration::sync;
-  int overlap = 2;
+  std::optional<int> overlap;
   int max_order = 5;
   bool anderson = true;
 };

@@ -136,9 +136,8 @@ Formula::Formula(Workspace& workspace, std::span<const Expr> results, Results mo
   uniforms_ = backend_->upload(std::vector<double>(values.begin(), values.end()));
   arrays_ = backend_->upload(compiled.arrays);
   if (variation(compiled.uniforms) != 0) timed_uniforms_ = std::move(tape);
-  program_ = {code_.data(),       static_cast<int>(compiled.code.size()),
-              compiled.registers, results_.data(),
-              uniforms_.data(),   arrays_.data()};
+  program_ = {code_.data(),     static_cast<int>(compiled.code.size()), compiled.registers, results_.data(),
+              uniforms_.data(), static_cast<int>(values.size()),        arrays_.data()};
 }
 
 void Formula::set_time(double time) {

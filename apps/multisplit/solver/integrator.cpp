@@ -8,7 +8,7 @@ namespace {
 /// The part of the tolerance that one step may use in any cell, since the errors of steps add up.
 constexpr double step_share = 0.3;
 /// The part of a step's tolerance that is left to the iteration.
-constexpr double iteration_share = 0.05;
+constexpr double iteration_share = 0.1;
 /// The default atol is this part of rtol times the size of a species.
 constexpr double absolute_share = 0.01;
 

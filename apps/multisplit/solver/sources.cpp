@@ -73,6 +73,9 @@ void Sources::find_outer_faces() {
       }
     }
   }
+  // In the order of memory.
+  std::stable_sort(faces.begin(), faces.end(),
+                   [](const OuterFace& a, const OuterFace& b) { return a.j < b.j; });
   face_count_ = std::ssize(faces);
   faces_ = workspace_.backend.upload(faces);
 }

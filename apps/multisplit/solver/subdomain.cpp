@@ -13,8 +13,8 @@ std::vector<Index> even_blocks(Index cells, Index parts) {
   return split_by_weight(cells, std::vector<double>(parts, 1.0));
 }
 
-/// The process grid for the most ranks, up to `ranks`, that each get a column. Cuts across x count a little
-/// more, since they shorten the rows that SIMD works on.
+/// The process grid for the most ranks, up to `ranks`, that each get a column. Cuts across x count
+/// much more, since they shorten the rows that SIMD works on.
 std::array<Index, 2> process_grid(const Mesh& mesh, Index ranks) {
   for (;; --ranks) {
     std::array<Index, 2> best{};
@@ -22,7 +22,7 @@ std::array<Index, 2> process_grid(const Mesh& mesh, Index ranks) {
     for (Index along_x = 1; along_x <= ranks; ++along_x) {
       const Index along_y = ranks / along_x;
       if (along_x * along_y != ranks || along_x > mesh.cells[0] || along_y > mesh.cells[1]) continue;
-      const double border = 1.5 * static_cast<double>((along_x - 1) * mesh.cells[1]) +
+      const double border = 8 * static_cast<double>((along_x - 1) * mesh.cells[1]) +
                             static_cast<double>((along_y - 1) * mesh.cells[0]);
       if (border >= shortest) continue;
       shortest = border;
@@ -78,7 +78,10 @@ Subdomain::Subdomain(MPI_Comm comm, const Case& problem, const Partition& blocks
   for (int axis = 0; axis < 2; ++axis) {
     Index overlap = 0;
     if (mesh.couples(axis) && (grid_.ranks(axis) > 1 || mesh.periodic(axis))) {
-      overlap = std::min<Index>(problem.solver.overlap, mesh.cells[axis] - 1);
+      // By default the overlap adds at most a quarter to the work along an axis.
+      const Index usual = std::min<Index>(2, mesh.cells[axis] / grid_.ranks(axis) / 8);
+      overlap = std::min<Index>(problem.solver.overlap.value_or(usual), mesh.cells[axis] - 1);
+      overlap_ = std::max(overlap_, static_cast<int>(overlap));
       width_[axis] = static_cast<int>(overlap) + radius;
     }
     const Index begin = grid_.owned().begin[axis], end = grid_.owned().end[axis];

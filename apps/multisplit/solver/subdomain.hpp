@@ -14,7 +14,7 @@ struct Partition {
   std::vector<int> ranks;
 };
 
-/// Equal weights give the process grid with the shortest borders, unequal ones slabs along the longer axis.
+/// Equal weights give the process grid with the cheapest borders, unequal ones slabs along the longer axis.
 /// A rank gets nothing if its weight is 0, or if the columns run out.
 Partition partition(const Mesh& mesh, std::span<const double> weights);
 
@@ -52,6 +52,8 @@ class Subdomain {
   [[nodiscard]] const std::array<Index, 3>& origin() const { return origin_; }
   [[nodiscard]] Index owned_cells() const { return Index{owned_.size(0)} * owned_.size(1) * owned_.size(2); }
   [[nodiscard]] bool owns(const std::array<Index, 3>& global) const;
+  /// The wider of the two axes'.
+  [[nodiscard]] int overlap() const { return overlap_; }
   [[nodiscard]] bool exchanges() const { return width_[0] + width_[1] > 0; }
 
   /// The cells of a coefficient with these bits of Varies, which has room for the high face of the last cell.
@@ -85,6 +87,7 @@ class Subdomain {
   std::array<int, 2> width_{};  ///< Of the halo; 0 on an axis with no exchange.
   std::array<Index, 3> origin_{};
   Cells owned_, solved_, stored_;
+  int overlap_ = 0;
   Index pitch_ = 0;
   mutable Index allocations_ = 0;
 };
