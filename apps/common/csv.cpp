@@ -43,6 +43,20 @@ char separator_of(const Words& lines) {
   return ',';
 }
 
+/// Beside "1,5", a cell such as "7.200" may well mean 7200.
+void check_one_decimal_mark(const CsvTable& table) {
+  const auto first_with = [&](char mark) {
+    return std::find_if(table.rows.begin(), table.rows.end(), [&](const CsvRow& row) {
+      return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
+        return cell.find(mark) != std::string::npos && table.to_number(cell);
+      });
+    });
+  };
+  if (const auto pointed = first_with('.');
+      pointed != table.rows.end() && first_with(',') != table.rows.end())
+    table.refuse(*pointed, "numbers have both points and commas; save them without thousands separators");
+}
+
 }  // namespace
 
 std::optional<double> CsvTable::to_number(const std::string& cell) const {
@@ -84,6 +98,7 @@ CsvTable parse_csv(const std::string& text, const std::string& file) {
   }
   if (table.rows.empty())
     throw InputError(file + ": no row holds numbers; part the columns by commas, semicolons or tabs");
+  if (table.decimal_commas) check_one_decimal_mark(table);
   return table;
 }
 

@@ -21,6 +21,8 @@ TEST(Csv, NamesTheCellThatIsNoNumber) {
   const CsvTable table = parse_csv("t,v\n0,1.o\n1,2\n", "f.csv");
   EXPECT_EQ(test::refusal_of([&] { return table.number(table.rows[0], 1); }),
             "f.csv:2: column 2: expected a number, not '1.o'");
+  EXPECT_EQ(test::refusal_of([] { return parse_csv("t;v\n0;1,5\n7.200;2\n", "f.csv"); }),
+            "f.csv:3: numbers have both points and commas; save them without thousands separators");
 }
 
 TEST(Csv, KeepsTextAsText) {
