@@ -56,7 +56,7 @@ TEST(CaseFiles, KeysAndKeywordsMayHaveAnyLetterCase) {
 TEST(LoadSeries, ComeFromCsvAsSpreadsheetsSaveIt) {
   const test::Scratch scratch;
   scratch.write("loads.csv",
-                "\xEF\xBB\xBFOutfall 3\r\nTime;Flow;BOD\r\n\r\n0;9;0\r\n40;9;2,5\r\n100;9;2,5\r\n");
+                "\xEF\xBB\xBFOutfall 3\r\nFlow;Time (s);BOD\r\n\r\n9;0;0\r\n9;40;2,5\r\n9;100;2,5\r\n");
   const Solved solved =
       solve(one_species +
                 "load = [{ species = 'A', at = [0, 0, 0], rate = { file = 'loads.csv', column = 'bod' } }]\n"

@@ -48,7 +48,8 @@ class CpuBackend : public Backend {
     const int length = static_cast<int>(round_up(divide_up(std::max(cells.size(0), 1), cuts), 8));
     const Index strips = divide_up(cells.size(0), length) * cells.size(1);
 
-#pragma omp parallel for num_threads(team) if (team > 1) schedule(static, 1)
+    // All threads start even if few have work: GCC's runtime ends those that a smaller team leaves out.
+#pragma omp parallel for num_threads(threads_) if (team > 1) schedule(static, 1)
     for (int part = 0; part < team; ++part) {
       [[maybe_unused]] const FlushSubnormals flush;
       double* own = scratch_.data() + part * (scratch_.size() / threads_);

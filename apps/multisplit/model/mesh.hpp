@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace multigrain::multisplit {
 
@@ -69,7 +70,7 @@ struct Mesh {
   }
   /// The cell that holds `position`.
   [[nodiscard]] Index nearest(int axis, double position) const {
-    return std::clamp<Index>(static_cast<Index>(fractional_index(axis, position) + 0.5), 0, cells[axis] - 1);
+    return std::clamp<Index>(std::llround(fractional_index(axis, position)), 0, cells[axis] - 1);
   }
 };
 

@@ -12,18 +12,28 @@ namespace {
 
 constexpr const char* falling_time = "this time is before the one above it; sort the rows by time";
 
+/// The first, unless the heading of another opens with "time".
+std::size_t time_column(const app::CsvTable& table) {
+  const auto found = std::find_if(table.header.begin(), table.header.end(), [](const std::string& heading) {
+    return app::lower(heading).starts_with("time");
+  });
+  return found == table.header.end() ? 0 : found - table.header.begin();
+}
+
 void read_rows(const app::Entry& entry, Series& series) {
   const app::Entry file = entry.at("file");
   const app::CsvTable table = file.blame([&] { return app::read_csv(file.file_path()); });
-  std::size_t column = 1;
+  const std::size_t times = time_column(table);
+  std::size_t column = times == 0 ? 1 : 0;
   if (const auto chosen = entry.find("column"); chosen && chosen->is_text() && table.header.empty())
     chosen->refuse(table.file + " has no header row; give the column's number");
   else if (chosen)
-    column = chosen->is_text() ? chosen->choice(table.header) : chosen->count(2) - 1;
+    column = chosen->is_text() ? chosen->choice(table.header) : chosen->count(1) - 1;
   else if (table.rows[0].cells.size() > 2)
     entry.refuse(table.file + " has several columns of values; choose one with 'column'");
+  if (column == times) entry.at("column").refuse("that column holds the times; choose another");
   for (const app::CsvRow& row : table.rows) {
-    const double time = table.number(row, 0);
+    const double time = table.number(row, times);
     if (!series.times.empty() && time < series.times.back()) table.refuse(row, falling_time);
     series.times.push_back(time);
     series.values.push_back(table.number(row, column));

@@ -50,6 +50,7 @@ void Integrator::start(std::span<const double> initial) {
 
 void Integrator::resume(Progress progress) {
   progress_ = std::move(progress);
+  progress_.control.order = std::min(progress_.control.order, case_.solver.max_order);
   watched_time_ = time();
   while (!finished() && switches_[next_switch_].time <= time()) ++next_switch_;
   system_.set_absolute_tolerances(absolute_tolerances());

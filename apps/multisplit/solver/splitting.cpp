@@ -116,13 +116,16 @@ Splitting::Ballot Splitting::iterate_until_vote(double tolerance, int& evaluatio
         update_state(tolerance);
         overwritten = versions();
         ++updates;
-        unsent = changed = true;
+        unsent = !relay_->publish(stream_);
+        changed = true;
       }
     }
-    if (unsent) unsent = !relay_->publish(stream_);
-
-    const bool may_vote = gave_up || (!stale && !unsent);
-    if (!may_vote && !vote_->open()) continue;
+    if (stale && !gave_up && !vote_->open()) continue;
+    // A busy neighbour is tried again only once a round, since the others must evaluate each repeat.
+    if (unsent && !vote_->open()) {
+      unsent = !relay_->publish(stream_);
+      changed = true;
+    }
     const meter::PhaseTimer timer(wait_s_);
     const bool yes = !vote_->open() && !std::exchange(changed, false);
     const auto tally = vote_->poll(yes, gave_up ? 1 : 0);
