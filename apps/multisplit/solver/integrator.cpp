@@ -15,7 +15,7 @@ constexpr double absolute_share = 0.01;
 constexpr double first_step_share = 1e-4;
 constexpr int most_failures = 50;
 constexpr int oldest_factors = 25;
-constexpr Index watch_interval = 1000;
+constexpr Index watch_interval = 5000;
 
 }  // namespace
 
@@ -97,25 +97,31 @@ std::optional<Breakdown> Integrator::advance() {
       control.elapsed == 0) {
     control.start_afresh(first_step_share * std::min(case_.max_step, switches_[next_switch_].time - time()));
   }
+  const bool crawls = stalled();
   for (int failures = 1;; ++failures) {
-    const Verdict verdict = attempt(failures);
+    const Verdict verdict = crawls ? Verdict::inaccurate : attempt(failures);
     if (verdict == Verdict::accepted) return {};
     ++(verdict == Verdict::unsolved ? progress_.unsolved_steps : progress_.rejected_steps);
     const bool too_short = control.step < 1e-13 * control.elapsed || control.step < 1e-250;
-    if (failures < most_failures && !too_short && !(verdict == Verdict::unsolved && stalled())) continue;
-    return locate_breakdown(system_, history_[0], tried_time_, absolute_tolerances(),
-                            verdict == Verdict::unsolved
-                                ? "the iteration does not converge at any usable step"
-                                : "the solution changes too abruptly for any usable step");
+    if (failures < most_failures && !too_short && !crawls) continue;
+    return locate_breakdown(
+        system_, history_[crawls ? 1 : 0], tried_time_, absolute_tolerances(),
+        crawls ? "the steps have collapsed, as when a rate jumps with a concentration (if "
+                 "they must be this short, lower time.max_step)"
+        : verdict == Verdict::unsolved ? "the iteration does not converge at any usable step"
+                                       : "the solution changes too abruptly for any usable step");
   }
 }
 
-/// A rate that jumps with a concentration can hold the steps tiny without ever failing outright. True if, at
-/// the present pace, the run would go through half a million more unsolved steps.
+/// A rate that jumps with a concentration can hold the steps tiny without ever failing outright. True if they
+/// have long been a thousandth of what they were, at a pace that would take a million of them.
 bool Integrator::stalled() {
-  if (progress_.unsolved_steps % watch_interval != 0) return false;
+  const StepControl& control = progress_.control;
+  longest_step_ = std::max(longest_step_, control.gaps[0]);
+  if (++watched_steps_ % watch_interval != 0) return false;
   const double advance = time() - std::exchange(watched_time_, time());
-  return advance < 2e-3 * (case_.end - case_.start) && advance < 0.1 * progress_.control.elapsed;
+  const double pace = advance / watch_interval;
+  return pace < 1e-3 * longest_step_ && 1e6 * pace < case_.end - time() && advance < 0.1 * control.elapsed;
 }
 
 double Integrator::choose_step() const {

@@ -83,6 +83,8 @@ class Integrator {
   std::array<Storage, vectors> history_;  ///< The last takes the state of the step under way.
   Progress progress_;
   double tried_time_ = 0;
+  double longest_step_ = 0;
+  Index watched_steps_ = 0;
   double watched_time_ = 0;
 };
 
