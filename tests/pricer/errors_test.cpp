@@ -63,6 +63,17 @@ TEST(Errors, ARarePayoffIsNotTakenForAConstant) {
   EXPECT_GT(price(book, {.paths = most_paths, .target_error = 0.01}).price.value, 0);
 }
 
+// The strike lies just off the median, so that nearly every scramble puts half of its points on each side.
+TEST(Errors, ScramblesThatAllAgreeStillGiveAnError) {
+  const Book book = book_of(one_asset(),
+                            "'underlying': 'A', 'maturity': 1, 'option': 'call', 'strike': 102.0203, "
+                            "'product': 'digital', 'cash': 1");
+  const PricingOptions options{.sampling = {.generator = Generator::sobol, .reduce_variance = false},
+                               .paths = 4096};
+  EXPECT_TRUE(
+      agrees(price(book, options).price, std::exp(-0.05) * normal_cdf((0.02 - std::log(1.020203)) / 0.2)));
+}
+
 TEST(Errors, FinerStepsComeWithASmallerError) {
   const Book book = book_of(
       one_asset(), call_on_a + "'product': 'asian', 'average': 'arithmetic', 'fixings': 'continuous'");

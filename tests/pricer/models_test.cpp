@@ -113,12 +113,10 @@ TEST(Models, ABasketsBridgeHasItsVariance) {
   const Estimate alone = price(book_of(one_asset(), call_on_a + barrier), sobol(1 << 16)).price;
   PricingOptions options = sobol(1 << 15);
   options.steps_per_year = 4;
+  const std::string terms = "'maturity': 1, 'option': 'call', 'strike': 100, " + barrier;
   for (const std::string& underlying : {underlying_of("basket", 2, 0.5), underlying_of("worst_of", 2, 1)})
-    EXPECT_TRUE(agrees(
-        price(book_of(twins, underlying + "'maturity': 1, 'option': 'call', 'strike': 100, " + barrier),
-              options)
-            .price,
-        alone.value, 4 * alone.std_error));
+    EXPECT_TRUE(
+        agrees(price(book_of(twins, underlying + terms), options).price, alone.value, 4 * alone.std_error));
 }
 
 TEST(Models, TradesThatSharePathsKeepTheirOwnDatesAndMaturities) {

@@ -17,6 +17,7 @@ constexpr Index round_multiple = Index{tile_paths} * scrambles;
 /// The steps aim at a bias of this share of the error.
 constexpr double bias_share = 0.5;
 constexpr double most_default_steps = 2048;
+constexpr double most_steps_for_target = 32768;
 
 Index whole_paths(Index paths, const Sampling& sampling) {
   const Index multiple = sampling.generator == Generator::sobol ? scrambles : sampling.antithetic() ? 2 : 1;
@@ -116,6 +117,7 @@ class GroupPricer {
     const auto trial =
         run_whole(price_job(group_, make_grid(group_, steps_per_year(group_)), sampling), trial_paths);
 
+    double for_target = 0;
     double paths = options_.paths;
     if (options_.target_error)
       paths = std::clamp(paths_needed(trial, trial_paths), double{trial_paths}, paths);
@@ -124,11 +126,17 @@ class GroupPricer {
           std::hypot(trial[t].sampling_error * std::pow(trial_paths / paths, error_order(sampling)),
                      trial[t].rounding_error);
       const double relative = trial[t].deviation > 0 ? error / trial[t].deviation : 1 / std::sqrt(paths);
-      const double needed = step_bias(setting_, *group_.trades[t]).steps_per_year_for(bias_share * relative);
+      const StepBias bias = step_bias(setting_, *group_.trades[t]);
+      const double needed = bias.steps_per_year_for(bias_share * relative);
+      if (options_.target_error && trial[t].deviation > 0)
+        for_target = std::max(
+            for_target, bias.steps_per_year_for(bias_share * *options_.target_error / trial[t].deviation));
       // Four values to an octave, so that rounding does not make a CPU and a GPU choose differently.
       steps_for_bias_ = std::max(steps_for_bias_, std::exp2(std::ceil(4 * std::log2(needed)) / 4));
     }
-    steps_for_bias_ = std::min(steps_for_bias_, most_default_steps / group_.horizon());
+    const double most = std::clamp(std::exp2(std::ceil(std::log2(for_target * group_.horizon() + 1))),
+                                   most_default_steps, most_steps_for_target);
+    steps_for_bias_ = std::min(steps_for_bias_, most / group_.horizon());
   }
 
   /// For the trade that needs most. A target that rounding alone exceeds is left out.
