@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--drivers", nargs="+", default=["jacobi", "pricer", "multisplit"])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    unequal = [jacobi(12288, 192), pricer(1.2e7), transport("48x48x32")]
+    unequal = [jacobi(12288, 192), pricer(1e7), transport("64x64x48")]
     both = ["cpu", "gpu"]
     hybrid = [
         (jacobi(512, 24000), both),
@@ -121,7 +121,7 @@ def main() -> None:
         (pricer(1e6), both),
         (pricer(3e7), both),
         (transport("16x16x16"), both),
-        (transport("64x64x32"), both),
+        (transport("96x96x64"), both),
     ]
     tables = {
         "unequal": (

@@ -1,13 +1,16 @@
 #include "common/run.hpp"
 
 #include <fmt/format.h>
+#include <omp.h>
 #include <multigrain/core/gpu.hpp>
 #include <multigrain/core/host.hpp>
 #include <multigrain/core/simd.hpp>
 #include <multigrain/core/wire.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -50,6 +53,27 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
 
 std::vector<double> Run::weights() const {
   return flags_.split.empty() ? std::vector<double>(placement().seats.size(), 1) : flags_.split;
+}
+
+void Run::release_idle_gpu_cores(const std::vector<double>& weights) {
+  if (flags_.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  std::vector<Seat>& seats = record_.placement.seats;
+  for (const Seat& idle : seats) {
+    if (idle.device != Device::gpu || weights[idle.rank] > 0 || idle.cores.size() != 1) continue;
+    const auto heir = std::find_if(seats.begin(), seats.end(), [&](const Seat& seat) {
+      return seat.node == idle.node && seat.device == Device::cpu && weights[seat.rank] > 0;
+    });
+    if (heir == seats.end() || std::count(heir->cores.begin(), heir->cores.end(), idle.cores[0]) > 0)
+      continue;
+    heir->cores.insert(std::lower_bound(heir->cores.begin(), heir->cores.end(), idle.cores[0]),
+                       idle.cores[0]);
+    ++heir->threads;
+    if (heir->rank != placement().rank) continue;
+    omp_set_num_threads(heir->threads);
+    const int core = idle.cores[0];
+#pragma omp parallel
+    host::also_bind_to(core);
+  }
 }
 
 void Run::check_same_inputs() const {

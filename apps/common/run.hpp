@@ -40,6 +40,10 @@ class Run {
   /// What is free for this run on this rank's node and GPU, within --gpu-memory.
   [[nodiscard]] MemoryNeed free_memory() const;
 
+  /// Gives the cores that were kept for GPUs without work to a working CPU rank of their node. Only for a
+  /// driver whose idle ranks sleep.
+  void release_idle_gpu_cores(const std::vector<double>& weights);
+
   /// Refuses a run whose ranks have read files with different contents. check_outputs() does so too.
   void check_same_inputs() const;
   /// Refuses, before any work, an output that cannot be written, or that is an input or another output.

@@ -124,6 +124,7 @@ app::Status Command::run(app::Run& run) const {
   const RunOptions chosen = options_for(*this, run, *problem);
   app::Balancer balancer(run,
                          [&] { return slabs_to_share(run.comm(), run.device(), chosen.exchange, load); });
+  run.release_idle_gpu_cores(balancer.weights());
   const Partition parts = partition(problem->mesh, balancer.weights());
 
   const bool works = std::binary_search(parts.ranks.begin(), parts.ranks.end(), run.placement().rank);

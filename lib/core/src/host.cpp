@@ -144,6 +144,13 @@ void bind_to(const std::vector<int>& cores) {
   sched_setaffinity(0, sizeof set, &set);  // a refusal leaves the wider binding, which is still correct
 }
 
+void also_bind_to(int core) {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof set, &set) != 0) return;
+  CPU_SET(core, &set);
+  sched_setaffinity(0, sizeof set, &set);
+}
+
 std::string format_bytes(double bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   std::size_t unit = 0;

@@ -31,6 +31,9 @@ int core_quota();
 /// Narrows the binding of the calling thread, and of threads that it starts later, to `cores`.
 void bind_to(const std::vector<int>& cores);
 
+/// Adds `core` to the binding of the calling thread.
+void also_bind_to(int core);
+
 /// "512 B", "1.5 GiB".
 std::string format_bytes(double bytes);
 
