@@ -68,6 +68,8 @@ TEST_F(Monitor, LetsAnMpiProgramStartMpi) {
 }
 
 TEST_F(Monitor, EndsTheJobWhenOneRankFails) {
+  if (!test::launcher_is_open_mpi_4())
+    GTEST_SKIP() << "not every launcher ends a job whose failed rank used no MPI";
   const auto script = R"(if [ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]; then exit 5; fi; exec sleep 100)";
   EXPECT_EQ(test::run(test::on_ranks(2, command(script)), 30).status, 5);
 }

@@ -48,6 +48,11 @@ std::vector<std::string> on_ranks(int ranks, const std::vector<std::string>& com
   return words;
 }
 
+bool launcher_is_open_mpi_4() {
+  const std::string version = run({on_ranks(1, {}).front(), "--version"}).out;
+  return occurrences(version, "OpenRTE) 4") + occurrences(version, "Open MPI) 4") > 0;
+}
+
 int occurrences(const std::string& text, const std::string& word) {
   int count = 0;
   for (auto at = text.find(word); at != std::string::npos; at = text.find(word, at + word.size())) ++count;

@@ -21,6 +21,9 @@ std::string program(const std::string& name);
 /// `command` under mpiexec on `ranks` ranks, or as it is if `ranks` is 0.
 std::vector<std::string> on_ranks(int ranks, const std::vector<std::string>& command);
 
+/// The launcher is that of Open MPI 4.
+bool launcher_is_open_mpi_4();
+
 /// How often `word` stands in `text`.
 int occurrences(const std::string& text, const std::string& word);
 
