@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--drivers", nargs="+", default=["jacobi", "pricer", "multisplit"])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    unequal = [jacobi(12288, 192), pricer(1e7), transport("64x256x32")]
+    unequal = [jacobi(12288, 192), pricer(1e7), transport("64x64x48")]
     both = ["cpu", "gpu"]
     hybrid = [
         (jacobi(512, 24000), both),

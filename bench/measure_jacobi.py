@@ -52,7 +52,7 @@ def network_rows(repeats: int) -> Rows:
         "--map-by",
         "node",
     ]
-    flags = ["--device", "cpu", "--threads", 1, "--size", "4096x4096", "--iterations", 640]
+    flags = ["--device", "cpu", "--threads", 1, "--size", "1024x1024", "--iterations", 1280]
     cases = list(product(["1", "auto"], ["sync", "async", "persistent"]))
     commands = [cluster + driver("jacobi", *flags, "--depth", depth, "--comm", comm) for depth, comm in cases]
     records = median_records(commands, repeats)
