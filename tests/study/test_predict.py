@@ -140,3 +140,14 @@ def test_the_command_writes_its_advice(tmp_path, capsys):
     assert advice["best"]["time"] is None and advice["held_out"]["node counts"]["median_error"] < 0.1
     assert main(["predict", str(tmp_path), "--power-cap", "5 horses"]) == 2
     assert len(read_results(tmp_path).gaps) == 0
+
+
+def test_runs_of_another_problem_are_not_fitted(tmp_path):
+    for threads, iterations, sides in ((1, 20, (100, 200, 300)), (2, 4000, (100, 200, 400))):
+        for side in sides:
+            config = {"size": [side, side], "iterations": iterations}
+            write_record(tmp_path, 1e-6 * side**2 * iterations / threads, threads=threads, config=config)
+    for size, threads, seconds in (((), 2, 320), ((300, 300), 1, 1.8)):
+        (candidate,) = forecast(tmp_path, size=size).candidates
+        assert candidate.setting.threads == threads
+        assert candidate.value("time") == pytest.approx(seconds, rel=0.05)

@@ -114,8 +114,10 @@ class Forecast:
     def __init__(self, workload: Workload, question: Question) -> None:
         self.workload, self.question = workload, question
         clean = [result for result in workload.sound if not DISTORTING & set(result.marks)]
-        self.results = workload.sound if question.include_marked or not clean else clean
-        headline = problems_of(dataclasses.replace(workload, results=self.results))[0]
+        self.usable = workload.sound if question.include_marked or not clean else clean
+        problems = problems_of(dataclasses.replace(workload, results=self.usable))
+        headline = next((problem for problem in problems if problem.size == question.size), problems[0])
+        self.results = [result for result in self.usable if result.basis == headline.results[0].basis]
         self.size = question.size or max((result.setting.size for result in headline.results), key=math.prod)
         if len(self.size) != len(example := headline.results[0].setting.size):
             raise InputError(
