@@ -115,3 +115,20 @@ def test_a_batch_job_makes_its_runs_and_keeps_text_as_text(tmp_path):
     assert (load_plan(out).points[0].folder(out, 1) / "output.txt").read_text() == AWKWARD + "\n"
     assert r'#SBATCH "--comment=a \"b\" \#c"' in (out / "jobs/cpu-1.sh").read_text()
     assert not list(tmp_path.rglob("owned"))
+
+
+def test_another_partition_or_launcher_makes_other_points_but_more_time_does_not(tmp_path):
+    def key(launch):
+        return plan_of(tmp_path, f"[launch]\ncores_per_node = 2\n{launch}\n{JACOBI}").points[0].key
+
+    batch = 'launcher = "sbatch"\nsbatch_options = '
+    assert key(batch + '["--partition=a"]') == key(batch + '["--partition=a", "--time=5"]')
+    others = [batch + '["--partition=a"]', batch + '["--partition=b"]', 'launcher = "none"']
+    others += ['launcher = "srun"', 'launcher = "srun"\nprogram = "other-srun"']
+    assert len(set(map(key, others))) == 5
+
+
+def test_a_time_limit_is_refused_for_batch_jobs(tmp_path):
+    study = write_study(tmp_path, '[launch]\nlauncher = "sbatch"\ncores_per_node = 2\n' + JACOBI)
+    outcome = mg_study("run", study, "--out", tmp_path / "out", "--time-limit", "1min", "--dry-run")
+    assert outcome.returncode == 2 and "sbatch_options" in outcome.stderr

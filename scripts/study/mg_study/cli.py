@@ -108,6 +108,8 @@ def carry_out(plan: Plan, out: Path, given: argparse.Namespace) -> int:
     job = getattr(given, "job", None)
     if job is not None and job not in plan.jobs:
         raise InputError(f"--job: the plan in {out} has no job '{job}'")
+    if plan.jobs and job is None and given.time_limit != math.inf:
+        raise InputError("--time-limit does not reach batch jobs; put --time in sbatch_options")
     if given.dry_run:
         runner.print_commands(plan, out)
         return 0

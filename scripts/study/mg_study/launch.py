@@ -35,6 +35,11 @@ class Launch:
     def binds(self, setting: Setting) -> bool:
         return self.bind and not self.oversubscribes(setting)
 
+    def identity(self, device: str) -> list[str | list[str]]:
+        """What may change a result. A job's time limit does not."""
+        batch = [word for word in self.batch_options[device] if not re.match(r"--time(=|\s|$)|-t", word)]
+        return [self.launcher, self.program, self.options[device], batch]
+
     def environment(self, setting: Setting) -> dict[str, str]:
         variables = {"OMP_NUM_THREADS": str(setting.threads)}
         if self.binds(setting) and setting.threads > 1:

@@ -222,7 +222,7 @@ class Sweep:
             asdict(setting),
             arguments,
             launch.binds(setting),
-            launch.options[setting.device],
+            launch.identity(setting.device),
         ]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
         layout = f"{setting.device}-n{setting.nodes}-r{setting.ranks}-t{setting.threads}"
