@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mg_study.files import read_text
 from mg_study.results import read_results
 from support import AWKWARD, SOURCE, mg_study, read_csv, write_study
 
@@ -125,3 +126,40 @@ def test_a_folder_with_other_files_is_refused(tmp_path):
     outcome = mg_study("run", shell_study(tmp_path, "true"), "--out", tmp_path)
     assert (outcome.returncode, outcome.stderr.count("\n")) == (2, 1)
     assert [path.name for path in tmp_path.iterdir()] == ["study.toml"]
+
+
+def test_long_checksums_are_compared_to_the_last_digit(tmp_path):
+    more = "variant = ['1', '1.0', '2']\nanswer = { pattern = 'sum (.*)' }"
+    study = shell_study(tmp_path, "echo sum 1234567890123456789{variant}", more, repeats=1)
+    mg_study("run", study, "--out", tmp_path / "out")
+    results = read_results(tmp_path / "out").workloads[0].results
+    assert [result.setting.variant for result in results if result.disagrees] == ["2"]
+
+
+def test_no_run_is_sound_if_every_answer_differs(tmp_path):
+    out = tmp_path / "out"
+    mg_study("run", shell_study(tmp_path, "echo sum $$", "answer = { pattern = 'sum (.*)' }"), "--out", out)
+    report, prediction = mg_study("report", out), mg_study("predict", out)
+    assert report.returncode == 0, report.stderr
+    assert "2 runs disagrees" in report.stdout and "Fastest" not in report.stdout
+    assert prediction.returncode == 2 and "nothing to fit" in prediction.stderr
+
+
+def test_a_stray_byte_spoils_no_other_letter(tmp_path):
+    (tmp_path / "text").write_bytes(b"\xe9 \xc3\xbc")
+    assert read_text(tmp_path / "text") == "é ü"
+
+
+def test_a_run_ends_when_the_study_is_killed(tmp_path):
+    script = "trap 'touch {here}/ended; exit' TERM; touch {here}/began; for i in $(seq 99); do sleep .1; done"
+    with subprocess.Popen(
+        ["mg-study", "run", shell_study(tmp_path, script), "--out", tmp_path / "o"]
+    ) as study:
+        while not (tmp_path / "began").exists():
+            assert study.poll() is None
+            time.sleep(0.02)
+        study.kill()
+    deadline = time.monotonic() + 8
+    while not (tmp_path / "ended").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
 
 from .files import Json
 from .runs import Run, number
@@ -66,13 +67,16 @@ def agree(a: Run, b: Run, tolerance: float) -> bool:
     if a.answer is None or b.answer is None:
         return a.record["driver"] == b.record["driver"] and RULES[a.record["driver"]](a, b)
     try:
+        if tolerance == 0:  # a checksum may have more digits than a float
+            return Decimal(a.answer) == Decimal(b.answer)
         return math.isclose(float(a.answer), float(b.answer), rel_tol=tolerance)
-    except ValueError:
+    except (ValueError, InvalidOperation):
         return a.answer == b.answer
 
 
 def flag_disagreements(runs: list[Run], tolerance: float = 0) -> None:
-    """For runs of one problem. The answer of the most settings stands; in a tie, that of the simplest."""
+    """For runs of one problem. The answer of the most settings stands; in a tie, that of the simplest.
+    If that decides nothing, none does."""
     camps: list[list[Run]] = []
     for run in sorted(filter(is_checked, runs), key=lambda run: (run.setting.device, run.setting.units)):
         camp = next(
@@ -82,10 +86,16 @@ def flag_disagreements(runs: list[Run], tolerance: float = 0) -> None:
             camps.append([run])
         else:
             camp.append(run)
-    camps.sort(key=lambda camp: (-len({run.setting for run in camp}), -len(camp)))
-    for camp in camps[1:]:
+    camps.sort(key=standing)
+    undecided = len(camps) > 1 and standing(camps[0]) == standing(camps[1])
+    for camp in camps if undecided else camps[1:]:
         for run in camp:
             run.disagrees = True
+
+
+def standing(camp: list[Run]) -> tuple[int, int, str, int]:
+    """The least is the most credible."""
+    return -len({run.setting for run in camp}), -len(camp), camp[0].setting.device, camp[0].setting.units
 
 
 def peers(camp: list[Run], run: Run) -> list[Run]:

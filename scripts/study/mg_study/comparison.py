@@ -8,7 +8,7 @@ from .estimate import Estimate, ratio
 from .results import Result, Workload, group
 from .setting import Size, size_text
 
-BASELINES = "one core", "one full CPU node", "as many CPU nodes"
+BASELINES = "one core", "best on one CPU node", "as many CPU nodes"
 
 
 def fastest(results: list[Result]) -> Result:

@@ -1,6 +1,7 @@
 """One run of one point. Its outcome file is written last, so a run without one never finished."""
 
 import contextlib
+import ctypes
 import math
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from . import InputError
@@ -15,6 +17,7 @@ from .files import Json, read_json, read_text, write_json
 from .plan import OUTCOME_FILE, OUTPUT_FILE, RECORD_FILE, Pattern, Point
 
 GRACE_S = 5
+PR_SET_PDEATHSIG = 1
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
@@ -40,6 +43,18 @@ def end_group(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
+def tie_to_this_process() -> Callable[[], None]:
+    """For a child to call, so that it gets SIGTERM even if mg-study is killed outright."""
+    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+
+    def tie() -> None:
+        prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+        if os.getppid() != parent:
+            os._exit(1)
+
+    return tie
+
+
 def launch(point: Point, folder: Path) -> int | None:
     """The exit status, or None if the time ran out."""
     with (folder / OUTPUT_FILE).open("wb") as output:
@@ -52,6 +67,7 @@ def launch(point: Point, folder: Path) -> int | None:
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
+                preexec_fn=tie_to_this_process(),
             )
         except OSError as error:
             raise InputError(f"cannot start {point.command[0]}: {error.strerror}; check [launch]") from None

@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,15 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    try:
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = raw.decode("utf-16", errors="replace")
+    else:
+        # Only the bytes that are not UTF-8 are taken for Windows-1252.
+        text = re.sub(
+            "[\udc80-\udcff]",
+            lambda stray: bytes([ord(stray[0]) & 0xFF]).decode("cp1252", errors="replace"),
+            raw.decode("utf-8-sig", errors="surrogateescape"),
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -242,13 +242,18 @@ def caveats(forecast: Forecast, held_out: dict[str, list[float]]) -> list[Block]
         notes.append(
             "Where all runs were on one node, more nodes cost no network time unless --network gives figures."
         )
-    if left_out := len(forecast.workload.sound) - len(forecast.results):
+    if left_out := len(forecast.workload.sound) - len(forecast.usable):
         notes.append(
             f"Left out: {counted(left_out, 'setting')} oversubscribed or on a shared GPU; "
             "--include-marked uses them."
         )
     elif marks := sorted({mark for result in forecast.results for mark in result.marks}):
         notes.append(f"The models rest on runs marked {', '.join(marks)}.")
+    if others := len(forecast.usable) - len(forecast.results):
+        notes.append(
+            f"Left out: {counted(others, 'setting')} of another problem, as with other iterations or "
+            "precision; --size chooses the problem."
+        )
     if powered := [
         result for result in forecast.results if result.joules.known and result.scope == forecast.scope
     ]:
@@ -310,6 +315,9 @@ def write_prediction(folder: Path, name: str | None, question: Question) -> str:
         raise InputError(
             f"--workload: unknown name; {suggest(name or '', [w.name for w in study.workloads])}"
         )
+    workloads = [workload for workload in workloads if workload.sound]
+    if not workloads:
+        raise InputError(f"{folder}: the answers of all runs disagree, so there is nothing to fit")
     with np.errstate(invalid="ignore"):  # NaN stands for what is not known
         forecasts = [Forecast(workload, question) for workload in workloads]
         sections, data = zip(*map(explain, forecasts), strict=True)

@@ -142,7 +142,7 @@ def problem_section(workload: Workload, problem: Problem, folded: bool) -> Secti
 
 def workload_section(workload: Workload) -> Section:
     problems = problems_of(workload)
-    shown = [problems[0], *scaling_problems(problems)]
+    shown = [*problems[:1], *scaling_problems(problems)]
     blocks: list[Block] = [problem_section(workload, problem, problem not in shown) for problem in problems]
     if charts := size_charts(workload):
         blocks.append(Section("Across sizes", [charts]))

@@ -155,8 +155,9 @@ def verdict(study: Study) -> Section:
     section = Section("Verdict")
     for workload in study.workloads:
         problems = problems_of(workload)
-        blocks = device_verdict(problems[0]) + lead_verdict(problems[0])
-        blocks += best_verdict(problems[0])
+        blocks: list[Block] = []
+        for problem in problems[:1]:
+            blocks += device_verdict(problem) + lead_verdict(problem) + best_verdict(problem)
         for problem in scaling_problems(problems):
             blocks += scaling_verdict(problem)
         blocks += peak_verdict(workload) + figure_verdict(workload)
