@@ -28,5 +28,13 @@ TEST(Site, ChargesSwitchPortsCoolingAndPrices) {
   EXPECT_FALSE(cost_of(energy, {}, 3600, {"gpu1"}).has_value());
 }
 
+TEST(Site, GivesNoCostIfPricedEnergyIsIncomplete) {
+  const Energy energy{{{"n1", "cpu", Kind::cpu}, {"n1", "GPU-a", Kind::gpu, Origin::measured, 500}}};
+  Site site{.nodes = {{.price_per_hour = 3}}};
+  EXPECT_DOUBLE_EQ(cost_of(energy, site, 3600, {"n1"}).value_or(0), 3);
+  site.price_per_kwh = 0.5;
+  EXPECT_FALSE(cost_of(energy, site, 3600, {"n1"}).has_value());
+}
+
 }  // namespace
 }  // namespace multigrain::meter

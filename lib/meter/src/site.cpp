@@ -66,6 +66,7 @@ void model_shared_parts(Energy& energy, const Site& site, double seconds, int no
 
 std::optional<double> cost_of(const Energy& energy, const Site& site, double seconds,
                               const std::vector<std::string>& hosts) {
+  if (site.price_per_kwh > 0 && !energy.complete()) return std::nullopt;
   double cost = site.price_per_kwh * energy.joules().value_or(0) / 3.6e6;
   for (const std::string& host : hosts)
     if (const NodeModel* model = site.model_of(host)) cost += model->price_per_hour * seconds / 3600;
