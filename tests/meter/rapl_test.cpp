@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "meter/sensor_tree.hpp"
 
 namespace multigrain::meter {
@@ -38,6 +40,23 @@ TEST(Rapl, GivesTheTrueTotalOverSeveralWraps) {
   }
   pause_ms(10);
   EXPECT_DOUBLE_EQ(meter.stop().at(0).joules, 3600);
+}
+
+TEST(Rapl, TellsAResetFromAWrap) {
+  const SensorTree tree;
+  tree.add("intel-rapl:0", "package-0", 5);
+  tree.add("intel-rapl:1", "package-1", 262'140);
+  for (const char* zone : {"intel-rapl:0", "intel-rapl:1"})
+    std::ofstream(std::filesystem::path(tree.counter(zone)).replace_filename("max_energy_range_uj"))
+        << "262143000000\n";
+  NodeMeter meter({}, tree.options());
+  meter.start();
+  for (const char* zone : {"intel-rapl:0", "intel-rapl:1"}) tree.set(zone, 1);
+  pause_ms(10);
+  const Energy energy{meter.stop()};
+  EXPECT_EQ(energy.parts.at(0).origin, Origin::unavailable);
+  EXPECT_THAT(energy.parts.at(0).note, HasSubstr("was reset"));
+  EXPECT_DOUBLE_EQ(energy.parts.at(1).joules, 4);
 }
 
 TEST(Rapl, NamesTheCauseAndCureOfAnUnreadableCounter) {

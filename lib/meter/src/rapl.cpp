@@ -1,5 +1,6 @@
 // Processor and memory energy through Linux's power capping interface, which serves AMD as well as Intel.
 #include <multigrain/core/error.hpp>
+#include <multigrain/meter/timer.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -9,6 +10,11 @@
 
 namespace multigrain::meter {
 namespace {
+
+/// No zone draws this much. A counter that falls, and would need more to have wrapped, was reset.
+constexpr double most_zone_w = 2000;
+/// A reading may be stale, so a gap between two counts as this much longer.
+constexpr double stale_reading_s = 1;
 
 /// Counts microjoules, and wraps at its range: after about 4 minutes on a large processor.
 class WrappingCounter {
@@ -20,8 +26,14 @@ class WrappingCounter {
 
   double operator()() {
     const auto now_uj = read_count(file_);
-    total_uj_ += now_uj >= last_uj_ ? now_uj - last_uj_ : range_uj_ - last_uj_ + now_uj;
+    const bool fell = now_uj < last_uj_;
+    const auto step_uj = fell ? range_uj_ - last_uj_ + now_uj : now_uj - last_uj_;
+    const double most_joules = most_zone_w * (since_read_.seconds() + stale_reading_s);
     last_uj_ = now_uj;
+    since_read_ = Stopwatch();
+    if (fell && static_cast<double>(step_uj) * 1e-6 > most_joules)
+      throw Error(file_.string() + " was reset, as by a suspend or a reloaded module; run again");
+    total_uj_ += step_uj;
     return static_cast<double>(total_uj_) * 1e-6;
   }
 
@@ -30,6 +42,7 @@ class WrappingCounter {
   std::uint64_t last_uj_;
   std::uint64_t range_uj_;
   std::uint64_t total_uj_ = 0;
+  Stopwatch since_read_;
 };
 
 Sensor zone_sensor(const fs::path& zone, const std::string& part, Kind kind) {
