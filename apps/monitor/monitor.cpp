@@ -24,6 +24,12 @@ std::filesystem::path meeting_place(const app::Flags& flags) {
   return std::filesystem::current_path();
 }
 
+/// Hydra gives its jobs no name, so the outputs must tell apart those that meet in one folder.
+Job named_by_outputs(Job job, const app::Flags& flags) {
+  job.id += fmt::format("-{:x}", std::hash<std::string>()(flags.json + '\n' + flags.trace));
+  return job;
+}
+
 RankReport describe_rank(const Options& options) {
   RankReport report{.host = host::name(),
                     .processor = host::processor(),
@@ -87,7 +93,8 @@ Ending measure(const Options& options, const Job& job) {
   Supervisor supervisor;
   if (job.rank == 0) app::check_files(options.flags, {}, {options.command.front()});
   RankReport own = describe_rank(options);
-  const Meeting meeting(job, meeting_place(options.flags));
+  const Job named = named_by_outputs(job, options.flags);
+  const Meeting meeting(named, meeting_place(options.flags));
   std::optional<meter::NodeMeter> meter = claim_sensors(options, meeting, own);
 
   std::vector<meter::Part> at_rest;

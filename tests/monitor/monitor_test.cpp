@@ -60,6 +60,17 @@ TEST_F(Monitor, CountsANodeOnceAndUntilItsLastRankEnds) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(out_.path()), {}), 1);
 }
 
+TEST_F(Monitor, KeepsApartNamelessJobsWithOtherOutputs) {
+  // Rank 1 leaves its files for a rank 0 that is yet to come.
+  const auto second_rank = [&](const std::string& output) {
+    return test::run({"env", "PMI_RANK=1", "PMI_SIZE=2", test::program("mg-monitor"), "--device", "cpu",
+                      "--json", out_.path(output), "--", "false"});
+  };
+  EXPECT_EQ(second_rank("a.json").status, 1);
+  EXPECT_EQ(second_rank("b.json").status, 1);
+  EXPECT_THAT(second_rank("a.json").err, HasSubstr("belongs to another job"));
+}
+
 TEST_F(Monitor, LetsAnMpiProgramStartMpi) {
   const test::Outcome outcome = test::run(
       test::on_ranks(2, command(test::program("mg-jacobi") + " --size 33x33 --device cpu --json -")));
