@@ -144,5 +144,24 @@ TEST(Models, AHundredAssetsRunPastSobolsLastDimension) {
   EXPECT_TRUE(agrees(price(book, sobol(4096)).price, expected));
 }
 
+// A volatility that depends on time alone gives Black's price, with the integral of its square.
+TEST(Models, ABriefSpikeOfLocalVolatilityCounts) {
+  const Book book = book_of(
+      one_asset("'local_vol': {'times': [0.28, 0.3, 0.32], 'spots': [100], 'values': [[0.2], [1], [0.2]]}"),
+      call_on_a + "'product': 'vanilla'");
+  const double variance = 0.96 * 0.04 + 0.04 * (0.04 + 0.2 + 1) / 3;
+  const Estimate estimate = price(book, {.paths = 4096}).price;
+  EXPECT_TRUE(agrees(estimate, std::exp(-0.05) * black(100 * std::exp(0.04), 100, variance)));
+  EXPECT_LT(estimate.std_error, 0.05);
+}
+
+TEST(Models, ALocalVolatilityThatVariesOnlyInAWingIsNotExact) {
+  const Book book =
+      book_of(one_asset("'local_vol': {'times': [0], 'spots': [55, 65], 'values': [[0.8, 0.2]]}"),
+              call_on_a + "'product': 'vanilla'");
+  EXPECT_EQ(price(book, {.paths = 64, .steps_per_year = 200}).steps, 200);
+  EXPECT_GT(price(book, {.paths = 4096}).steps, 50);
+}
+
 }  // namespace
 }  // namespace multigrain::pricer

@@ -24,7 +24,21 @@ double LocalVol::at(double time, double spot) const {
 
 double Asset::variance(double from, double to) const {
   const double years = to - from;
-  if (local_vol) return std::pow(local_vol->at((from + to) / 2, spot), 2) * years;
+  if (local_vol) {
+    const auto ramp = [&](double start, double end) {
+      const double a = local_vol->at(start, spot);
+      const double b = local_vol->at(end, spot);
+      return (a * b + (b - a) * (b - a) / 3) * (end - start);
+    };
+    const std::vector<double>& times = local_vol->times;
+    double sum = 0;
+    for (auto node = std::upper_bound(times.begin(), times.end(), from); node != times.end() && *node < to;
+         ++node) {
+      sum += ramp(from, *node);
+      from = *node;
+    }
+    return sum + ramp(from, to);
+  }
   if (!heston) return std::max(vol.variance(to) - vol.variance(from), 0.0);
   const double kappa = heston->kappa;
   const double remembered = kappa > 0 ? -std::exp(-kappa * from) * std::expm1(-kappa * years) / kappa : years;

@@ -25,6 +25,15 @@ std::vector<Event> events_of(const Group& group) {
     for (const double time : curve.times)
       if (!curve.flat() && time > same_date_years && time < horizon) events.push_back({time});
   };
+  // A step reads a local volatility at one time, so it must not span a row at which the table changes.
+  const auto add_nodes = [&](const LocalVol& table) {
+    for (std::size_t i = 0; i < table.times.size(); ++i) {
+      const bool changes = (i > 0 && table.values[i] != table.values[i - 1]) ||
+                           (i + 1 < table.times.size() && table.values[i] != table.values[i + 1]);
+      if (changes && table.times[i] > same_date_years && table.times[i] < horizon)
+        events.push_back({table.times[i]});
+    }
+  };
   for (const Trade* trade : group.trades) {
     events.push_back({trade->maturity});
     for (const double time : trade->contract.schedule.times) events.push_back({time});
@@ -33,6 +42,7 @@ std::vector<Event> events_of(const Group& group) {
   if (group.continuous()) add_bends(market.rate);
   for (const Asset& asset : market.assets) {
     if (group.continuous() || market.assets.size() > 1) add_bends(asset.vol);
+    if (asset.local_vol) add_nodes(*asset.local_vol);
     for (const Dividend& dividend : asset.dividends)
       if (dividend.time <= horizon + same_date_years) events.push_back({dividend.time, true});
   }

@@ -18,28 +18,79 @@ double heston_speed(const Asset& asset, double years) {
   return square(asset.heston->vol_of_vol) / variance_rate(asset, years) + 4 * asset.heston->kappa;
 }
 
-/// The same for a local volatility, from its spread over the prices that paths reach and over time.
-double local_vol_speed(const Asset& asset, double years) {
-  constexpr int points = 8;
-  const double reach = 2 * std::sqrt(asset.variance(0, years));
-  const auto vol = [&](int i, int j) {
-    return asset.local_vol->at(years * i / points, asset.spot * std::exp(reach * (2.0 * j / points - 1)));
-  };
-  double across_prices = 0;
-  double across_time = 0;
-  double level = 1e-300;
-  for (int i = 0; i < points; ++i) {
-    for (int j = 0; j < points; ++j) {
-      across_prices += square(vol(i, j + 1) - vol(i, j));
-      across_time += square(vol(i + 1, j) - vol(i, j));
-      level += square(vol(i, j));
-    }
-  }
-  return (std::sqrt(across_prices / level) + std::sqrt(across_time / level)) * points / 4 / years;
+bool is_constant(const LocalVol& table) {
+  const auto same = [&](double vol) { return vol == table.values[0][0]; };
+  return std::all_of(table.values.begin(), table.values.end(),
+                     [&](const auto& row) { return std::all_of(row.begin(), row.end(), same); });
 }
 
-StepBias model_bias(const Asset& asset, double years) {
-  if (asset.local_vol) return {.linear = 0.5 * local_vol_speed(asset, years)};
+/// How fast a local volatility changes, beside its own size, where paths go.
+struct Roughness {
+  double speed = 0;  ///< As heston_speed, over prices and over time.
+  double ramps = 0;  ///< The mean square of its relative change per year.
+};
+
+/// Every node of the table is a corner of the cells that are summed, so that no feature is passed over.
+Roughness roughness_of(const Setting& setting, const Asset& asset, double years) {
+  const LocalVol& table = *asset.local_vol;
+  if (is_constant(table)) return {};
+  const double deviation = std::sqrt(variance_rate(asset, years) * years);
+  const double carry = setting.market.rate.growth(years) - asset.dividend_yield * years;
+
+  std::vector<double> times;
+  for (int i = 0; i <= 8; ++i) times.push_back(years * i / 8);
+  for (const double time : table.times)
+    if (time > 0 && time < years) times.push_back(time);
+  std::vector<double> moves{carry};  // of the log price
+  for (int j = -12; j <= 12; ++j) moves.push_back(deviation * j / 2);
+  for (const double spot : table.spots)
+    if (spot > 0) moves.push_back(std::log(spot / asset.spot));
+  std::sort(times.begin(), times.end());
+  std::sort(moves.begin(), moves.end());
+
+  // Cells count in full up to 2 standard deviations from the forward's way, then fade as the density does.
+  std::vector<double> weights;
+  std::vector<double> prices{asset.spot * std::exp(moves[0])};
+  for (std::size_t j = 1; j < moves.size(); ++j) {
+    const double gap = std::max({moves[j - 1] - std::max(carry, 0.0), std::min(carry, 0.0) - moves[j], 0.0});
+    weights.push_back(std::min(std::exp(2 - square(gap / deviation) / 2), 1.0));
+    prices.push_back(asset.spot * std::exp(moves[j]));
+  }
+
+  double across_prices = 0;
+  double across_time = 0;
+  double ramps = 0;
+  double level = 1e-300;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    const double span = times[i] - times[i - 1];
+    if (span <= 0) continue;
+    double change = 0;
+    for (std::size_t j = 0; j < weights.size(); ++j) {
+      const double width = moves[j + 1] - moves[j];
+      const double before = table.at(times[i - 1], prices[j]);
+      const double after = table.at(times[i], prices[j]);
+      const double rises = square(table.at(times[i - 1], prices[j + 1]) - before) +
+                           square(table.at(times[i], prices[j + 1]) - after);
+      // A step crosses a narrower cell whole, so that its steepness no longer matters.
+      across_prices += weights[j] * span * rises / 2 / std::max(width, deviation / 64);
+      change += weights[j] * width * square(after - before);
+      level += weights[j] * width * span * (square(before) + square(after)) / 2;
+    }
+    across_time += std::sqrt(change);
+    ramps += change / std::max(span, same_date_years);
+  }
+  const double speed =
+      deviation * std::sqrt(across_prices / level) + across_time * std::sqrt(years / level) / 4;
+  // Only a constant table is exact, however far off the others vary.
+  return {.speed = std::max(speed / years, 1e-12), .ramps = ramps / level};
+}
+
+StepBias model_bias(const Setting& setting, const Asset& asset, double years) {
+  if (asset.local_vol) {
+    // The volatility at a step's middle misses a twelfth of its change squared; a price moves by under half.
+    const Roughness roughness = roughness_of(setting, asset, years);
+    return {.linear = 0.5 * roughness.speed, .quadratic = roughness.ramps / 24};
+  }
   if (!asset.heston) return {};
   const Heston& model = *asset.heston;
   const double speed = heston_speed(asset, years);
@@ -66,7 +117,7 @@ StepBias bridge_bias(const Setting& setting, const Asset& asset, const Trade& tr
   }
   if (!plain) bias.linear += (has_kinks ? 1 : 0.25 + 0.6 * std::sqrt(variance * years)) / years;
   if (asset.heston) bias.linear += (plain ? 0.05 : 0.25) * std::sqrt(heston_speed(asset, years) / years);
-  if (asset.local_vol) bias.linear += 1.6 * local_vol_speed(asset, years);
+  if (asset.local_vol) bias.linear += 1.6 * roughness_of(setting, asset, years).speed;
   return bias;
 }
 }  // namespace
@@ -79,7 +130,7 @@ StepBias step_bias(const Setting& setting, const Trade& trade) {
   StepBias worst;
   if (trade.maturity == 0) return worst;
   for (const Asset& asset : setting.market.assets) {
-    const StepBias model = model_bias(asset, trade.maturity);
+    const StepBias model = model_bias(setting, asset, trade.maturity);
     const StepBias bridge =
         trade.contract.schedule.continuous ? bridge_bias(setting, asset, trade) : StepBias{};
     worst.linear = std::max(worst.linear, model.linear + bridge.linear);
