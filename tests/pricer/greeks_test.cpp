@@ -153,5 +153,28 @@ TEST(Greeks, AreFiniteWithoutVolatilityOrTime) {
   EXPECT_EQ(greek(today, Greek::theta).value, 0);
 }
 
+TEST(Greeks, BumpsStayClearOfATriggerThatIsWatchedToday) {
+  const auto options = sobol(1 << 16, GreekSet::all());
+  const auto knock_out = [&](const std::string& keys) {
+    return price(book_of(one_asset(), call_on_a + "'product': 'barrier', 'knock': 'out', " + keys), options);
+  };
+  EXPECT_EQ(greek(knock_out("'lower': 100.05, 'monitoring': [0, 0.5, 1]"), Greek::delta).value, 0);
+  // At maturity the call pays only above the barrier, so this is a plain call.
+  EXPECT_TRUE(agrees(greek(knock_out("'lower': 99.95, 'monitoring': [0, 1]"), Greek::delta),
+                     std::exp(-0.01) * normal_cdf(0.3)));
+
+  // Merton's down-and-out call, by reflection.
+  const auto formula = [](double spot) {
+    return call_formula({.spot = spot}) - 99.995 / spot * call_formula({.spot = 99.995 * 99.995 / spot});
+  };
+  EXPECT_TRUE(agrees(greek(knock_out("'lower': 99.995, 'monitoring': 'continuous'"), Greek::gamma),
+                     (formula(100.002) + formula(99.998) - 2 * formula(100)) / 4e-6, 1e-6));
+
+  const Book expiring = book_of(one_asset(),
+                                "'product': 'digital', 'underlying': 'A', 'maturity': 0, 'option': 'call', "
+                                "'strike': 100.0005, 'cash': 1");
+  EXPECT_EQ(greek(price(expiring, options), Greek::delta).value, 0);
+}
+
 }  // namespace
 }  // namespace multigrain::pricer

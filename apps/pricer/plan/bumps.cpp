@@ -6,6 +6,8 @@
 namespace multigrain::pricer {
 namespace {
 constexpr double least_reach = 1e-3;
+/// A trigger this close is at today's level, where no bump can avoid it.
+constexpr double same_level = 1e-9;
 
 double level_today(const Setting& setting) {
   if (setting.underlying.combination != Combination::basket) return 1;
@@ -25,11 +27,20 @@ Bumps::Bumps(const Setting& setting, const Trade& trade, const Grid& grid, doubl
       room_(HUGE_VAL) {
   const Schedule& schedule = trade.contract.schedule;
   const auto first = std::upper_bound(schedule.times.begin(), schedule.times.end(), 0.0);
+  const bool watched_today =
+      schedule.continuous || (!schedule.times.empty() && schedule.times[0] <= same_date_years);
+  const auto keep_clear_of = [&](double level) {
+    const double distance = std::abs(level - level_today(setting));
+    if (distance > same_level) room_ = std::min(room_, distance);
+  };
+  // A payoff that settles today may break at any level among its terms.
+  if (trade.maturity <= same_date_years)
+    for (const double term : trade.contract.terms.values) keep_clear_of(term);
   for (const double trigger : trade.contract.triggers) {
     const double distance = std::abs(trigger - level_today(setting));
     if (first != schedule.times.end())
       reach_ = std::min(reach_, std::max(setting.deviation(*first), distance / 2));
-    if (schedule.continuous && distance > least_reach / 10) room_ = std::min(room_, distance);
+    if (watched_today) keep_clear_of(trigger);
   }
   for (const Asset& asset : setting.market.assets) {
     variance_steps_jump_ |= asset.heston.has_value();

@@ -30,7 +30,7 @@ class Bumps {
   double error_;
   bool single_;
   double reach_;
-  double room_;  ///< Between today's level and a barrier that is watched continuously.
+  double room_;  ///< Between today's level and the nearest trigger that is watched today.
   bool variance_steps_jump_ = false;
   bool price_jumps_ = false;
 };
