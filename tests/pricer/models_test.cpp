@@ -163,5 +163,14 @@ TEST(Models, ALocalVolatilityThatVariesOnlyInAWingIsNotExact) {
   EXPECT_GT(price(book, {.paths = 4096}).steps, 50);
 }
 
+// The price is from the sine series of the density between two absorbing barriers.
+TEST(Models, FewStepsPerYearDoNotLetAStepSpanTwoBarriers) {
+  const Book book =
+      book_of("'rate': 0.05, 'assets': [{'name': 'A', 'spot': 100, 'vol': 0.3}]",
+              "'product': 'barrier', 'underlying': 'A', 'maturity': 0.1, 'option': 'call', 'strike': 100, "
+              "'knock': 'out', 'lower': 95, 'upper': 105, 'monitoring': 'continuous'");
+  EXPECT_TRUE(agrees(price(book, {.paths = 1 << 17, .steps_per_year = 12}).price, 0.01292, 1e-5));
+}
+
 }  // namespace
 }  // namespace multigrain::pricer

@@ -33,6 +33,15 @@ double longest_step(const Grid& grid, const Trade& trade) {
   return years;
 }
 
+/// The steps per year that the options ask for in place of `chosen`, but enough for every corridor.
+double steps_with_options(const Group& group, const PricingOptions& options, double chosen) {
+  if (chosen == 0 || !options.steps_per_year) return chosen;
+  double steps = *options.steps_per_year;
+  for (const Trade* trade : group.trades)
+    steps = std::max(steps, corridor_steps_per_year(*group.setting, *trade));
+  return steps;
+}
+
 class GroupPricer {
  public:
   GroupPricer(const Group& group, const PricingOptions& options, Simulator& simulator)
@@ -105,7 +114,7 @@ class GroupPricer {
       steps = std::max(steps, least_steps_per_year(setting_, *trade));
       if (!step_bias(setting_, *trade).none()) steps = std::max(steps, steps_for_bias_);
     }
-    return steps > 0 ? options_.steps_per_year.value_or(steps) : 0;
+    return steps_with_options(part, options_, steps);
   }
 
   /// A trial on coarse steps predicts each trade's error. Its seed is fixed, so that seeds share their steps.
@@ -224,8 +233,8 @@ Job typical_job(const Book& book, const PricingOptions& options) {
     for (const Trade* trade : group.trades)
       steps = std::max(steps, least_steps_per_year(*group.setting, *trade));
     on_behalf_of(*group.trades[0], [&] {
-      Job job = price_job(group, make_grid(group, steps > 0 ? options.steps_per_year.value_or(steps) : 0),
-                          options.sampling);
+      Job job =
+          price_job(group, make_grid(group, steps_with_options(group, options, steps)), options.sampling);
       if (!costliest || job.asset_steps_per_path > costliest->asset_steps_per_path)
         costliest = std::move(job);
     });

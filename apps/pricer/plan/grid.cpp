@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pricer/plan/step_bias.hpp"
+
 namespace multigrain::pricer {
 namespace {
 /// Inverting the Poisson distribution in single precision needs a small mean.
@@ -56,6 +58,13 @@ std::vector<Event> events_of(const Group& group) {
   }
   return merged;
 }
+
+const char* way_to_fewer_steps(const Group& group) {
+  for (const Trade* trade : group.trades)
+    if (corridor_steps_per_year(*group.setting, *trade) * group.horizon() > most_steps)
+      return "the barriers are too close to watch continuously, so widen them or list monitoring dates";
+  return "use fewer dates, or lower --steps-per-year";
+}
 }  // namespace
 
 int Grid::step_at(double date) const {
@@ -87,8 +96,8 @@ Grid make_grid(const Group& group, double steps_per_year) {
   for (const Event& event : events_of(group)) {
     const double count = std::max(std::ceil((event.time - from) * steps_per_year - 1e-6), 1.0);
     if (grid.size() + count > most_steps)
-      throw InputError(fmt::format(
-          "a path would have over {} steps; use fewer dates, or lower --steps-per-year", most_steps));
+      throw InputError(
+          fmt::format("a path would have over {} steps; {}", most_steps, way_to_fewer_steps(group)));
     if (grid.first_date == 0) grid.first_date = event.time;
     const double start = from;
     for (int i = 1; i <= count; ++i) {

@@ -140,9 +140,13 @@ StepBias step_bias(const Setting& setting, const Trade& trade) {
 }
 
 double least_steps_per_year(const Setting& setting, const Trade& trade) {
-  if (trade.maturity == 0) return 0;
-  double least = step_bias(setting, trade).none() ? 0 : std::max(8 / trade.maturity, 4.0);
-  if (trade.contract.corridor == 0) return least;
+  const double least = step_bias(setting, trade).none() ? 0 : std::max(8 / trade.maturity, 4.0);
+  return std::max(least, corridor_steps_per_year(setting, trade));
+}
+
+double corridor_steps_per_year(const Setting& setting, const Trade& trade) {
+  if (trade.maturity == 0 || trade.contract.corridor == 0) return 0;
+  double least = 0;
   // A bridge spans a corridor of 6 standard deviations with a chance near 1e-8.
   constexpr int pieces = 64;
   const double piece = trade.maturity / pieces;

@@ -23,4 +23,7 @@ StepBias step_bias(const Setting& setting, const Trade& trade);
 /// needed.
 double least_steps_per_year(const Setting& setting, const Trade& trade);
 
+/// The fewest at which no step spans two barriers, which no option lowers. 0 without two barriers.
+double corridor_steps_per_year(const Setting& setting, const Trade& trade);
+
 }  // namespace multigrain::pricer
