@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "common/entry.hpp"
@@ -44,6 +46,28 @@ bool warn_about(app::Run& run, const Book& book, const BookResult& result, Affec
   return true;
 }
 
+/// When the second moment of a Heston price becomes infinite: the blow-up of its Riccati equation.
+double explosion_years(const Heston& model) {
+  const double pull = 2 * model.rho * model.vol_of_vol - model.kappa;
+  const double discriminant = pull * pull - 2 * model.vol_of_vol * model.vol_of_vol;
+  const double root = std::sqrt(std::abs(discriminant));
+  if (discriminant < 0) return 2 * std::atan2(root, pull) / root;
+  if (pull <= 0) return HUGE_VAL;
+  return root > 0 ? 2 * std::atanh(root / pull) / root : 2 / pull;
+}
+
+/// Whether it is a call whose spread may come from paths too rare to be drawn.
+bool has_heavy_tail(const Market& market, const Trade& trade) {
+  constexpr double most_variance = 4;
+  const auto heavy = [&](int i) {
+    const Asset& asset = market.assets[i];
+    return asset.variance(0, trade.maturity) > most_variance ||
+           (asset.heston && explosion_years(*asset.heston) <= trade.maturity);
+  };
+  const std::vector<int>& assets = trade.underlying.assets;
+  return trade.contract.proxy.sign > 0 && std::any_of(assets.begin(), assets.end(), heavy);
+}
+
 app::Status judge(app::Run& run, const Book& book, const BookResult& result, const PricingOptions& options) {
   warn_about(
       run, book, result,
@@ -52,6 +76,12 @@ app::Status judge(app::Run& run, const Book& book, const BookResult& result, con
       },
       options.steps_per_year ? "the time steps' bias may exceed the standard error; raise --steps-per-year"
                              : "the error given is that of the time steps; --steps-per-year sets finer ones");
+  warn_about(
+      run, book, result,
+      [&](const TradeResult& trade) {
+        return has_heavy_tail(book.market, book.trades[&trade - result.trades.data()]);
+      },
+      "the underlying has a heavy tail, so the price may be off by many standard errors");
   const bool missed = warn_about(
       run, book, result, [](const TradeResult& trade) { return !trade.reached_target; },
       "the target error is out of reach within --max-paths, the precision and the time steps");

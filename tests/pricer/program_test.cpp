@@ -107,5 +107,24 @@ TEST(Program, PrintsNoPriceThatIsNotFinite) {
   EXPECT_THAT(outcome.err, HasSubstr("trade 't': a path left the range"));
 }
 
+// Integrating its Riccati equation, this model's second moment is infinite from 1.6 years on.
+TEST(Program, WarnsOfHeavyTails) {
+  const test::Scratch scratch;
+  const auto warnings = [&](const std::string& model, const std::string& years) {
+    const std::string book = scratch.write(
+        "book.json", R"({"market": {"rate": 0, "assets": [{"name": "A", "spot": 8, )" + model +
+                         R"(}]}, "trades": [{"id": "t", "product": "vanilla", "underlying": "A", )" +
+                         R"("option": "call", "strike": 6, "maturity": )" + years + "}]}");
+    const test::Outcome outcome = run_pricer(book, {"--paths", "64"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.err;
+  };
+  const std::string heston =
+      R"("heston": {"v0": 0.04, "theta": 0.04, "kappa": 0.5, "vol_of_vol": 1, "rho": 0.7})";
+  EXPECT_THAT(warnings(heston, "1.7"), HasSubstr("heavy tail"));
+  EXPECT_THAT(warnings(heston, "1.5"), testing::Not(HasSubstr("heavy tail")));
+  EXPECT_THAT(warnings(R"("vol": 1)", "30"), HasSubstr("heavy tail"));
+}
+
 }  // namespace
 }  // namespace multigrain::pricer
