@@ -11,6 +11,8 @@ constexpr double step_share = 0.3;
 constexpr double iteration_share = 0.1;
 /// The default atol is this part of rtol times the size of a species.
 constexpr double absolute_share = 0.01;
+/// A size that is too large spoils the answer, whereas one that is too small costs a few steps as it grows.
+constexpr double trust_in_guesses = 1e-9;
 
 constexpr double first_step_share = 1e-4;
 constexpr int most_failures = 50;
@@ -35,7 +37,7 @@ void Integrator::start(std::span<const double> initial) {
   workspace.domain.upload(workspace.backend, initial, history_[0]);
   Progress progress{
       .control = {.epoch = case_.start},
-      .sizes = expected_sizes(workspace, initial, switches_),
+      .sizes = expected_sizes(workspace, initial, switches_, trust_in_guesses),
       .lowest = std::vector<double>(count),
       .initial_masses = masses_in_water(),
       .masses = std::vector<double>(static_cast<std::size_t>(history_depth) * count * budget_terms)};
@@ -97,13 +99,17 @@ std::optional<Breakdown> Integrator::advance() {
       control.elapsed == 0) {
     control.start_afresh(first_step_share * std::min(case_.max_step, switches_[next_switch_].time - time()));
   }
-  const bool crawls = stalled();
+  const bool crawls = stalled() && !raise_guessed_sizes();
   for (int failures = 1;; ++failures) {
     const Verdict verdict = crawls ? Verdict::inaccurate : attempt(failures);
     if (verdict == Verdict::accepted) return {};
     ++(verdict == Verdict::unsolved ? progress_.unsolved_steps : progress_.rejected_steps);
     const bool too_short = control.step < 1e-13 * control.elapsed || control.step < 1e-250;
     if (failures < most_failures && !too_short && !crawls) continue;
+    if (!crawls && raise_guessed_sizes()) {
+      failures = 0;
+      continue;
+    }
     return locate_breakdown(
         system_, history_[crawls ? 1 : 0], tried_time_, absolute_tolerances(),
         crawls ? "the steps have collapsed, as when a rate jumps with a concentration (if "
@@ -111,6 +117,23 @@ std::optional<Breakdown> Integrator::advance() {
         : verdict == Verdict::unsolved ? "the iteration does not converge at any usable step"
                                        : "the solution changes too abruptly for any usable step");
   }
+}
+
+/// A species that appears abruptly, at no known switch, cannot be followed from a tiny size. This moves such
+/// sizes towards their whole guesses, and is false if none has room left.
+bool Integrator::raise_guessed_sizes() {
+  const Workspace& workspace = system_.workspace();
+  const std::vector<double> guesses =
+      expected_sizes(workspace, workspace.domain.download(workspace.backend, history_[0]), switches_, 1);
+  bool raised = false;
+  for (int s = 0; s < case_.species_count(); ++s) {
+    double& size = progress_.sizes[s];
+    if (case_.species[s].atol || guesses[s] <= 2 * size) continue;
+    size = std::min(1024 * size, guesses[s]);
+    raised = true;
+  }
+  if (raised) system_.set_absolute_tolerances(absolute_tolerances());
+  return raised;
 }
 
 /// A rate that jumps with a concentration can hold the steps tiny without ever failing outright. True if they

@@ -73,6 +73,7 @@ class Integrator {
   void record_extremes(std::span<const double> extremes);
   void record_budget(const StepControl::Corrector& corrector, const std::vector<double>& loads);
   [[nodiscard]] bool stalled();
+  bool raise_guessed_sizes();
 
   LocalSystem& system_;
   Sources& sources_;

@@ -60,15 +60,13 @@ Course course_in_cells(const Workspace& workspace, Expr value, const Cells& cell
 }  // namespace
 
 std::vector<double> expected_sizes(const Workspace& workspace, std::span<const double> initial,
-                                   std::span<const Switch> switches) {
+                                   std::span<const Switch> switches, double trust) {
   const Case& problem = workspace.problem;
   const Subdomain& domain = workspace.domain;
   std::vector<double> sizes;
   for (int s = 0; s < problem.species_count(); ++s) {
     const Species& species = problem.species[s];
-    double size =
-        std::max(largest_magnitude(initial.subspan(s * domain.owned_cells(), domain.owned_cells())),
-                 discount * course_in_cells(workspace, species.load, domain.owned(), switches).integral);
+    double size = discount * course_in_cells(workspace, species.load, domain.owned(), switches).integral;
     for (int face = 0; face < 6; ++face) {
       const int axis = face / 2, side = face % 2;
       Cells ghosts = domain.owned();
@@ -86,12 +84,15 @@ std::vector<double> expected_sizes(const Workspace& workspace, std::span<const d
   }
 
   double smallest = HUGE_VAL;
-  for (double& size : sizes) {
-    size = global_max(domain.comm(), size);
-    if (size > 0) smallest = std::min(smallest, size);
+  for (int s = 0; s < problem.species_count(); ++s) {
+    const double present = global_max(
+        domain.comm(), largest_magnitude(initial.subspan(s * domain.owned_cells(), domain.owned_cells())));
+    const double guess = global_max(domain.comm(), sizes[s]);
+    if (present > 0 || guess > 0) smallest = std::min(smallest, std::max(present, guess));
+    sizes[s] = std::max(present, trust * guess);
   }
   // A product of reactions.
-  std::replace(sizes.begin(), sizes.end(), 0.0, smallest < HUGE_VAL ? discount * smallest : 1e-15);
+  std::replace(sizes.begin(), sizes.end(), 0.0, trust * (smallest < HUGE_VAL ? discount * smallest : 1e-15));
   return sizes;
 }
 

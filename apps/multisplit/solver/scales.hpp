@@ -5,9 +5,10 @@
 
 namespace multigrain::multisplit {
 
-/// Collective. For each species, a positive size that its concentration will at least come near, from its
-/// initial values, boundary values and loads. `initial` holds the owned values, species by species.
+/// Collective. For each species, a positive size: its largest value in `initial`, which holds the owned
+/// values species by species, or else `trust` times a guess from boundary values, loads and the other
+/// species.
 std::vector<double> expected_sizes(const Workspace& workspace, std::span<const double> initial,
-                                   std::span<const Switch> switches);
+                                   std::span<const Switch> switches, double trust);
 
 }  // namespace multigrain::multisplit
