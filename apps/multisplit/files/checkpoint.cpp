@@ -52,6 +52,24 @@ std::array<std::pair<std::string, std::string>, 2> identity_of(const Case& probl
                                 fmt::join(mesh.high, ", "))}}};
 }
 
+/// The same, but a file need not have these.
+std::array<std::pair<std::string, std::string>, 2> units_of(const Case& problem) {
+  const TimeUnits& time = problem.time_units;
+  return {{{"time_units", fmt::format("{} s{}", time.unit_s,
+                                      time.dated ? fmt::format(" from Unix time {}", time.origin_s) : "")},
+           {"grid_units", problem.length_units}}};
+}
+
+/// A file with the attribute "land" has the variable "water", unless all its cells are water.
+void check_same_land(const NetcdfReader& file, const Workspace& workspace) {
+  if (file.text("", "land").empty()) return;
+  const Case& problem = workspace.problem;
+  const std::vector<double> water = workspace.owned_values(problem.water, problem.start);
+  if (water != (file.has("water") ? read_owned(file, "water", workspace.domain, {})
+                                  : std::vector<double>(water.size(), 1)))
+    file.refuse("written with other cells as land; restart with the same grid.water");
+}
+
 std::string probes_of(const Case& problem) {
   std::string text;
   for (const Site& probe : problem.probes) text += fmt::format("({})", fmt::join(probe.at, ", "));
@@ -115,6 +133,9 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
   file.attribute(file.global, "multigrain_checkpoint", "multisplit");
   file.attribute(file.global, "multigrain_format", checkpoint_format, Type::int32);
   for (const auto& [name, text] : identity_of(problem)) file.attribute(file.global, name, text);
+  for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
+  const bool has_land = !problem.water.is(1);
+  file.attribute(file.global, "land", std::string(has_land ? "where water is 0" : "none"));
   file.attribute(file.global, "probes", probes_of(problem));
   each_scalar(checkpoint.progress, [&](const std::string& name, auto value) {
     file.attribute(file.global, name, static_cast<double>(value));
@@ -126,12 +147,15 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
           file.variable(name, Type::float64, {file.dimension(name + "_count", std::ssize(*list))}), list);
   }
   const int layers = file.dimension("layer", known + 1);
-  const int state = file.variable(
-      "state", Type::float64,
-      define_grid(file, problem.mesh, {layers, file.dimension("species", problem.species_count())}));
+  const std::vector<int> axes =
+      define_grid(file, problem.mesh, {layers, file.dimension("species", problem.species_count())});
+  const int water = has_land ? file.variable("water", Type::float64, {axes[2], axes[3], axes[4]}) : -1;
+  const int state = file.variable("state", Type::float64, axes);
   const int checksum = file.variable("checksum", Type::float64, {file.dimension("checksum_halves", 2)});
 
   for (const auto& [variable, list] : lists) write_whole(file, variable, domain, *list);
+  if (has_land)
+    write_owned(file, water, domain, {}, workspace.owned_values(problem.water, problem.start).data());
   std::uint64_t sum = domain.grid().rank() == 0 ? hash_of_rest(checkpoint) : 0;
   for (int layer = 0; layer <= known; ++layer) {
     const auto values =
@@ -161,6 +185,17 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
       file.refuse(fmt::format("written for the {} {}, not {}; restart with the same case and size", name,
                               app::printable(file.text("", name)), text));
   }
+  for (const auto& [name, text] : units_of(problem)) {
+    if (const std::string stored = file.text("", name); !stored.empty() && stored != text)
+      file.refuse(fmt::format("its {} are {}, not {}; restart with the same units", name,
+                              app::printable(stored), app::printable(text)));
+  }
+  check_same_land(file, workspace);
+  const std::string probes = file.text("", "probes");
+  if (probes != probes_of(problem) && probes != "none" && !problem.probes.empty())
+    file.refuse(
+        "its probes differ from the case's, so their series would be lost; restart with the same probes in "
+        "the same order, or with none");
 
   const auto demand = [&](bool sound) {
     if (!sound) file.refuse(damaged_checkpoint);
@@ -200,7 +235,7 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
   } else {
     std::fill(checkpoint.progress.masses.begin(), checkpoint.progress.masses.end(), 0.0);
   }
-  if (file.text("", "probes") != probes_of(problem)) checkpoint.probes = {};
+  if (probes != probes_of(problem)) checkpoint.probes = {};
   return checkpoint;
 }
 

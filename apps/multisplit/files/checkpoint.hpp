@@ -15,7 +15,7 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
 
 struct Checkpoint {
   Progress progress;
-  ProbeSeries probes;  ///< Empty if the case now has other probes.
+  ProbeSeries probes;  ///< Empty if the case has no probes, or had none.
   /// This rank's part of a sum that is 0, modulo 2^64, if the file is whole.
   std::uint64_t imbalance = 0;
 };

@@ -117,7 +117,8 @@ void FieldOutput::check_continues(const Case& problem, const std::string& path) 
   for (const Species& species : problem.species) {
     const auto dimensions =
         earlier.has(species.name) ? earlier.dimensions(species.name) : std::vector<NetcdfReader::Dimension>{};
-    bool fits = dimensions.size() == 4 && earlier.has("time");
+    bool fits = dimensions.size() == 4 && earlier.has("time") &&
+                earlier.text("time", "units") == cf_units(problem.time_units);
     for (int axis = 0; axis < 3; ++axis)
       fits = fits && dimensions[3 - axis].length == problem.mesh.cells[axis];
     if (!fits)
