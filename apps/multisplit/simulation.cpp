@@ -19,6 +19,25 @@ std::size_t count_until(const std::vector<double>& times, double time) {
   return std::upper_bound(times.begin(), times.end(), time) - times.begin();
 }
 
+/// Looks beyond this rank's cells only if they are all land.
+bool has_water(const Workspace& workspace) {
+  const Case& problem = workspace.problem;
+  if (problem.water.is_constant()) return !problem.water.is(0);
+  const auto any_wet = [](const std::vector<double>& water) {
+    return std::find(water.begin(), water.end(), 1.0) != water.end();
+  };
+  if (any_wet(workspace.owned_values(problem.water, problem.start))) return true;
+  const auto& cells = problem.mesh.cells;
+  std::vector<double> sheet(cells[0] * cells[2]);
+  for (Index j = 0; j < cells[1]; ++j) {
+    sample(problem, problem.water, problem.start, {0, j, 0},
+           {.end = {static_cast<int>(cells[0]), 1, static_cast<int>(cells[2])}},
+           {.data = sheet.data(), .z_stride = cells[0]});
+    if (any_wet(sheet)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Simulation::Simulation(const Case& problem, const Discretisation& discrete, const Subdomain& domain,
@@ -32,6 +51,8 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
       probes_(workspace_, system_.state()),
       splitting_(system_),
       integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))) {
+  if (domain.grid().rank() == 0 && !has_water(workspace_))
+    throw InputError(problem.file + ": grid.water: every cell is land; expected at least 0.5 in some cell");
   check_coefficients();
   if (options_.restart.empty()) {
     for (int s = 0; s < problem.species_count(); ++s) {
@@ -175,8 +196,10 @@ std::vector<double> Simulation::state() const {
 Results Simulation::finish() {
   const MPI_Comm comm = workspace_.domain.comm();
   const bool cut_short = results_.ending == Ending::stopped || results_.ending == Ending::interrupted;
+  // The step that passes the time to stop at may be the last of the run.
+  const bool wants_checkpoint = cut_short || integrator_.time() >= options_.stop_at;
   const std::string checkpoint =
-      cut_short && options_.checkpoint.empty() ? options_.rescue : options_.checkpoint;
+      wants_checkpoint && options_.checkpoint.empty() ? options_.rescue : options_.checkpoint;
   if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
     output_->write(integrator_.time(), state());
   // The last periodic checkpoint is of more use than the state on the brink of a breakdown.

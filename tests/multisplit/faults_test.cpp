@@ -1,4 +1,5 @@
 // Faults that users of similar programs have reported. Those that need several ranks are in layouts_test.cpp.
+#include <numbers>
 #include <numeric>
 
 #include "solve.hpp"
@@ -156,6 +157,98 @@ TEST(Breakdowns, NameTheTimePlaceAndSpecies) {
     EXPECT_NEAR(results.progress.control.time(), time, 0.01) << rate;
     EXPECT_EQ(results.breakdown->place[0], 3.5) << rate;
     EXPECT_EQ(results.breakdown->species, 1) << rate;
+  }
+}
+
+TEST(Breakdowns, NameTheSpeciesWhoseForcingIsNotANumber) {
+  const std::string lake =
+      "grid = { size = [10, 1, 1], x = [0, 10] }\ntime = { end = 2 }\ndiffusivity = { x = 1 }\n"
+      "species = [{ name = 'A', initial = 1 }, { name = 'B' }]\n";
+  const std::pair<const char*, const char*> cases[] = {
+      {"load = [{ species = 'B', at = [9.5, 0.5, 0.5], rate = 'sqrt(1 - t)' }]", "a load"},
+      {"load = [{ species = 'B', rate = 'sqrt(10.5 - x - t)' }]", "a load"},
+      {"boundary = { x_max = { type = 'fixed', values = { B = 'sqrt(1 - t)' } } }", "a boundary value"}};
+  for (const auto& [forcing, cause] : cases) {
+    const Results results = solve(lake + forcing).results;
+    ASSERT_EQ(results.ending, Ending::broke_down) << forcing;
+    EXPECT_THAT(results.breakdown->cause, HasSubstr(cause));
+    EXPECT_EQ(results.breakdown->species, 1) << forcing;
+    EXPECT_EQ(results.breakdown->place[0], 9.5) << forcing;
+  }
+}
+
+TEST(AutomaticTolerances, IgnoreAnUnrelatedSpeciesAndALaterInflow) {
+  const Solved grown = solve(R"toml(
+    time = { end = 10 }
+    species = [{ name = "N", initial = 1e6 }, { name = "A" }]
+    reaction = [{ equation = "-> A", rate = "1e-6 + A" }]
+  )toml");
+  EXPECT_NEAR(grown.field[1] / (1e-6 * std::expm1(10)), 1, 2e-3);
+  const Solved decayed = solve(R"toml(
+    time = { end = 20 }
+    flow = { u = "t > 19" }
+    boundary = { x = { type = "outflow", values = { A = "1e6 * (t > 19)" } } }
+    species = [{ name = "A", initial = 1 }]
+    reaction = [{ equation = "A ->", k = 5 }]
+    probe = [{ at = [0.5, 0.5, 0.5] }]
+    output = { probe_times = [0.4] }
+  )toml");
+  EXPECT_NEAR(decayed.probe(0, 0, 0), std::exp(-2), 1e-4);
+}
+
+TEST(AutomaticTolerances, LetASpeciesAppearAtNoKnownSwitch) {
+  for (const char* source : {"reaction = [{ equation = '-> B', rate = 'A * (t > 2 * x)' }]",
+                             "load = [{ species = 'B', rate = 't > 2 * x' }]"}) {
+    const Solved solved =
+        solve(std::string("time = { end = 3 }\nspecies = [{ name = 'A', initial = 1 }, { name = 'B' }]\n") +
+              source);
+    EXPECT_NEAR(solved.field[1], 2, 1e-4) << source;
+  }
+}
+
+TEST(TransportFaults, ShortAndFrequentPulsesKeepTheirMass) {
+  const auto added = [](const std::string& end, const std::string& rate) {
+    return solve("time = { end = " + end +
+                 " }\nspecies = [{ name = 'A' }]\nload = [{ species = 'A', rate = '" + rate + "' }]")
+        .field[0];
+  };
+  EXPECT_NEAR(added("864000", "(t - 50000)^2 < 25"), 10, 1e-6);
+  EXPECT_NEAR(added("700", "sin(2 * pi * t) > 0.95"), 700 * std::acos(0.95) / std::numbers::pi, 1e-6);
+  EXPECT_NEAR(added("3000", "sin(2 * pi * t) > 0"), 1500, 1e-5);
+}
+
+const std::string small_pond = R"toml(
+  grid = { size = [10, 1, 1], water = "x < 0.8" }
+  time = { end = 10 }
+  species = [{ name = "A", initial = 1 }]
+  probe = [{ at = [0.2, 0.5, 0.5] }]
+)toml";
+
+TEST(Checkpoints, AreWrittenForAStopInTheLastStepAndRefuseOtherLandUnitsOrProbes) {
+  const test::Scratch scratch;
+  Setting stop;
+  stop.options.rescue = scratch.path("pond.nc");
+  stop.options.stop_at = 9.999999;
+  solve(small_pond, stop);
+  const Setting restart{.options = {.restart = stop.options.rescue}};
+  EXPECT_EQ(solve(edited(small_pond, "end = 10", "end = 20"), restart).results.probes.times,
+            (std::vector<double>{0, 10, 20}));
+  const auto refused = [&](const std::string& from, const std::string& to) {
+    return test::refusal_of([&] { return solve(edited(small_pond, from, to), restart); });
+  };
+  EXPECT_THAT(refused("x < 0.8", "x < 0.5"), HasSubstr("grid.water"));
+  EXPECT_THAT(refused("x < 0.8", "1"), HasSubstr("grid.water"));
+  EXPECT_THAT(refused("end = 10", "end = 10, units = 'days'"), HasSubstr("same units"));
+  EXPECT_THAT(refused("probe = [", "probe = [{ at = [0.1, 0.5, 0.5] }, "), HasSubstr("same probes"));
+}
+
+TEST(TransportFaults, AGridWithoutWaterIsRefused) {
+  for (const std::string water : {"0", "'x > 2'"}) {
+    EXPECT_THAT(test::refusal_of([&] {
+                  return solve("grid = { size = [4, 2, 2], water = " + water +
+                               " }\ntime = { end = 1 }\nspecies = [{ name = 'A' }]");
+                }),
+                HasSubstr("every cell is land"));
   }
 }
 

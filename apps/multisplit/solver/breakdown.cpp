@@ -2,19 +2,56 @@
 
 #include <multigrain/core/wire.hpp>
 
+#include "multisplit/solver/sources.hpp"
+
 namespace multigrain::multisplit {
 namespace {
 
+/// What is not a finite number. A later one can be the cause of an earlier one.
+enum Flaw { no_flaw, bad_rate, bad_load, bad_boundary };
+constexpr std::array<const char*, 4> flawed_things{"", "a reaction rate", "a load", "a boundary value"};
+
 struct Suspect {
-  bool bad_rate = false;
+  int flaw = no_flaw;
   double movement = -1;
   Point place{};
   int species = 0;
 
   bool operator<(const Suspect& other) const {
-    return std::pair(bad_rate, movement) < std::pair(other.bad_rate, other.movement);
+    return std::pair(flaw, movement) < std::pair(other.flaw, other.movement);
   }
 };
+
+/// An owned cell of water that gets a load or a boundary value which is not a number, if there is one.
+Suspect flawed_forcing(const Workspace& workspace, const std::vector<double>& water, double time) {
+  const Case& problem = workspace.problem;
+  const Mesh& mesh = problem.mesh;
+  for (const PointLoad& load : problem.point_loads) {
+    if (!std::isfinite(TimeTape(problem, {&load.rate, 1}).at(time)[0]))
+      return {bad_load, 0, mesh.centre(cell_of_site(problem, load.site)), load.species};
+  }
+  for (int s = 0; s < problem.species_count(); ++s) {
+    const std::vector<double> loads = workspace.owned_values(problem.species[s].load, time);
+    for (Index n = 0; n < std::ssize(loads); ++n) {
+      if (water[n] != 0 && !std::isfinite(loads[n]))
+        return {bad_load, 0, mesh.centre(workspace.domain.cell_at(n)), s};
+    }
+    for (int face = 0; face < 6; ++face) {
+      const int axis = face / 2, side = face % 2;
+      const Expr outside = problem.species[s].outside[axis][side];
+      if (outside.is(0)) continue;
+      const std::vector<double> values =
+          workspace.owned_values(problem.graph->shifted(outside, along(axis, side == 0 ? -2 : 2)), time);
+      for (Index n = 0; n < std::ssize(values); ++n) {
+        if (water[n] == 0 || std::isfinite(values[n])) continue;
+        const auto cell = workspace.domain.cell_at(n);
+        if (cell[axis] == (side == 0 ? 0 : mesh.cells[axis] - 1))
+          return {bad_boundary, 0, mesh.centre(cell), s};
+      }
+    }
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -34,13 +71,14 @@ Breakdown locate_breakdown(LocalSystem& system, const Storage& previous, double 
   const auto before = domain.download(workspace.backend, previous);
   const auto water = workspace.owned_values(problem.water, time);
 
-  Suspect worst;
+  Suspect worst = flawed_forcing(workspace, water, time);
   for (Index n = 0; n < std::ssize(rates); ++n) {
     const int species = static_cast<int>(n / domain.owned_cells());
     const double movement = std::abs(after[n] - before[n]) /
                             (absolute_tolerances[species] + problem.solver.rtol * std::abs(before[n]));
-    const Suspect suspect{!std::isfinite(rates[n]), std::isnan(movement) ? HUGE_VAL : movement,
-                          problem.mesh.centre(domain.cell_at(n)), species};
+    const Suspect suspect{std::isfinite(rates[n]) ? no_flaw : bad_rate,
+                          std::isnan(movement) ? HUGE_VAL : movement, problem.mesh.centre(domain.cell_at(n)),
+                          species};
     if (water[n % domain.owned_cells()] != 0) worst = std::max(worst, suspect);
   }
   Suspect overall;
@@ -48,8 +86,9 @@ Breakdown locate_breakdown(LocalSystem& system, const Storage& previous, double 
     wire::unpack(bytes, worst);
     overall = std::max(overall, worst);
   }
-  return {overall.bad_rate ? "a reaction rate is not a finite number" : cause, overall.place,
-          overall.species};
+  return {
+      overall.flaw == no_flaw ? cause : flawed_things[overall.flaw] + std::string(" is not a finite number"),
+      overall.place, overall.species};
 }
 
 }  // namespace multigrain::multisplit

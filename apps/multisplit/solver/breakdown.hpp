@@ -11,8 +11,9 @@ struct Breakdown {
   int species = 0;
 };
 
-/// Collective. After a failed step from `previous` to `time`, finds a reaction rate that is not a number, or
-/// else the unknown that moved furthest, which it reports with `cause`. Overwrites the system's psi.
+/// Collective. After a failed step from `previous` to `time`, finds a load, boundary value or reaction rate
+/// that is not a number, or else the unknown that moved furthest, which it reports with `cause`. Overwrites
+/// the system's psi.
 Breakdown locate_breakdown(LocalSystem& system, const Storage& previous, double time,
                            const std::vector<double>& absolute_tolerances, const std::string& cause);
 
