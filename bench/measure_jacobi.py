@@ -52,7 +52,7 @@ def network_rows(repeats: int) -> Rows:
         "--map-by",
         "node",
     ]
-    flags = ["--device", "cpu", "--threads", 1, "--size", "1024x1024", "--iterations", 1280]
+    flags = ["--device", "cpu", "--threads", 1, "--size", "2048x2048", "--iterations", 640]
     cases = list(product(["1", "auto"], ["sync", "async", "persistent"]))
     commands = [cluster + driver("jacobi", *flags, "--depth", depth, "--comm", comm) for depth, comm in cases]
     records = median_records(commands, repeats)

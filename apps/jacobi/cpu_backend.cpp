@@ -45,9 +45,12 @@ class CpuBackend final : public Backend {
 #pragma omp parallel for schedule(dynamic) num_threads(threads_) if (tiles_.size() > 1)
     for (const Rect& tile : tiles_) {
       const int thread = omp_get_thread_num();
-      with_isa(isa_, [&](auto isa) { sweep_tile<isa()>(pass, tile, workspace(thread)); });
+      const bool polls = thread == 0 && poll && !failure;
       try {
-        if (thread == 0 && poll && !failure) poll();
+        with_isa(isa_, [&](auto isa) {
+          sweep_tile<isa()>(pass, tile, workspace(thread), polls ? &poll : nullptr);
+        });
+        if (polls) poll();
       } catch (...) {
         failure = std::current_exception();
       }

@@ -3,6 +3,8 @@
 
 #include <multigrain/core/simd.hpp>
 
+#include <functional>
+
 #include "jacobi/pass.hpp"
 
 namespace multigrain::jacobi {
@@ -28,9 +30,10 @@ struct CpuStrip {
 inline constexpr Index cpu_workspace_bytes =
     3 * (2 * Pass::most_sweeps + 2 * CpuStrip::group) * (CpuStrip::row_bytes + 128);
 
-/// Writes `tile`, which lies within the useful columns of one strip that starts on a cache line.
+/// Writes `tile`, which lies within the useful columns of one strip that starts on a cache line. `poll`,
+/// unless null, is called after every few hundred thousand updates.
 template <Isa isa>
-void sweep_tile(const Pass& pass, const Rect& tile, void* workspace);
+void sweep_tile(const Pass& pass, const Rect& tile, void* workspace, const std::function<void()>* poll);
 
 inline constexpr Index cpu_defect_columns = 1024;
 

@@ -43,9 +43,10 @@ class Strip {
     x_ = tile.x0 / shape.line * shape.line - shape.margin;
   }
 
-  MULTIGRAIN_INLINE void stream() {
+  MULTIGRAIN_INLINE void stream(const std::function<void()>* poll) {
     const int sweeps = pass_.sweeps;
     const Real shrink = accelerated ? 1 : shrink_factor<Real>(sweeps);
+    int unpolled = 0;
     int head = 0;  // the slot of row y before any sweep; sweep s leaves that row s + 1 slots back
     for (Index y = tile_.y0 - sweeps; y < tile_.y1 + sweeps; y += group, head = wrap(head + group)) {
       for (int r = 0; r < group; ++r) load(y + r, wrap(head + r));
@@ -54,6 +55,11 @@ class Strip {
         if (first + group > tile_.y0 - (sweeps - 1 - s)) sweep(s, first, wrap(head - 2 * s - 2), ahead(y, s));
       }
       for (int r = 0; r < group; ++r) store(y - sweeps + r, wrap(head - 2 * sweeps + r), shrink);
+      unpolled += sweeps + 4;  // a group's way in and out costs about as much as four sweeps
+      if (poll != nullptr && unpolled >= 256) {
+        (*poll)();
+        unpolled = 0;
+      }
     }
   }
 
@@ -197,23 +203,25 @@ class Strip {
 };
 
 template <class Real>
-MULTIGRAIN_INLINE void sweep_in(const Pass& pass, const Rect& tile, void* workspace) {
+MULTIGRAIN_INLINE void sweep_in(const Pass& pass, const Rect& tile, void* workspace,
+                                const std::function<void()>* poll) {
   if (pass.steps != nullptr)
-    Strip<Real, true>(pass, tile, workspace).stream();
+    Strip<Real, true>(pass, tile, workspace).stream(poll);
   else
-    Strip<Real, false>(pass, tile, workspace).stream();
+    Strip<Real, false>(pass, tile, workspace).stream(poll);
 }
 
 }  // namespace
 
 template <>
-MULTIGRAIN_SIMD_ENTRY void sweep_tile<compiled_isa>(const Pass& pass, const Rect& tile, void* workspace) {
+MULTIGRAIN_SIMD_ENTRY void sweep_tile<compiled_isa>(const Pass& pass, const Rect& tile, void* workspace,
+                                                    const std::function<void()>* poll) {
   if ((pass.sheet.kinds_in(tile) & Sheet::has_free) == 0)
     return;  // every copy holds the fixed values already
   if (pass.single)
-    sweep_in<float>(pass, tile, workspace);
+    sweep_in<float>(pass, tile, workspace, poll);
   else
-    sweep_in<double>(pass, tile, workspace);
+    sweep_in<double>(pass, tile, workspace, poll);
 }
 
 }  // namespace multigrain::jacobi

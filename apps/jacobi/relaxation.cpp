@@ -116,7 +116,8 @@ void Relaxation::exchange_and_sweep(const Pass& pass, const Rect& area) {
     sweep(pass, {area});
     return;
   }
-  sweep(pass, {inner}, [&] { pending.progress(); });
+  bool arrived = false;
+  sweep(pass, {inner}, [&] { arrived = arrived || pending.progress(); });
   pending.finish();
   sweep(pass, {{area.x0, area.y0, area.x1, inner.y0},
                {area.x0, inner.y1, area.x1, area.y1},
