@@ -52,16 +52,18 @@ def network_rows(repeats: int) -> Rows:
         "--map-by",
         "node",
     ]
-    flags = ["--device", "cpu", "--threads", 1, "--size", "2048x2048", "--iterations", 640]
-    cases = list(product(["1", "auto"], ["sync", "async", "persistent"]))
-    commands = [cluster + driver("jacobi", *flags, "--depth", depth, "--comm", comm) for depth, comm in cases]
+    flags = ["--device", "cpu", "--threads", 1, "--size", "2048x2048"]
+    depths = [["--depth", 1, "--iterations", 128], ["--depth", "auto", "--iterations", 1024]]
+    cases = product(depths, ["sync", "async", "persistent"])
+    commands = [cluster + driver("jacobi", *flags, *depth, "--comm", comm) for depth, comm in cases]
     records = median_records(commands, repeats)
     for record in records:
         config, seconds = record["config"], record["time"]
         yield [
-            *map(str, (config["depth"], config["comm"], record["traffic"]["messages"])),
-            *(f"{seconds[phase]:.3f}" for phase in ("solve_s", "comm_s")),
-            f"{solve_s(records[0]) / solve_s(record):.2f}",
+            str(config["depth"]),
+            config["comm"],
+            *(f"{1e6 * seconds[phase] / config['iterations']:.0f}" for phase in ("solve_s", "comm_s")),
+            f"{rate(record) / rate(records[0]):.2f}",
         ]
 
 
@@ -126,7 +128,7 @@ def main() -> None:
         "cpu": (speed, speed_rows("cpu", options.side, 192, options.repeats)),
         "gpu": (speed, speed_rows("gpu", 16384, 2400, options.repeats)),
         "network": (
-            ["depth", "variant", "messages", "solve s", "in MPI s", "speedup"],
+            ["depth", "variant", "us a sweep", "of that in MPI", "speedup"],
             network_rows(options.repeats),
         ),
         "memory": (
