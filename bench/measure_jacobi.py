@@ -41,7 +41,7 @@ def speed_rows(device: str, side: int, sweeps: int, repeats: int) -> Rows:
             yield [precision, case, f"{rate(record) / 1e9:.4g}", *ratios]
 
 
-def network_rows(repeats: int) -> Rows:
+def network_rows(side: int, repeats: int) -> Rows:
     cluster = [
         str(SOURCE / "scripts/virtual-cluster"),
         "2",
@@ -52,7 +52,7 @@ def network_rows(repeats: int) -> Rows:
         "--map-by",
         "node",
     ]
-    flags = ["--device", "cpu", "--threads", 1, "--size", "2048x2048"]
+    flags = ["--device", "cpu", "--threads", 1, "--size", f"{side}x{side}"]
     depths = [["--depth", 1, "--iterations", 128], ["--depth", "auto", "--iterations", 1024]]
     cases = product(depths, ["sync", "async", "persistent"])
     commands = [cluster + driver("jacobi", *flags, *depth, "--comm", comm) for depth, comm in cases]
@@ -121,6 +121,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=["cpu", "gpu", "network", "memory", "energy"])
     parser.add_argument("--side", type=int, default=8192, help="nodes along the plate, for cpu and memory")
+    parser.add_argument("--network-side", type=int, default=2048)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     speed = ["precision", "plate", "G updates/s", "against one sweep", "against blocked"]
@@ -129,7 +130,7 @@ def main() -> None:
         "gpu": (speed, speed_rows("gpu", 16384, 2400, options.repeats)),
         "network": (
             ["depth", "variant", "us a sweep", "of that in MPI", "speedup"],
-            network_rows(options.repeats),
+            network_rows(options.network_side, options.repeats),
         ),
         "memory": (
             ["ranks", "method", "peak MiB of a rank", "against its copies"],
