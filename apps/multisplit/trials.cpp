@@ -8,9 +8,6 @@
 namespace multigrain::multisplit {
 namespace {
 
-/// As in partition().
-int slab_axis(const Mesh& mesh) { return mesh.cells[0] > mesh.cells[1] ? 0 : 1; }
-
 /// The cells keep their size, so that the solver has as much to do in each.
 Case first_slabs(Case problem, Index slabs) {
   Mesh& mesh = problem.mesh;

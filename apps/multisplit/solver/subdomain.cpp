@@ -49,7 +49,7 @@ Partition partition(const Mesh& mesh, std::span<const double> weights) {
   const bool equal = heaviest > 0 && std::all_of(weights.begin(), weights.end(), [&](double weight) {
                        return weight == 0 || weight == heaviest;
                      });
-  const int axis = mesh.cells[0] > mesh.cells[1] ? 0 : 1;
+  const int axis = slab_axis(mesh);
   const std::vector<Index> slabs = split_by_weight(mesh.cells[axis], weights);
   for (int rank = 0; rank < std::ssize(weights); ++rank) {
     if (equal ? weights[rank] == 0 : slabs[rank] == 0) continue;

@@ -14,6 +14,9 @@ struct Partition {
   std::vector<int> ranks;
 };
 
+/// The longer horizontal axis, along which unequal shares are cut.
+inline int slab_axis(const Mesh& mesh) { return mesh.cells[0] > mesh.cells[1] ? 0 : 1; }
+
 /// Equal weights give the process grid with the cheapest borders, unequal ones slabs along the longer axis.
 /// A rank gets nothing if its weight is 0, or if the columns run out.
 Partition partition(const Mesh& mesh, std::span<const double> weights);
