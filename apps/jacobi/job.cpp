@@ -29,9 +29,7 @@ Plate load_plate(const app::Run& run, const Options& options) {
 Index check_electrodes(app::Run& run, const Block& block) {
   std::vector<Index> counts = block.census().electrode_nodes;
   counts.push_back(block.census().free_nodes);
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()), MPI_INT64_T, MPI_SUM,
-                          run.comm()),
-            "MPI_Allreduce");
+  global_sum(run.comm(), counts);
   const auto name = [&](std::size_t number) {
     return fmt::format("{}: electrode[{}] '{}'", run.flags().input, number,
                        app::printable(block.plate().electrodes[number].name));

@@ -53,7 +53,8 @@ void Reader::add_charges(const Band& band) {
 
 Readings Reader::finish(MPI_Comm comm) {
   Readings readings;
-  check_mpi(MPI_Allreduce(&checksum_, &readings.checksum, 1, MPI_UINT64_T, MPI_SUM, comm), "MPI_Allreduce");
+  readings.checksum = checksum_;
+  global_sum(comm, std::span(&readings.checksum, 1));
   global_sum(comm, sums_);
   for (std::size_t i = 0; i < sums_.size(); ++i)
     (i < plate_.electrodes.size() ? readings.charges : readings.probes).push_back(sums_[i].value());

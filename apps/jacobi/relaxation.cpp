@@ -148,8 +148,7 @@ double Relaxation::error_bound() {
   std::array maxima{own.residual, own.smoothed, own.variation};
   {
     const meter::PhaseTimer timer(reduction_s_);
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, maxima.data(), maxima.size(), MPI_DOUBLE, MPI_MAX, grid_.comm()),
-              "MPI_Allreduce");
+    global_max(grid_.comm(), maxima);
   }
   const Encoding& encoding = block_->encoding();
   return encoding.unit() *

@@ -135,7 +135,7 @@ app::Status Command::run(app::Run& run) const {
   const double staging = works ? Simulation::staging_bytes(*domain) : 0;
   run.check_memory(run.device() == Device::gpu ? app::MemoryNeed{staging, bytes}
                                                : app::MemoryNeed{staging + bytes});
-  sum_over_ranks(run.comm(), {&bytes, 1});
+  global_sum(run.comm(), std::span(&bytes, 1));
   if (const auto idle = run.placement().seats.size() - parts.ranks.size();
       idle > 0 && run.flags().sharing == app::Sharing::even)
     run.warn(

@@ -217,7 +217,7 @@ Results Simulation::finish() {
     results_.notes += write_slice(options_.picture, workspace_, integrator_.past(0));
 
   Progress& progress = results_.progress = integrator_.progress();
-  sum_over_ranks(comm, progress.masses);
+  global_sum(comm, progress.masses);
   const std::vector<double> in_water = integrator_.masses_in_water();
   results_.absolute_tolerances = integrator_.absolute_tolerances();
   for (int s = 0; s < case_.species_count(); ++s) {

@@ -48,7 +48,7 @@ Solved solve(const std::string& text, const Setting& setting) {
       solved.field[((n / domain.owned_cells() * cells[2] + k) * cells[1] + j) * cells[0] + i] = owned[n];
     }
   }
-  sum_over_ranks(setting.comm, solved.field);
+  global_sum(setting.comm, solved.field);
   return solved;
 }
 

@@ -111,7 +111,7 @@ std::uint64_t hash_of_rest(Checkpoint& checkpoint) {
 }
 
 std::uint64_t total_of(std::uint64_t part, MPI_Comm comm) {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT64_T, MPI_SUM, comm), "MPI_Allreduce");
+  global_sum(comm, std::span(&part, 1));
   return part;
 }
 
@@ -126,7 +126,7 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
   const Subdomain& domain = workspace.domain;
   const Case& problem = workspace.problem;
   Checkpoint checkpoint{integrator.progress(), probes};
-  sum_over_ranks(domain.comm(), checkpoint.progress.masses);
+  global_sum(domain.comm(), checkpoint.progress.masses);
   const int known = checkpoint.progress.control.known;
 
   app::ParallelNetcdf file(domain.comm(), path);

@@ -35,7 +35,7 @@ std::string write_slice(const std::string& path, const Workspace& workspace, con
         (cell[2] * domain.owned().size(1) + cell[1] - first[1]) * domain.owned().size(0) + cell[0] - first[0];
     pixels[n] = water[at] != 0 ? values[slice.picture_species * domain.owned_cells() + at] : NAN;
   }
-  sum_over_ranks(domain.comm(), pixels);
+  global_sum(domain.comm(), pixels);
 
   app::Shading shading{.low = NAN, .high = NAN};
   for (const double value : pixels) shading = {std::fmin(shading.low, value), std::fmax(shading.high, value)};

@@ -28,7 +28,7 @@ void Anderson::advance(const Blend& update, const Array& scale, double& wait_s) 
   std::copy_n(workspace.backend.run(kernel, owned).begin(), size, sums.begin());
   {
     const meter::PhaseTimer timer(wait_s);
-    sum_over_ranks(workspace.domain.comm(), sums);
+    global_sum(workspace.domain.comm(), sums);
   }
   for (int n = 0; n < size; ++n)
     products_[slot][(slot + n) % size] = products_[(slot + n) % size][slot] = sums[n];

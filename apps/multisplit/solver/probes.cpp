@@ -68,7 +68,7 @@ void Probes::record(double time, const Blend& state) {
 
 ProbeSeries Probes::series() const {
   ProbeSeries whole = own_part_;
-  sum_over_ranks(workspace_.domain.comm(), whole.values);
+  global_sum(workspace_.domain.comm(), whole.values);
   return whole;
 }
 

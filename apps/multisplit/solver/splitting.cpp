@@ -39,9 +39,7 @@ void Splitting::share_start() {
 
 void Splitting::take_largest(std::span<double> values) {
   const meter::PhaseTimer timer(wait_s_);
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX,
-                          system_.workspace().domain.comm()),
-            "MPI_Allreduce");
+  global_max(system_.workspace().domain.comm(), values);
 }
 
 void Splitting::update_state(double tolerance) {

@@ -65,12 +65,6 @@ Partition partition(const Mesh& mesh, std::span<const double> weights) {
   return result;
 }
 
-void sum_over_ranks(MPI_Comm comm, std::span<double> values) {
-  check_mpi(
-      MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm),
-      "MPI_Allreduce");
-}
-
 Subdomain::Subdomain(MPI_Comm comm, const Case& problem, const Partition& blocks)
     : grid_(comm, halo_grid(problem, blocks)), species_(problem.species_count()) {
   const Mesh& mesh = problem.mesh;

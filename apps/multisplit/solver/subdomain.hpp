@@ -21,9 +21,6 @@ inline int slab_axis(const Mesh& mesh) { return mesh.cells[0] > mesh.cells[1] ? 
 /// A rank gets nothing if its weight is 0, or if the columns run out.
 Partition partition(const Mesh& mesh, std::span<const double> weights);
 
-/// Collective.
-void sum_over_ranks(MPI_Comm comm, std::span<double> values);
-
 /// An array with its memory.
 struct Storage {
   Buffer<double> memory;

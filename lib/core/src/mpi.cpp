@@ -136,8 +136,34 @@ std::vector<int> nodes_of_ranks(MPI_Comm comm) {
   return nodes;
 }
 
+namespace {
+
+template <class T>
+void reduce_in_place(MPI_Comm comm, std::span<T> values, MPI_Datatype type, MPI_Op operation) {
+  if (values.size() > INT_MAX) throw Error("too many values for one reduction");
+  check_mpi(
+      MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type, operation, comm),
+      "MPI_Allreduce");
+}
+
+}  // namespace
+
+void global_max(MPI_Comm comm, std::span<double> values) {
+  reduce_in_place(comm, values, MPI_DOUBLE, MPI_MAX);
+}
+
+void global_sum(MPI_Comm comm, std::span<double> sums) { reduce_in_place(comm, sums, MPI_DOUBLE, MPI_SUM); }
+
+void global_sum(MPI_Comm comm, std::span<std::int64_t> sums) {
+  reduce_in_place(comm, sums, MPI_INT64_T, MPI_SUM);
+}
+
+void global_sum(MPI_Comm comm, std::span<std::uint64_t> sums) {
+  reduce_in_place(comm, sums, MPI_UINT64_T, MPI_SUM);
+}
+
 double global_max(MPI_Comm comm, double value) {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm), "MPI_Allreduce");
+  global_max(comm, std::span(&value, 1));
   return value;
 }
 
@@ -149,10 +175,7 @@ void global_sum(MPI_Comm comm, std::span<ExactSum> sums) {
     const auto own = sum.words();
     words.insert(words.end(), own.begin(), own.end());
   }
-  if (words.size() > INT_MAX) throw Error("too many sums for one reduction");
-  check_mpi(
-      MPI_Allreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_INT64_T, MPI_SUM, comm),
-      "MPI_Allreduce");
+  global_sum(comm, words);
   auto next = words.begin();
   for (ExactSum& sum : sums)
     for (std::int64_t& word : sum.words()) word = *next++;

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <multigrain/core/exact_sum.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -81,8 +82,15 @@ std::vector<int> nodes_of_ranks(MPI_Comm comm);
 double global_max(MPI_Comm comm, double value);
 double global_min(MPI_Comm comm, double value);
 
-/// Replaces each sum by its total over the ranks.
+/// Replaces each value by its largest over the ranks.
+void global_max(MPI_Comm comm, std::span<double> values);
+
+/// Replaces each sum by its total over the ranks. Unsigned totals wrap around. The bits of a total of doubles
+/// depend on how its terms were spread over the ranks; those of an ExactSum do not.
 void global_sum(MPI_Comm comm, std::span<ExactSum> sums);
+void global_sum(MPI_Comm comm, std::span<double> sums);
+void global_sum(MPI_Comm comm, std::span<std::int64_t> sums);
+void global_sum(MPI_Comm comm, std::span<std::uint64_t> sums);
 
 /// A total whose bits do not depend on how the terms were spread over the ranks.
 double global_sum(MPI_Comm comm, ExactSum sum);
