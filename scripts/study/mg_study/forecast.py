@@ -13,10 +13,12 @@ from .comparison import problems_of
 from .estimate import Estimate
 from .fit import DRAWS, Array
 from .model import FEWEST_POINTS, Model, Network, held_out_errors
-from .results import Result, Workload, group
+from .results import Result, Workload, group, is_modelled
 from .setting import Setting, Size, size_text
 
 OBJECTIVES = {"time": "time", "energy": "energy", "edp": "energy × time", "cost": "cost"}
+DEVICE_OBJECTIVES = "time", "energy"
+UNITS = {"time": "s", "energy": "J", "edp": "J s", "cost": "", "power": "W"}
 DISTORTING = {"oversubscribed", "shared GPU"}
 
 
@@ -137,6 +139,10 @@ class Forecast:
             len(measured) >= FEWEST_POINTS
         )
         self.candidates = self.under(None)
+        self.front = pareto_front([candidate for candidate in self.candidates if candidate.meets(question)])
+
+    def is_modelled(self, candidate: Candidate, objective: str) -> bool:
+        return candidate.source != "observed" or (objective != "time" and is_modelled(*self.results))
 
     def held_out(self) -> dict[str, list[float]]:
         errors: dict[str, list[float]] = {}
@@ -183,11 +189,16 @@ class Forecast:
             return np.asarray(estimate.value * np.exp(np.concatenate([[0], errors])))
 
         watts = result.watts if result.scope == self.scope else Estimate()
-        price = result.mean(lambda run: run.value("energy", "cost") / run.time_s)
         host = result.mean(lambda run: run.memory_bytes()[0]).value
         card = result.mean(lambda run: run.memory_bytes()[1]).value
         return Candidate(
-            result.setting, "observed", draws(result.time_s), draws(watts), draws(price), host, card
+            result.setting,
+            "observed",
+            draws(result.time_s),
+            draws(watts),
+            draws(result.price_per_s),
+            host,
+            card,
         )
 
     def _predicted(

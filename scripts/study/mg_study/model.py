@@ -142,9 +142,7 @@ class Model:
         powered = [result for result in powered if result.measured_share > 0] or powered
         self.power = self._fit_rate(powered, lambda result: result.watts)
         priced = [result for result in results if result.recorded("energy", "cost") > 0]
-        self.price = self._fit_rate(
-            priced, lambda r: r.mean(lambda run: run.value("energy", "cost") / run.time_s)
-        )
+        self.price = self._fit_rate(priced, lambda result: result.price_per_s)
 
     def rate_terms(self, settings: Sequence[Setting], seconds: Array) -> Terms:
         """Power, and so price, is drawn by nodes, by busy cores or cards, by the switch, and by work done."""

@@ -13,6 +13,7 @@ OUTCOME_FILE = "outcome.json"
 RECORD_FILE = "record.json"
 TRACE_FILE = "trace.csv"
 OUTPUT_FILE = "output.txt"
+WARMUP = "warm-up"  # in place of a repeat's number
 
 
 @dataclass(frozen=True)

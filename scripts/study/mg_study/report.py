@@ -11,13 +11,12 @@ from .files import write_text
 from .report_charts import (
     breakdown_charts,
     gpu_charts,
-    is_modelled,
     power_chart,
     scaling_charts,
     size_charts,
     variant_charts,
 )
-from .results import Result, Study, Workload, group, read_results
+from .results import Result, Study, Workload, group, is_modelled, read_results
 from .setting import size_text
 from .verdict import origin_text, verdict
 from .words import percent

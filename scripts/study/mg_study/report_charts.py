@@ -12,11 +12,7 @@ from .document import Chart
 from .estimate import Estimate
 from .fit import Array
 from .plan import TRACE_FILE
-from .results import Result, Workload, group
-
-
-def is_modelled(*results: Result) -> bool:
-    return any(result.origin != "measured" for result in results)
+from .results import Result, Workload, group, is_modelled
 
 
 def count_label(problem: Problem) -> str:

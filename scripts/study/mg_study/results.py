@@ -13,9 +13,9 @@ from . import InputError
 from .answers import flag_disagreements
 from .estimate import Estimate, mean_of
 from .execution import outcome_of
-from .plan import PLAN_FILE, RECORD_FILE, load_plan
+from .plan import PLAN_FILE, RECORD_FILE, WARMUP, load_plan
 from .runs import Run, read_run
-from .setting import Setting, size_text
+from .setting import Setting
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -58,6 +58,10 @@ class Result:
         return self.mean(lambda run: run.value("work", "amount") / run.joules)
 
     @cached_property
+    def price_per_s(self) -> Estimate:
+        return self.mean(lambda run: run.value("energy", "cost") / run.time_s)
+
+    @cached_property
     def scope(self) -> tuple[str, ...]:
         return max((run.scope for run in self.runs), key=len)
 
@@ -96,6 +100,10 @@ class Result:
         return self.mean(lambda run: run.figures.get(name, math.nan) * run.time_s / run.joules)
 
 
+def is_modelled(*results: Result) -> bool:
+    return any(result.origin != "measured" for result in results)
+
+
 @dataclass
 class Workload:
     name: str
@@ -119,20 +127,16 @@ class Study:
     gaps: list[str]  # runs that failed, are missing or could not be read
 
 
-def describe(setting: Setting) -> str:
-    return f"{setting.workload} {size_text(setting.size)}".rstrip() + f", {setting.label}"
-
-
 def read_planned(folder: Path) -> Study:
     plan = load_plan(folder)
     runs, gaps = [], []
     for point in plan.points:
         finished, reason = 0, "not run yet"
-        for repeat in ["warm-up", *range(1, plan.repeats + 1)]:
+        for repeat in [WARMUP, *range(1, plan.repeats + 1)]:
             outcome = outcome_of(point.folder(folder, repeat))
             if outcome and outcome["status"] != "ok":
                 reason = outcome["reason"]
-            elif outcome and repeat != "warm-up":
+            elif outcome and repeat != WARMUP:
                 try:
                     run = read_run(point.folder(folder, repeat) / RECORD_FILE, point.setting)
                 except InputError as error:
@@ -141,7 +145,7 @@ def read_planned(folder: Path) -> Study:
                 runs.append(dataclasses.replace(run, figures=outcome["figures"], answer=outcome["answer"]))
                 finished += 1
         if finished < plan.repeats:
-            gaps.append(f"{describe(point.setting)}: {finished} of {plan.repeats} runs ({reason})")
+            gaps.append(f"{point.setting.title}: {finished} of {plan.repeats} runs ({reason})")
     tolerances = {point.setting.workload: point.answer.tolerance for point in plan.points if point.answer}
     study = Study(plan.name, assemble(runs, tolerances), gaps)
     for workload in study.workloads:

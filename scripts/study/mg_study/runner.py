@@ -13,11 +13,8 @@ from pathlib import Path
 from . import InputError
 from .execution import execute, is_finished
 from .files import read_text, write_text
-from .plan import OUTPUT_FILE, PLAN_FILE, Plan, Point, load_plan, save_plan
-from .setting import size_text
+from .plan import OUTPUT_FILE, PLAN_FILE, WARMUP, Plan, Point, load_plan, save_plan
 from .words import counted, printable, quantity
-
-WARMUP = "warm-up"
 
 
 def say(text: str) -> None:
@@ -80,11 +77,11 @@ def run_here(plan: Plan, out: Path, job: str | None, limit_s: float) -> bool:
         for number, (point, repeat) in enumerate(runs, 1):
             if point.key in failed or time.monotonic() + took_s.get(point.key, 0) > deadline:
                 continue
-            folder, setting = point.folder(out, repeat), point.setting
+            folder = point.folder(out, repeat)
             outcome = execute(point, folder)
             took_s[point.key] = outcome["wall_s"]
-            what = f"[{number}/{len(runs)}] {setting.workload} {size_text(setting.size)}".rstrip()
-            what += f", {setting.label}, {repeat if repeat == WARMUP else f'run {repeat}'}"
+            what = f"[{number}/{len(runs)}] {point.setting.title}, "
+            what += WARMUP if repeat == WARMUP else f"run {repeat}"
             if outcome["status"] == "ok":
                 say(f"{what}: {quantity(outcome['solve_s'], 's')}")
                 continue

@@ -36,6 +36,10 @@ class Setting:
     def label(self) -> str:
         return self.hardware + (f", {self.variant}" if self.variant else "")
 
+    @property
+    def title(self) -> str:
+        return f"{self.workload} {size_text(self.size)}".rstrip() + f", {self.label}"
+
 
 def size_text(size: Size) -> str:
     return "x".join(map(str, size))

@@ -1,0 +1,110 @@
+"""The answer to a question of 'mg-study predict' in sentences, with what it rests on."""
+
+import math
+import statistics
+
+from .comparison import scope_text
+from .document import Block, Note, phrase
+from .forecast import DEVICE_OBJECTIVES, OBJECTIVES, UNITS, Crossover, Forecast, choose, summarise
+from .model import FEWEST_POINTS
+from .words import counted, percent
+
+
+def recommendation(forecast: Forecast, objective: str) -> str:
+    title, question = f"Best for {OBJECTIVES[objective]}", forecast.question
+    choice = choose(forecast.candidates, objective, question)
+    if choice is None:
+        if not any(math.isfinite(candidate.value(objective)) for candidate in forecast.candidates):
+            return (
+                f"{title}: unknown, since the records hold no "
+                f"{'prices' if objective == 'cost' else 'complete energy'}; run with a cluster file."
+            )
+        return f"{title}: no candidate is known to meet the limits; relax them, or try more --nodes."
+    best = choice.best
+    figure = phrase(summarise(best.draws(objective)), UNITS[objective], forecast.is_modelled(best, objective))
+    text = f"{title}: {best.setting.label}, with {figure}, {best.source}."
+    if choice.rivals:
+        more = f" and {len(choice.rivals) - 1} more" * (len(choice.rivals) > 1)
+        text += f" Too close to call against {choice.rivals[0].setting.label}{more}."
+    if choice.best_within_range:
+        text += f" Within the measured range: {choice.best_within_range.setting.label}."
+    for name, key, limit in (
+        ("deadline", "time", question.deadline_s),
+        ("power cap", "power", question.power_cap_w),
+    ):
+        if summarise(best.draws(key)).high > limit:
+            text += f" Its interval reaches past the {name}."
+    return text
+
+
+def crossover_text(crossover: Crossover) -> str:
+    text = (
+        f"{crossover.winner.upper()} nodes take the lead in {crossover.objective} at {crossover.nodes} nodes"
+    )
+    if crossover.low < crossover.high:
+        text += f" ({crossover.low:.0f} to {crossover.high:.0f})"
+    text += ", extrapolated" * crossover.extrapolated
+    return text + ("." if crossover.confidence >= 0.95 else "; whether they do at all is too close to call.")
+
+
+def device_blocks(forecast: Forecast) -> list[Block]:
+    blocks: list[Block] = []
+    for objective in DEVICE_OBJECTIVES:
+        lead = forecast.gpu_lead(objective)
+        if crossovers := forecast.crossovers(objective):
+            blocks += map(crossover_text, crossovers)
+        elif lead is not None:
+            span = f"from {forecast.nodes[0]} to {forecast.nodes[-1]} nodes"
+            close = [
+                n for n, draws in zip(forecast.node_grid, lead.T, strict=True) if summarise(draws).may_be(1)
+            ]
+            text = f"{'GPU' if lead[0, 0] > 1 else 'CPU'} nodes lead in {objective} {span}"
+            blocks.append(text + (f"; too close to call from {close[0]} to {close[-1]}." if close else "."))
+    cpu, gpu = forecast.envelope("cpu", "time", forecast.node_grid), forecast.envelope("gpu", "time", [1])
+    if cpu is not None and gpu is not None and len(forecast.node_grid) > 1:
+        enough = [n for n, seconds in zip(forecast.node_grid, cpu[0], strict=True) if seconds <= gpu[0, 0]]
+        blocks.append(
+            f"It takes {counted(enough[0], 'CPU node')} to match one GPU node's time."
+            if enough
+            else f"No count of CPU nodes up to {forecast.nodes[-1]} matches one GPU node's time."
+        )
+    return blocks
+
+
+def caveats(forecast: Forecast) -> list[Block]:
+    errors = [
+        f"{percent(statistics.median(e))} over held-out {axis} (worst {percent(max(e))})"
+        for axis, e in forecast.held_out().items()
+    ]
+    notes = [
+        f"Median error of predicted times: {'; '.join(errors)}."
+        if errors
+        else "There are too few points to hold any out, so the error of predictions is unknown."
+    ]
+    if thin := [" ".join(filter(None, key)) for key in forecast.families if key not in forecast.models]:
+        notes.append(
+            f"No model for {', '.join(thin)}, which needs {FEWEST_POINTS} settings; only "
+            "measurements are used."
+        )
+    if forecast.nodes[-1] > 1 and not all(model.time.knows_network for model in forecast.models.values()):
+        notes.append(
+            "Where all runs were on one node, more nodes cost no network time unless --network gives figures."
+        )
+    if left_out := len(forecast.workload.sound) - len(forecast.usable):
+        notes.append(
+            f"Left out: {counted(left_out, 'setting')} oversubscribed or on a shared GPU; "
+            "--include-marked uses them."
+        )
+    elif marks := sorted({mark for result in forecast.results for mark in result.marks}):
+        notes.append(f"The models rest on runs marked {', '.join(marks)}.")
+    if others := len(forecast.usable) - len(forecast.results):
+        notes.append(
+            f"Left out: {counted(others, 'setting')} of another problem, as with other iterations or "
+            "precision; --size chooses the problem."
+        )
+    if powered := [
+        result for result in forecast.results if result.joules.known and result.scope == forecast.scope
+    ]:
+        origins = " or ".join(sorted({result.origin for result in powered}))
+        notes.append(f"Energy rests on figures that are {origins}. It covers {scope_text(powered[0])}.")
+    return [Note(note) for note in notes]
