@@ -2,6 +2,8 @@
 !
 ! Every procedure takes an optional `stat`: 0, or an error whose message halo_last_error() gives. Without it
 ! an error stops the program, as with ALLOCATE. A `stream` is a cudaStream_t.
+!
+! It is one file, because each user's build compiles it, or a copy of it, for that user's compiler.
 module multigrain_halo
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
