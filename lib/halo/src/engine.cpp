@@ -101,7 +101,7 @@ void Engine::require_idle() const {
   if (phase_ != Phase::idle) throw InputError("halo exchange: the last exchange has not been finished");
 }
 
-void Engine::begin(gpu::StreamHandle stream, Stopwatch& watch) {
+void Engine::begin(gpu::StreamHandle stream, host::Stopwatch& watch) {
   require_idle();
   phase_ = has_links_ ? Phase::packing : Phase::arrived;
   if (queue_) {
@@ -134,7 +134,7 @@ void Engine::arrive() {
   unpackers_[turn_].launch_on_device(bindings_.addresses());
 }
 
-void Engine::complete(gpu::StreamHandle stream, Stopwatch& watch) {
+void Engine::complete(gpu::StreamHandle stream, host::Stopwatch& watch) {
   if (phase_ == Phase::packing) {
     packers_[turn_].wait_for_device();
     unpackers_[turns_ - 1 - turn_].wait_for_device();
@@ -156,7 +156,7 @@ void Engine::complete(gpu::StreamHandle stream, Stopwatch& watch) {
 
 void Engine::start(gpu::StreamHandle stream) {
   const TraceRange range("halo start");
-  Stopwatch watch;
+  host::Stopwatch watch;
   begin(stream, watch);
 }
 
@@ -165,7 +165,7 @@ bool Engine::progress() {
   if (phase_ == Phase::packing &&
       !(packers_[turn_].device_done() && unpackers_[turns_ - 1 - turn_].device_done()))
     return false;
-  Stopwatch watch;
+  host::Stopwatch watch;
   if (phase_ == Phase::packing) send();
   const bool arrived = courier_->test();
   wait_s_ += watch.lap_s();
@@ -175,13 +175,13 @@ bool Engine::progress() {
 
 void Engine::finish(gpu::StreamHandle stream) {
   const TraceRange range("halo finish");
-  Stopwatch watch;
+  host::Stopwatch watch;
   complete(stream, watch);
 }
 
 void Engine::run(gpu::StreamHandle stream) {
   const TraceRange range("halo exchange");
-  Stopwatch watch;
+  host::Stopwatch watch;
   begin(stream, watch);
   complete(stream, watch);
 }

@@ -3,7 +3,7 @@
 
 #include <multigrain/core/error.hpp>
 
-#include "stopwatch.hpp"
+#include <multigrain/core/stopwatch.hpp>
 #include "transport.hpp"
 #include "variant.hpp"
 
@@ -38,10 +38,10 @@ class Engine {
   Messages list_messages(const Plan& plan);
   void require_idle() const;
 
-  void begin(gpu::StreamHandle stream, Stopwatch& watch);
+  void begin(gpu::StreamHandle stream, host::Stopwatch& watch);
   void send();
   void arrive();
-  void complete(gpu::StreamHandle stream, Stopwatch& watch);
+  void complete(gpu::StreamHandle stream, host::Stopwatch& watch);
 
   // Each of these may use those above it, up to its destruction.
   Communicator comm_;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <multigrain/core/stopwatch.hpp>
 #include "queue.hpp"
-#include "stopwatch.hpp"
 
 namespace multigrain::halo::detail {
 namespace {
@@ -60,7 +60,7 @@ class SimulatedQueue final : public Queue {
   };
 
   void step() {
-    Stopwatch watch;
+    host::Stopwatch watch;
     if (waiting_.front()->step()) waiting_.erase(waiting_.begin());
     busy_s_ += watch.lap_s();
   }

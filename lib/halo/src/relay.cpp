@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include <multigrain/core/stopwatch.hpp>
 #include "agreement.hpp"
 #include "ring.hpp"
-#include "stopwatch.hpp"
 
 namespace multigrain::halo {
 
@@ -49,7 +49,7 @@ class Relay::State {
   }
 
   void progress() {
-    detail::Stopwatch watch;
+    host::Stopwatch watch;
     for (detail::Outbox& outbox : outboxes_) outbox.advance();
     statistics_.wait_s += watch.lap_s();
   }
@@ -92,7 +92,7 @@ class Relay::State {
   }
 
   bool offer(detail::Outbox& outbox, const detail::Stamp& stamp) {
-    detail::Stopwatch watch;
+    host::Stopwatch watch;
     outbox.advance();
     statistics_.wait_s += watch.lap_s();
     if (!outbox.load(bindings_.addresses(), stamp)) return false;
@@ -106,7 +106,7 @@ class Relay::State {
   int take_newest() {
     drained_ = false;
     progress();
-    detail::Stopwatch watch;
+    host::Stopwatch watch;
     int news = 0;
     for (std::size_t i = 0; i < inboxes_.size(); ++i) {
       const bool fresh = inboxes_[i].advance();

@@ -28,7 +28,7 @@ double rehearse(const Plan& plan, const VariantEntry& variant, const TransportEn
   std::optional<gpu::Stream> stream;
   if (plan.residence() != Residence::host && !plan.options.simulate_device) stream.emplace();
   const auto burst_s = [&](int exchanges) {
-    Stopwatch watch;
+    host::Stopwatch watch;
     for (int i = 0; i < exchanges; ++i) engine.run(stream ? stream->get() : nullptr);
     if (stream) gpu::synchronize(stream->get());
     return global_max(plan.grid.comm(), watch.lap_s() / exchanges);

@@ -28,9 +28,8 @@ class WrappingCounter {
     const auto now_uj = read_count(file_);
     const bool fell = now_uj < last_uj_;
     const auto step_uj = fell ? range_uj_ - last_uj_ + now_uj : now_uj - last_uj_;
-    const double most_joules = most_zone_w * (since_read_.seconds() + stale_reading_s);
+    const double most_joules = most_zone_w * (since_read_.lap_s() + stale_reading_s);
     last_uj_ = now_uj;
-    since_read_ = Stopwatch();
     if (fell && static_cast<double>(step_uj) * 1e-6 > most_joules)
       throw Error(file_.string() + " was reset, as by a suspend or a reloaded module; run again");
     total_uj_ += step_uj;

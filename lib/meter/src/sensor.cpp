@@ -80,7 +80,7 @@ std::function<double()> integral_of(std::function<double()> watts) {
   const double first_w = watts();
   return [watts = std::move(watts), last_w = first_w, joules = 0.0, since_last = Stopwatch()]() mutable {
     const double now_w = watts();
-    joules += 0.5 * (std::exchange(last_w, now_w) + now_w) * std::exchange(since_last, {}).seconds();
+    joules += 0.5 * (std::exchange(last_w, now_w) + now_w) * since_last.lap_s();
     return joules;
   };
 }

@@ -1,20 +1,10 @@
 #pragma once
 
-#include <chrono>
+#include <multigrain/core/stopwatch.hpp>
 
 namespace multigrain::meter {
 
-/// Wall-clock time since it was made.
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(Clock::now() - start_).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
+using host::Stopwatch;
 
 /// Adds the time until the end of its scope to `total_s`.
 class PhaseTimer {
