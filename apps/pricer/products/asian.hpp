@@ -1,10 +1,11 @@
 #pragma once
 
-#include "pricer/kernel/payoff.hpp"
+#include "pricer/products/bases/running_figure.hpp"
 
 namespace multigrain::pricer {
 
-struct Asian {
+/// Its figure is the sum of the weighted levels, or of their logarithms.
+struct Asian : RunningFigure {
   static constexpr const char* name = "asian";
   static constexpr const char* keys[] = {"option", "strike", "average", "fixings", "past_fixings"};
   static constexpr bool pathwise = true;
@@ -15,11 +16,6 @@ struct Asian {
     R floating;  ///< Not 0 if the average is the strike.
     R geometric;
     R past;  ///< The past fixings' part of the sum.
-  };
-
-  template <class T>
-  struct State {
-    T sum;  ///< Of the weighted levels, or of their logarithms.
   };
 
   static Contract read(const TermSheet& sheet) {
@@ -61,14 +57,9 @@ struct Asian {
   }
 
   template <class T, class R>
-  MULTIGRAIN_INLINE static State<T> start(const Terms<R>& terms) {
-    return {constant<T>(terms.past)};
-  }
-
-  template <class T, class R>
   MULTIGRAIN_INLINE static void observe(const Terms<R>& terms, State<T>& state,
                                         const Observation<T, R>& now) {
-    state.sum = state.sum + now.weight * (terms.geometric != 0 ? log(now.level) : now.level);
+    state.so_far = state.so_far + now.weight * (terms.geometric != 0 ? log(now.level) : now.level);
   }
 
   /// A bridge's mean is normal about the middle of its ends, with a twelfth of its variance.
@@ -76,13 +67,13 @@ struct Asian {
   MULTIGRAIN_INLINE static void cross(const Terms<R>& terms, State<T>& state, const Crossing<T, R>& step) {
     const T deviation = sqrt(step.variance * R(1.0 / 12)) * step.draw;
     const bool in_coordinates = terms.geometric != 0 || !step.logarithmic;
-    state.sum += step.weight * (in_coordinates ? (step.from + step.to) / 2 + deviation
-                                               : (step.from_level + step.to_level) / 2 * (1 + deviation));
+    state.so_far += step.weight * (in_coordinates ? (step.from + step.to) / 2 + deviation
+                                                  : (step.from_level + step.to_level) / 2 * (1 + deviation));
   }
 
   template <class T, class R>
   MULTIGRAIN_INLINE static T settle(const Terms<R>& terms, const State<T>& state, const T& level) {
-    const T average = terms.geometric != 0 ? exp(state.sum) : state.sum;
+    const T average = terms.geometric != 0 ? exp(state.so_far) : state.so_far;
     return positive_part(terms.sign * (terms.floating != 0 ? level - average : average - terms.strike));
   }
 };

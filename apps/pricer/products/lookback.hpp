@@ -1,10 +1,11 @@
 #pragma once
 
-#include "pricer/kernel/payoff.hpp"
+#include "pricer/products/bases/running_figure.hpp"
 
 namespace multigrain::pricer {
 
-struct Lookback {
+/// Its figure is the greatest direction x level.
+struct Lookback : RunningFigure {
   static constexpr const char* name = "lookback";
   static constexpr const char* keys[] = {"option", "strike", "monitoring", "past_extremum"};
   static constexpr bool pathwise = true;
@@ -14,12 +15,7 @@ struct Lookback {
     R direction;  ///< 1 if it follows the maximum, -1 for the minimum.
     R strike;
     R floating;  ///< Not 0 if the extremum is the strike.
-    R past;      ///< As State::record.
-  };
-
-  template <class T>
-  struct State {
-    T record;  ///< The greatest direction x level so far.
+    R past;      ///< The figure until today.
   };
 
   static Contract read(const TermSheet& sheet) {
@@ -40,14 +36,9 @@ struct Lookback {
   }
 
   template <class T, class R>
-  MULTIGRAIN_INLINE static State<T> start(const Terms<R>& terms) {
-    return {constant<T>(terms.past)};
-  }
-
-  template <class T, class R>
   MULTIGRAIN_INLINE static void observe(const Terms<R>& terms, State<T>& state,
                                         const Observation<T, R>& now) {
-    state.record = select(now.weight != 0, max(state.record, terms.direction * now.level), state.record);
+    state.so_far = select(now.weight != 0, max(state.so_far, terms.direction * now.level), state.so_far);
   }
 
   /// Draws the bridge's extremum by inverting its distribution.
@@ -59,12 +50,12 @@ struct Lookback {
       return (step.from + step.to + terms.direction * sqrt(move * move + luck * variance)) / 2;
     };
     const T extremum = extremum_for(step.variance_towards(extremum_for(step.variance)));
-    state.record = max(state.record, terms.direction * (step.logarithmic ? exp(extremum) : extremum));
+    state.so_far = max(state.so_far, terms.direction * (step.logarithmic ? exp(extremum) : extremum));
   }
 
   template <class T, class R>
   MULTIGRAIN_INLINE static T settle(const Terms<R>& terms, const State<T>& state, const T& level) {
-    return positive_part(state.record -
+    return positive_part(state.so_far -
                          terms.direction * (terms.floating != 0 ? level : constant<T>(terms.strike)));
   }
 };
