@@ -5,3 +5,5 @@ multigrain_app_library(common
   LINK multigrain::balance multigrain::halo multigrain::meter fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(mg_common
   PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG PkgConfig::PnetCDF)
+target_sources(mg_common PRIVATE examples.cpp)
+set_source_files_properties(examples.cpp PROPERTIES COMPILE_DEFINITIONS "${ways_to_examples}")

@@ -6,12 +6,27 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <cstdlib>
 #include <set>
 #include <sstream>
+
+#include "common/examples.hpp"
 
 namespace multigrain::app {
 
 namespace po = boost::program_options;
+
+namespace {
+
+[[noreturn]] void show_examples_folder() {
+  const std::string folder = examples_folder();
+  if (folder.empty())
+    throw InputError("--examples: they are not installed with this program; take examples/ from the source");
+  fmt::print("{}\n", folder);
+  std::exit(0);
+}
+
+}  // namespace
 
 struct CommandLine::Description {
   static constexpr int columns = 100;
@@ -27,6 +42,7 @@ struct CommandLine::Description {
           group.add_options()(next->name.c_str(), po::value<std::string>()->value_name(next->value),
                               next->help.c_str());
       }
+      if (next == options.end()) group.add_options()("examples", "print where the folder examples/ is");
       all.add(group);
     }
   }
@@ -52,7 +68,7 @@ void CommandLine::flag(const std::string& name, const std::string& help, bool& t
 }
 
 void CommandLine::parse(const Words& arguments) const {
-  Words names;
+  Words names{"--examples"};
   for (const Option& option : options_) names.push_back("--" + option.name);
   const Description description(options_);
   std::vector<po::option> given;
@@ -69,6 +85,7 @@ void CommandLine::parse(const Words& arguments) const {
 
   std::set<std::string> seen;
   for (const po::option& item : given) {
+    if (item.string_key == "examples") show_examples_folder();
     const std::string value = item.value.empty() ? "" : item.value.front();
     const bool repeated = !seen.insert(item.string_key).second;
     if (item.string_key.empty()) {
@@ -91,6 +108,8 @@ void CommandLine::parse(const Words& arguments) const {
 std::string CommandLine::help() const {
   std::ostringstream text;
   text << Description(options_).all;
+  if (const std::string folder = examples_folder(); !folder.empty())
+    text << "\nThe folder examples/ is " << folder << '\n';
   return text.str();
 }
 

@@ -33,7 +33,7 @@ class CommandLine {
   /// The one argument that is not a flag. It may be absent.
   void input(std::string& target) { input_ = &target; }
 
-  /// Throws InputError.
+  /// Throws InputError. Every program has the flag --examples, which prints their folder and exits here.
   void parse(const Words& arguments) const;
   [[nodiscard]] std::string help() const;
 
