@@ -17,7 +17,7 @@ struct Tiling {
 };
 
 struct Tilings {
-  Tiling of[4];
+  Tiling of[4 * 3];  ///< Up to four areas, each in up to three bands.
 };
 
 /// With one warp in a block, the compiler knows that all that concerns the tile is uniform.
@@ -42,11 +42,36 @@ __global__ void __launch_bounds__(warp_lanes)
     Strip::template stream<false>(task, tile, x, ring);
 }
 
-/// `tiles_wanted` fills the GPU. A tile redoes 2 * sweeps rows, which calls for tall ones, but short ones end
-/// more evenly and share more of their margins in cache.
+/// A tile redoes 2 * sweeps rows, which calls for tall ones where there are many sweeps. With few, short ones
+/// keep the GPU on neighbouring memory. The last two waves of a large area are shorter, so that all warps end
+/// together. `wave` is the number of tiles that run at once.
 template <class Strip>
-void launch_strips(const Pass& pass, std::span<const Rect> areas, Index tiles_wanted,
-                   gpu::StreamHandle stream) {
+void add_tilings(Rect area, Index wave, Tilings& tilings, dim3& blocks) {
+  const Index strips = divide_up(area.x1 - Strip::start_for(area.x0) - Strip::margin, Strip::useful);
+  const auto add_band = [&](Index rows, Index tile_rows) {
+    const Index tiles = strips * divide_up(rows, tile_rows);
+    tilings.of[blocks.y++] = {{area.x0, area.y0, area.x1, area.y0 + rows},
+                              static_cast<int>(strips),
+                              static_cast<int>(tile_rows),
+                              static_cast<int>(tiles)};
+    blocks.x = std::max<Index>(blocks.x, tiles);
+    area.y0 += rows;
+  };
+  constexpr Index tallest = std::clamp(4 * Strip::sweeps * Strip::sweeps, 8, 512);
+  const Index tall = std::clamp<Index>(divide_up(area.height() * strips, 2 * wave), 8, tallest);
+  const Index deep = divide_up(wave, strips);  // the tiles of a wave in each strip
+  const Index tapered = deep * (tall / 2 + tall / 4);
+  if (Strip::sweeps > 4 && tall >= 16 * Strip::sweeps && area.height() >= tapered + tall) {
+    add_band((area.height() - tapered) / tall * tall, tall);
+    add_band(area.height() - deep * (tall / 4), tall / 2);
+    add_band(area.height(), tall / 4);
+  } else {
+    add_band(area.height(), tall);
+  }
+}
+
+template <class Strip>
+void launch_strips(const Pass& pass, std::span<const Rect> areas, Index wave, gpu::StreamHandle stream) {
   using Real = typename Strip::Real;
   typename Strip::Arguments task{
       pass.sheet, {static_cast<const Real*>(pass.from)}, {static_cast<Real*>(pass.to)}};
@@ -58,15 +83,7 @@ void launch_strips(const Pass& pass, std::span<const Rect> areas, Index tiles_wa
   }
   Tilings tilings;
   dim3 blocks(0, 0);
-  for (const Rect& area : areas) {
-    const Index strips = divide_up(area.x1 - Strip::start_for(area.x0) - Strip::margin, Strip::useful);
-    const Index tall =
-        std::clamp<Index>(divide_up(area.height() * strips, tiles_wanted), 8, 48 + 8 * Strip::sweeps);
-    const Index tiles = strips * divide_up(area.height(), tall);
-    tilings.of[blocks.y++] = {area, static_cast<int>(strips), static_cast<int>(tall),
-                              static_cast<int>(tiles)};
-    blocks.x = std::max<Index>(blocks.x, tiles);
-  }
+  for (const Rect& area : areas) add_tilings<Strip>(area, wave, tilings, blocks);
   if (blocks.x == 0) return;
   sweep_tiles<Strip><<<blocks, warp_lanes, 0, stream>>>(task, tilings);
   gpu::check_launch("sweep_tiles");

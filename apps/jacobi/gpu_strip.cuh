@@ -3,7 +3,8 @@
 // The warp streams up a strip of the field, and each lane holds a run of its columns. For each sweep, a lane
 // keeps one row and its diagonal sums in registers, and gets one value from each neighbouring lane by a
 // shuffle. Rows are copied to shared memory well before they are needed, since the registers leave room for
-// few warps. The limit is memory bandwidth, times the sweeps that the registers can hold.
+// few warps. With few sweeps the limit is memory bandwidth; with many, the pipe that shuffles and shared
+// memory both go through.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -177,6 +178,10 @@ struct GpuStrip {
     unsigned words_[words] = {};
   };
 
+  /// Where chunk n of a row lies in shared memory. Eight lanes then meet in no bank, whether they take
+  /// neighbouring chunks or one from each of their runs.
+  static __device__ __forceinline__ int place(int n) { return chunks > 1 ? n ^ (n >> 3 & 1) : n; }
+
   /// Neighbouring lanes copy neighbouring chunks, whoever will use them.
   static __device__ __forceinline__ void copy_row(const Arguments& task, Index element,
                                                   Chunk (&to)[fields][warp_lanes * chunks], int lane) {
@@ -184,7 +189,7 @@ struct GpuStrip {
     for (int field = 0; field < fields; ++field)
 #pragma unroll
       for (int c = 0; c < chunks; ++c)
-        __pipeline_memcpy_async(&to[field][c * warp_lanes + lane],
+        __pipeline_memcpy_async(&to[field][c * warp_lanes + place(lane)],
                                 task.from[field] + element + c * warp_lanes * chunk, sizeof(Chunk));
   }
 
@@ -192,7 +197,7 @@ struct GpuStrip {
     Run values;
 #pragma unroll
     for (int c = 0; c < chunks; ++c) {
-      const Chunk piece = row[lane * chunks + c];
+      const Chunk piece = row[place(lane * chunks + c)];
 #pragma unroll
       for (int k = 0; k < chunk; ++k) values.at[c * chunk + k] = piece.at[k];
     }
@@ -210,10 +215,10 @@ struct GpuStrip {
     if constexpr (chunks > 1) {
       __syncwarp();
 #pragma unroll
-      for (int c = 0; c < chunks; ++c) ring.leaving[threadIdx.x * chunks + c] = pieces[c];
+      for (int c = 0; c < chunks; ++c) ring.leaving[place(threadIdx.x * chunks + c)] = pieces[c];
       __syncwarp();
 #pragma unroll
-      for (int c = 0; c < chunks; ++c) pieces[c] = ring.leaving[c * warp_lanes + threadIdx.x];
+      for (int c = 0; c < chunks; ++c) pieces[c] = ring.leaving[c * warp_lanes + place(threadIdx.x)];
     }
 #pragma unroll
     for (int c = 0; c < chunks; ++c) {

@@ -9,6 +9,9 @@
 namespace multigrain::jacobi {
 namespace {
 
+/// On each multiprocessor, for the kernels with most sweeps: their registers allow no more.
+constexpr Index resident_warps = 8;
+
 struct Compiled {
   int sweeps;
   Index useful;
@@ -32,10 +35,11 @@ using Narrow = GpuStrip<Real, sweeps, accelerated, 16>;
 const std::vector<Compiled>& kernels_for(const Kernel& kernel) {
   static const std::vector<Compiled> all[2][2]{
       {compile<Wide<double, 12, false>, Wide<double, 8, false>, Narrow<double, 4, false>,
-               Narrow<double, 2, false>, Narrow<double, 1, false>>(),
-       compile<Wide<double, 6, true>, Narrow<double, 2, true>, Narrow<double, 1, true>>()},
+               Wide<double, 2, false>, Wide<double, 1, false>>(),
+       compile<Wide<double, 8, true>, Wide<double, 4, true>, Narrow<double, 2, true>,
+               Narrow<double, 1, true>>()},
       {compile<Narrow<float, 16, false>, Narrow<float, 8, false>, Narrow<float, 4, false>,
-               Narrow<float, 2, false>, Narrow<float, 1, false>>(),
+               Wide<float, 2, false>, Wide<float, 1, false>>(),
        compile<Narrow<float, 12, true>, Narrow<float, 4, true>, Narrow<float, 1, true>>()}};
   return all[kernel.single][kernel.accelerated];
 }
@@ -61,7 +65,7 @@ void load_gpu_sweeps(const Kernel& kernel) {
 void launch_sweeps(const Pass& pass, std::span<const Rect> areas, int multiprocessors,
                    gpu::StreamHandle stream) {
   deepest({.single = pass.single, .accelerated = pass.steps != nullptr}, pass.sweeps)
-      .launch(pass, areas, 16 * multiprocessors, stream);
+      .launch(pass, areas, resident_warps * multiprocessors, stream);
 }
 
 }  // namespace multigrain::jacobi
