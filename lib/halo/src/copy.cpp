@@ -12,8 +12,9 @@ namespace {
 /// Two tasks fit in the first-level cache.
 constexpr Index task_bytes = 8 << 10;
 
-/// Some tens of microseconds of copying: less is not worth waking threads for.
-constexpr Index threaded_bytes = 512 << 10;
+/// Less is not worth waking threads for. Threads that computed the rim still hold it in their own caches,
+/// from which one thread fetches this much in some tens of microseconds.
+constexpr Index threaded_bytes = 64 << 10;
 
 /// A short run still moves a whole cache line.
 Index moved_bytes(const Copy& copy) { return copy.runs() * std::max<Index>(copy.run_bytes, 64); }
