@@ -4,6 +4,7 @@
 #include <multigrain/core/host.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "common/calibration_file.hpp"
@@ -45,7 +46,11 @@ Index capacity_of(const Run& run, const Divisible& work) {
 
 Balancer::Balancer(Run& run, const std::function<Divisible()>& describe_work)
     : run_(run), weights_(run.weights()) {
-  if (run.flags().sharing != Sharing::calibrated) return;
+  const Flags& flags = run.flags();
+  const bool nothing_to_learn = weights_.size() == 1 && flags.device == Device::hybrid &&
+                                flags.objective == balance::Objective::time && flags.calibration.empty() &&
+                                flags.save_calibration.empty();
+  if (flags.sharing != Sharing::calibrated || nothing_to_learn) return;
   const meter::Stopwatch watch;
   Divisible work;
   agree(run.comm(), [&] {
@@ -54,8 +59,7 @@ Balancer::Balancer(Run& run, const std::function<Divisible()>& describe_work)
     work.workload.capacity = capacity_of(run, work);
   });
   const Index units = work.workload.units;
-  options_ = {
-      .granule = work.workload.granule, .objective = run.flags().objective, .least_gain = work.least_gain};
+  options_ = {.granule = work.workload.granule, .objective = flags.objective, .least_gain = work.least_gain};
   calibrate(std::move(work));
   split_ = balance::split(units, costs_, options_);
   weights_.assign(split_.units.begin(), split_.units.end());
@@ -85,7 +89,12 @@ void Balancer::calibrate(Divisible work) {
   Calibration now{.work = work.description,
                   .hardware = hardware_of_ranks(run_.comm(), run_.placement()),
                   .has_power = for_energy};
-  if (!flags.calibration.empty()) {
+  // One file for both flags is a cache, which the first run fills.
+  std::error_code unknown;
+  const bool absent = !std::filesystem::exists(flags.calibration, unknown) && !unknown;
+  const bool first_use =
+      flags.calibration == flags.save_calibration && global_max(run_.comm(), absent ? 1 : 0) > 0;
+  if (!flags.calibration.empty() && !first_use) {
     Calibration saved;
     agree(run_.comm(), [&] { saved = read_calibration(read_json(flags.calibration)); });
     run_.check_same_inputs();

@@ -6,6 +6,7 @@ multigrain_app_library(multisplit
           kernels/cpu_backend.cpp
           model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp
           model/parser.cpp model/quantities.cpp model/sampler.cpp model/series.cpp model/switches.cpp
+          model/water.cpp
           solver/anderson.cpp solver/breakdown.cpp solver/currents.cpp solver/formula.cpp solver/integrator.cpp
           solver/local_system.cpp solver/probes.cpp solver/scales.cpp solver/sources.cpp solver/splitting.cpp
           solver/step_control.cpp solver/subdomain.cpp

@@ -19,25 +19,6 @@ std::size_t count_until(const std::vector<double>& times, double time) {
   return std::upper_bound(times.begin(), times.end(), time) - times.begin();
 }
 
-/// Looks beyond this rank's cells only if they are all land.
-bool has_water(const Workspace& workspace) {
-  const Case& problem = workspace.problem;
-  if (problem.water.is_constant()) return !problem.water.is(0);
-  const auto any_wet = [](const std::vector<double>& water) {
-    return std::find(water.begin(), water.end(), 1.0) != water.end();
-  };
-  if (any_wet(workspace.owned_values(problem.water, problem.start))) return true;
-  const auto& cells = problem.mesh.cells;
-  std::vector<double> sheet(cells[0] * cells[2]);
-  for (Index j = 0; j < cells[1]; ++j) {
-    sample(problem, problem.water, problem.start, {0, j, 0},
-           {.end = {static_cast<int>(cells[0]), 1, static_cast<int>(cells[2])}},
-           {.data = sheet.data(), .z_stride = cells[0]});
-    if (any_wet(sheet)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Simulation::Simulation(const Case& problem, const Discretisation& discrete, const Subdomain& domain,
@@ -51,7 +32,7 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
       probes_(workspace_, system_.state()),
       splitting_(system_),
       integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))) {
-  if (domain.grid().rank() == 0 && !has_water(workspace_))
+  if (domain.grid().rank() == 0 && !first_wet_slab(problem, 1))
     throw InputError(problem.file + ": grid.water: every cell is land; expected at least 0.5 in some cell");
   check_coefficients();
   if (options_.restart.empty()) {

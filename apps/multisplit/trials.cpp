@@ -8,15 +8,21 @@
 namespace multigrain::multisplit {
 namespace {
 
-/// The cells keep their size, so that the solver has as much to do in each.
-Case first_slabs(Case problem, Index slabs) {
+/// That many slabs from where the water begins. The cells keep their size, so that the solver has as much to
+/// do in each.
+Case some_slabs(Case problem, Index slabs) {
   Mesh& mesh = problem.mesh;
   const int axis = slab_axis(mesh);
   slabs = std::max(slabs, std::min<Index>(mesh.cells[axis], 2));
-  mesh.high[axis] -= mesh.spacing(axis) * static_cast<double>(mesh.cells[axis] - slabs);
+  const Index spare = mesh.cells[axis] - slabs;
+  const Index skipped = std::min(first_wet_slab(problem, axis).value_or(0), spare);
+  const double spacing = mesh.spacing(axis);
+  mesh.low[axis] += spacing * static_cast<double>(skipped);
+  mesh.high[axis] -= spacing * static_cast<double>(spare - skipped);
   mesh.cells[axis] = slabs;
-  std::erase_if(problem.point_loads,
-                [&](const PointLoad& load) { return load.site.at[axis] >= mesh.high[axis]; });
+  std::erase_if(problem.point_loads, [&](const PointLoad& load) {
+    return load.site.at[axis] < mesh.low[axis] || load.site.at[axis] >= mesh.high[axis];
+  });
   problem.probes.clear();
   problem.output = {};
   return problem;
@@ -36,18 +42,21 @@ class SlabTrial {
   SlabTrial(MPI_Comm comm, Case whole, const std::vector<Index>& shares, Device device,
             const halo::ExchangeOptions& exchange)
       : axis_(slab_axis(whole.mesh)),
-        case_(first_slabs(std::move(whole), std::accumulate(shares.begin(), shares.end(), Index{0}))),
+        case_(some_slabs(std::move(whole), std::accumulate(shares.begin(), shares.end(), Index{0}))),
         discrete_(case_),
         domain_(comm, case_, slabs_of(case_.mesh, axis_, shares)),
         device_(device),
         exchange_(exchange) {}
 
-  double step() {
+  /// Returns its passes, and adds to `waited_s`.
+  double step(double& waited_s) {
     if (!simulation_)
       std::ignore = simulation_.emplace(case_, discrete_, domain_, device_, RunOptions{.exchange = exchange_})
                         .prepare();
     const Index before = simulation_->passes();
+    waited_s -= simulation_->splitting().activity().wait_s;
     const bool goes_on = simulation_->trial_step();
+    waited_s += simulation_->splitting().activity().wait_s;
     const auto passes = static_cast<double>(simulation_->passes() - before);
     if (!goes_on) simulation_.reset();
     return passes;
@@ -74,16 +83,18 @@ app::Divisible slabs_to_share(MPI_Comm comm, Device device, const halo::Exchange
   const app::MemoryNeed all{Simulation::staging_bytes(whole),
                             Simulation::device_bytes(problem, discrete, whole)};
 
+  const auto waited_s = std::make_shared<double>();
   const auto trial = [=](MPI_Comm ranks, const std::vector<Index>& shares) -> balance::Step {
-    return [state = std::make_shared<SlabTrial>(ranks, load(), shares, device, exchange)] {
-      return state->step();
+    return [waited_s, state = std::make_shared<SlabTrial>(ranks, load(), shares, device, exchange)] {
+      return state->step(*waited_s);
     };
   };
   const Index slab_unknowns = problem.mesh.cell_count() / slabs * problem.species_count();
   app::Divisible work{
       .workload = {.units = slabs,
                    .alone = [=](Index units) { return trial(MPI_COMM_SELF, {units}); },
-                   .largest_trial = divide_up(1 << 22, slab_unknowns)},
+                   .largest_trial = divide_up(1 << 22, slab_unknowns),
+                   .waited_s = [waited_s] { return *waited_s; }},
       .description = fmt::format("multisplit, {}, {} cells, {} species",
                                  std::filesystem::path(problem.file).filename().string(),
                                  fmt::join(problem.mesh.cells, " x "), problem.species_count()),

@@ -41,6 +41,30 @@ TEST(Calibration, RecoversFixedUnitAndBorderCosts) {
   }
 }
 
+TEST(Calibration, ChargesARankForItsOwnBorderIfItKnowsTheWaits) {
+  const int ranks = size_of(MPI_COMM_WORLD);
+  const auto own_border_s = [=](int rank) { return rank == ranks - 1 ? 5e-3 : 0; };
+  constexpr double exchange_s = 2e-4;
+  double waited_s = 0;
+  Workload workload = simulated_workload();
+  workload.waited_s = [&] { return waited_s; };
+  workload.together = [&](const std::vector<Index>& shares) {
+    const auto busy_s = [&](int rank) {
+      return true_cost(rank).seconds(shares[rank], 0) + own_border_s(rank);
+    };
+    return [&, step_s = busy_s(ranks - 1) + exchange_s, own_s = busy_s(rank_of(MPI_COMM_WORLD))] {
+      simulated_s += step_s;
+      waited_s += step_s - own_s;
+    };
+  };
+  const std::vector<Cost> costs = calibrate(MPI_COMM_WORLD, workload);
+  for (int rank = 0; rank < ranks; ++rank) {
+    EXPECT_NEAR(costs[rank].unit_s, true_cost(rank).unit_s, 1e-9);
+    EXPECT_NEAR(costs[rank].border_s * ((rank > 0) + (rank < ranks - 1)),
+                ranks > 1 ? own_border_s(rank) + exchange_s : 0, 1e-6);
+  }
+}
+
 TEST(Calibration, TriesNoMoreThanFitsWithMoreRanksThanWork) {
   Workload workload = simulated_workload();
   workload.units = 3;

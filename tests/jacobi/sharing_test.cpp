@@ -13,8 +13,9 @@ json one_cpu_results() { return record_of(coax_command(0, odd_run({"--device", "
 
 TEST(Sharing, ReusesASavedCalibrationAndFollowsIt) {
   const test::Scratch folder;
-  const json first = record_of(
-      coax_command(3, odd_run({"--device", "hybrid", "--save-calibration", folder.path("c.json")})));
+  const json first =
+      record_of(coax_command(3, odd_run({"--device", "hybrid", "--calibration", folder.path("c.json"),
+                                         "--save-calibration", folder.path("c.json")})));
   EXPECT_EQ(first["balance"]["calibration"], "measured");
   EXPECT_EQ(first["results"], one_cpu_results());
 

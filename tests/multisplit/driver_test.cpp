@@ -54,10 +54,10 @@ TEST(MultisplitDriver, WritesEveryOutputEvenIfTheFirstRankHasNoWork) {
   EXPECT_LT(picture.at(0, 0), picture.at(picture.width * 3 / 4, 0));
 }
 
-TEST(MultisplitDriver, GivesTheSameAnswerOnACalibratedSplit) {
+TEST(MultisplitDriver, GivesTheSameAnswerOnACalibratedSplitOfAGridThatBeginsOnLand) {
   const test::Scratch scratch;
   const std::string file = scratch.write("reach.toml", R"toml(
-    grid = { size = [24, 2, 1], x = [0, 24], y = [0, 2] }
+    grid = { size = [24, 2, 1], x = [0, 24], y = [0, 2], water = "x > 9" }
     time = { end = 2 }
     diffusivity = { x = 1 }
     species = [{ name = "A", initial = "x" }]

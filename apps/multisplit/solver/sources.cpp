@@ -2,21 +2,6 @@
 
 namespace multigrain::multisplit {
 
-bool is_water(const Case& problem, const std::array<Index, 3>& cell) {
-  double water = 1;
-  if (!problem.water.is(1))
-    sample(problem, problem.water, problem.start, cell, {.end = {1, 1, 1}}, {.data = &water});
-  return water != 0;
-}
-
-std::array<Index, 3> cell_of_site(const Case& problem, const Site& site) {
-  std::array<Index, 3> cell{};
-  for (int axis = 0; axis < 3; ++axis) cell[axis] = problem.mesh.nearest(axis, site.at[axis]);
-  if (!is_water(problem, cell))
-    site.entry.refuse("on this grid that cell is land; move the point into the water");
-  return cell;
-}
-
 Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Transport& transport,
                  const Array& layout)
     : workspace_(workspace), transport_(transport) {

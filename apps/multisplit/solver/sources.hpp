@@ -1,5 +1,6 @@
 #pragma once
 
+#include "multisplit/model/water.hpp"
 #include "multisplit/solver/currents.hpp"
 
 namespace multigrain::multisplit {
@@ -46,10 +47,5 @@ class Sources {
   Buffer<Index> target_offsets_;
   Buffer<double> target_rates_;
 };
-
-/// Throws InputError if the cell that holds the site is land.
-std::array<Index, 3> cell_of_site(const Case& problem, const Site& site);
-
-bool is_water(const Case& problem, const std::array<Index, 3>& cell);
 
 }  // namespace multigrain::multisplit

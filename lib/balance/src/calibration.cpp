@@ -127,20 +127,45 @@ class Calibrator {
     std::vector<Index> shares;
     for (std::size_t rank = 0; rank < costs.size(); ++rank)
       shares.push_back(std::min(tried[rank], whole((step_s - costs[rank].fixed_s) / costs[rank].unit_s)));
-    const double predicted_s = predict(costs, shares).step_s;
+    const Split predicted = predict(costs, shares);
+    const auto [coupled_s, own_busy_s] = time_together(shares);
+    if (!workload_.waited_s) {
+      for (Cost& cost : costs)
+        cost.border_s = std::max(coupled_s - predicted.step_s, 0.0) / (costs.size() > 2 ? 2 : 1);
+      return;
+    }
+    // Only the time that even the busiest rank waits is lost to all. A rank that is slower than foreseen
+    // pays for that itself, and so gets less work, not none.
+    const std::vector<double> busy_s = from_all(comm_, own_busy_s);
+    const double lost_s = std::max(coupled_s - *std::max_element(busy_s.begin(), busy_s.end()), 0.0);
+    for (std::size_t rank = 0; rank < costs.size(); ++rank) {
+      const double scale = std::clamp(busy_s[rank] / predicted.rank_s[rank], 0.5, 1.0);
+      costs[rank].fixed_s *= scale;
+      costs[rank].unit_s *= scale;
+      const double borders = rank == 0 || rank + 1 == costs.size() ? 1 : 2;
+      costs[rank].border_s = (std::max(busy_s[rank] - predicted.rank_s[rank], 0.0) + lost_s) / borders;
+    }
+  }
 
+  /// Collective. The time of a coupled step, and the part of it in which this rank does not wait.
+  [[nodiscard]] std::pair<double, double> time_together(const std::vector<Index>& shares) const {
+    const auto waited_s = [&] { return workload_.waited_s ? workload_.waited_s() : 0; };
     const Step step = workload_.together(shares);
     step();
+    check_mpi(MPI_Barrier(comm_), "MPI_Barrier");
     // The ranks must make equally many calls, so they look at the clock together, ever more rarely.
     const double start_s = MPI_Wtime();
     double spent_s = 0;
+    double busy_s = 0;
     double steps = 0;
     for (int calls = 1; spent_s < options_.window_s; calls += 1 + calls / 4) {
+      busy_s -= MPI_Wtime() - waited_s();
       for (int call = 0; call < calls; ++call) steps += step();
+      busy_s += MPI_Wtime() - waited_s();
       spent_s = global_max(comm_, MPI_Wtime() - start_s);
     }
-    const double excess_s = spent_s / std::max(global_max(comm_, steps), 1.0) - predicted_s;
-    for (Cost& cost : costs) cost.border_s = std::max(excess_s, 0.0) / (costs.size() > 2 ? 2 : 1);
+    steps = std::max(global_max(comm_, steps), 1.0);
+    return {spent_s / steps, busy_s / steps};
   }
 
   MPI_Comm comm_;

@@ -10,7 +10,8 @@
 
 namespace multigrain::balance {
 
-/// A callable that does one step of the kernel and waits for it. One that does several returns their number.
+/// A callable that does one step of the kernel and waits for it. One that does several returns their number,
+/// so any other must return nothing.
 class Step {
  public:
   template <class Call>
@@ -40,6 +41,9 @@ struct Workload {
   Index capacity = unlimited;       ///< Of this rank.
   Index largest_trial = unlimited;  ///< Keeps set-up short. Make it large enough to outgrow the caches.
   int kind = 0;                     ///< Of this rank's device.
+  /// Optional: the time that this rank's trials have waited for other ranks so far. With it, each rank is
+  /// charged for its own borders; without, all are charged alike.
+  std::function<double()> waited_s;
 };
 
 struct CalibrationOptions {
@@ -51,7 +55,7 @@ struct CalibrationOptions {
 };
 
 /// Collective. Gives every rank the costs of all, without their powers. If a trial of one rank alone throws,
-/// all ranks throw.
+/// all ranks throw. If a coupled trial throws, the other ranks may be waiting in it: end the job.
 std::vector<Cost> calibrate(MPI_Comm comm, const Workload& workload, const CalibrationOptions& options = {});
 
 }  // namespace multigrain::balance

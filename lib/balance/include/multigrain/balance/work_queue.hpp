@@ -33,7 +33,8 @@ class WorkQueue {
   explicit WorkQueue(MPI_Comm comm, const QueueOptions& options = {});
 
   /// Collective. Over all ranks, `work` gets each unit of [0, total) exactly once, and must wait for its
-  /// batch. `least` is the smallest batch that keeps this rank's device busy.
+  /// batch. `least` is the smallest batch that keeps this rank's device busy. If `work` throws, the other
+  /// ranks are left waiting: end the job.
   void run(Index total, Index least, const Work& work);
 
   [[nodiscard]] const QueueStatistics& statistics() const { return statistics_; }
