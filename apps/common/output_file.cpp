@@ -1,9 +1,12 @@
 #include "common/output_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/host.hpp>
 
 #include <algorithm>
 #include <cerrno>
@@ -37,6 +40,20 @@ bool is_standard_stream(const std::string& path) {
   throw Error(fmt::format("{}: cannot write it: {}", path, std::strerror(cause)));
 }
 
+/// Refuses a file that may be written, but onto which no other can be renamed.
+void check_replaceable(const std::filesystem::path& path) {
+  struct statx file {};
+  struct stat folder {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_UID, &file) != 0 ||
+      stat(std::filesystem::absolute(path).parent_path().c_str(), &folder) != 0)
+    return;
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0)
+    throw Error(path.string() + ": cannot replace it, since it is mounted by itself; mount its folder");
+  const uid_t user = geteuid();
+  if ((folder.st_mode & S_ISVTX) != 0 && user != 0 && user != file.stx_uid && user != folder.st_uid)
+    throw Error(path.string() + ": cannot replace it, since it is another user's; choose another name");
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) : path_(path), temporary_(path) {
@@ -50,6 +67,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path), temporary_(path) 
   for (int links = 0; links < 40 && fs::is_symlink(target, ignored); ++links)
     target = target.parent_path() / fs::read_symlink(target);
   path_ = target;
+  check_replaceable(target);
 
   std::string name = fmt::format("{:.200}.{:08x}.part", target.filename().string(), std::random_device{}());
   std::replace(name.begin(), name.end(), ':', '-');  // MPI-IO takes what precedes a colon for a file system
@@ -60,6 +78,27 @@ OutputFile::OutputFile(const std::string& path) : path_(path), temporary_(path) 
 
 OutputFile::~OutputFile() {
   if (temporary_ != path_) std::remove(temporary_.c_str());
+}
+
+bool OutputFile::reserve(Index bytes) {
+  if (temporary_ == path_ || bytes <= reserved_) return true;
+  const Stream stream = open_stream(temporary_, "r+");
+  if (!stream) cannot_write(path_, errno);
+  // A claim that fails may fill the disk on its way, so look first.
+  const auto more = static_cast<double>(bytes - reserved_);
+  if (struct statvfs disk{}; fstatvfs(fileno(stream.get()), &disk) == 0 && disk.f_blocks > 0) {
+    const double free = static_cast<double>(disk.f_bfree) * static_cast<double>(disk.f_frsize);
+    if (more > free)
+      throw Error(fmt::format("{}: cannot write it: {} ({} is free{})", path_, std::strerror(ENOSPC),
+                              host::format_bytes(free),
+                              bytes == 1 ? "" : ", and it needs " + host::format_bytes(more)));
+  }
+  int cause = EINTR;
+  while (cause == EINTR)
+    cause = fallocate(fileno(stream.get()), 0, reserved_, bytes - reserved_) == 0 ? 0 : errno;
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) cannot_write(path_, cause);
+  reserved_ = bytes;
+  return cause == 0;
 }
 
 void OutputFile::commit() {
@@ -79,9 +118,14 @@ void write_file(const std::string& path, std::string_view bytes) {
   file.commit();
 }
 
-void check_writable(const std::string& path) {
+void check_writable(const std::string& path, Index bytes) {
   try {
-    const OutputFile trial(path);
+    OutputFile trial(path);
+    if (trial.reserve(bytes)) return;
+    const Stream stream = open_stream(trial.temporary(), "ab");
+    if (!stream || std::fputc(0, stream.get()) == EOF || std::fflush(stream.get()) != 0 ||
+        fsync(fileno(stream.get())) != 0)
+      cannot_write(path, errno);
   } catch (const Error& error) {
     throw InputError(error.what());
   }

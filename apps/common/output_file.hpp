@@ -1,6 +1,8 @@
 // Output that never destroys an earlier file: it is written under a temporary name, then renamed.
 #pragma once
 
+#include <multigrain/core/portable.hpp>
+
 #include <string>
 #include <string_view>
 
@@ -17,16 +19,20 @@ class OutputFile {
 
   /// Where to write. It exists, and is empty.
   [[nodiscard]] const std::string& temporary() const { return temporary_; }
+  /// Claims the disk's space for the first `bytes`, so that writing them cannot fail for want of it. False if
+  /// the space is there, but the file system takes no such claims.
+  bool reserve(Index bytes);
   void commit();
 
  private:
   std::string path_;
   std::string temporary_;
+  Index reserved_ = 0;
 };
 
 void write_file(const std::string& path, std::string_view bytes);
 
-/// Throws InputError if an OutputFile could not be made at `path`.
-void check_writable(const std::string& path);
+/// Throws InputError if an OutputFile of that size could not be written at `path`.
+void check_writable(const std::string& path, Index bytes = 1);
 
 }  // namespace multigrain::app

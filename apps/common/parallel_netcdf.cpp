@@ -4,6 +4,7 @@
 #include <pnetcdf.h>
 #include <multigrain/core/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -47,6 +48,7 @@ void ParallelNetcdf::check(int status) const {
 int ParallelNetcdf::dimension(const std::string& name, Index length) {
   int id = 0;
   check(ncmpi_def_dim(id_, name.c_str(), length, &id));
+  lengths_.push_back(length);
   return id;
 }
 
@@ -54,6 +56,14 @@ int ParallelNetcdf::variable(const std::string& name, Type type, const std::vect
   int id = 0;
   check(ncmpi_def_var(id_, name.c_str(), stored_as(type), static_cast<int>(dimensions.size()),
                       dimensions.data(), &id));
+  Extent& extent =
+      extents_.emplace_back(Extent{.bytes = std::array{1, 4, 8, 4, 8}.at(static_cast<int>(type))});
+  for (const int dimension : dimensions) {
+    if (lengths_.at(dimension) == unlimited)
+      extent.has_records = true;
+    else
+      extent.bytes *= lengths_[dimension];
+  }
   return id;
 }
 
@@ -69,9 +79,24 @@ void ParallelNetcdf::end_definitions() {
   if (std::exchange(defining_, false)) check(ncmpi_enddef(id_));
 }
 
+/// Open MPI's own MPI-IO reports success for a write that found the disk full. So the space is claimed first.
+void ParallelNetcdf::reserve(int variable, Index record) {
+  agree(comm_, [&] {
+    if (!file_) return;
+    const Extent& extent = extents_.at(variable);
+    MPI_Offset offset = 0;
+    MPI_Offset record_bytes = 0;
+    if (ncmpi_inq_varoffset(id_, variable, &offset) != NC_NOERR ||
+        ncmpi_inq_recsize(id_, &record_bytes) != NC_NOERR)
+      throw Error(path_ + ": cannot write it: PnetCDF does not tell its layout");
+    all_reserved_ &= file_->reserve(offset + (extent.has_records ? record * record_bytes : 0) + extent.bytes);
+  });
+}
+
 void ParallelNetcdf::write_block(int variable, const std::vector<Index>& start,
                                  const std::vector<Index>& count, const void* values, MPI_Datatype type) {
   end_definitions();
+  reserve(variable, start.empty() ? 0 : start[0] + std::max<Index>(count[0], 1) - 1);
   const Index total = std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies{});
   std::vector<MPI_Offset> first(start.begin(), start.end());
   if (total == 0) first.assign(first.size(), 0);
@@ -89,11 +114,22 @@ void ParallelNetcdf::write(int variable, const std::vector<Index>& start, const 
   write_block(variable, start, count, values, MPI_DOUBLE);
 }
 
+void ParallelNetcdf::write_whole(int variable, const std::vector<double>& values) {
+  write(variable, {0}, {file_ ? std::ssize(values) : 0}, values.data());
+}
+
 void ParallelNetcdf::close() {
   end_definitions();
   check(ncmpi_close(id_));
   agree(comm_, [&] {
-    if (file_) file_->commit();
+    if (!file_) return;
+    // Where no space could be claimed, a disk that still takes a byte has taken the rest.
+    try {
+      if (!all_reserved_) app::check_writable(path_);
+    } catch (const InputError& error) {
+      throw Error(error.what());
+    }
+    file_->commit();
   });
 }
 

@@ -38,10 +38,18 @@ class ParallelNetcdf {
              const float* values);
   void write(int variable, const std::vector<Index>& start, const std::vector<Index>& count,
              const double* values);
+  /// A variable of one dimension, from rank 0's values.
+  void write_whole(int variable, const std::vector<double>& values);
 
   void close();
 
  private:
+  struct Extent {
+    Index bytes = 0;  ///< Of one record, if it has records.
+    bool has_records = false;
+  };
+
+  void reserve(int variable, Index record);
   void write_block(int variable, const std::vector<Index>& start, const std::vector<Index>& count,
                    const void* values, MPI_Datatype type);
   void check(int status) const;
@@ -52,6 +60,9 @@ class ParallelNetcdf {
   std::optional<OutputFile> file_;  ///< On rank 0.
   int id_ = -1;                     ///< Left open on failure, since closing waits for every rank.
   bool defining_ = true;
+  std::vector<Index> lengths_;   ///< By dimension.
+  std::vector<Extent> extents_;  ///< By variable.
+  bool all_reserved_ = true;     ///< On rank 0.
 };
 
 }  // namespace multigrain::app
