@@ -3,6 +3,7 @@ multigrain_app_library(common
           entry_json.cpp entry_toml.cpp flags.cpp output_file.cpp parallel_netcdf.cpp picture.cpp power_trace.cpp
           progress.cpp rank_power.cpp run.cpp summary.cpp text_file.cpp words.cpp
   LINK multigrain::balance multigrain::halo multigrain::meter fmt::fmt nlohmann_json::nlohmann_json)
+target_sources(mg_common PRIVATE block_reader.cpp checkpoint_file.cpp checkpointer.cpp)
 target_link_libraries(mg_common
   PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG PkgConfig::PnetCDF)
 target_sources(mg_common PRIVATE examples.cpp)

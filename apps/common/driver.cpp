@@ -5,6 +5,7 @@
 #include <multigrain/core/gpu.hpp>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -59,6 +60,11 @@ void report_failure(const Communicator& failures, const Driver& driver, const ch
 
 }  // namespace
 
+Status status_of(Ending ending) {
+  if (ending == Ending::interrupted) return Status::interrupted;
+  return ending == Ending::broke_down ? Status::not_converged : Status::success;
+}
+
 int run_driver(int argc, char** argv, const Driver& driver) {
   Flags flags;
   CommandLine line;
@@ -80,6 +86,8 @@ int run_driver(int argc, char** argv, const Driver& driver) {
   }
 
   const MpiSession session;
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on the size of files is an error like a full disk
+  if (driver.abilities.checkpoints) catch_signals();
   const Communicator world = Communicator::duplicate(MPI_COMM_WORLD);
   const Communicator failures = Communicator::duplicate(MPI_COMM_WORLD);
   Status status = Status::failure;

@@ -22,6 +22,9 @@ struct Driver {
   std::function<Status(Run&)> body;
 };
 
+/// Of a run that ends so, and has nothing else to report.
+Status status_of(Ending ending);
+
 /// Returns the exit status.
 int run_driver(int argc, char** argv, const Driver& driver);
 

@@ -40,6 +40,19 @@ void parse_split(const std::string& text, const Abilities& abilities, Flags& fla
   split_by_weight(0, flags.split);  // refuses weights that it could not use
 }
 
+void declare_checkpoints(CommandLine& line, CheckpointOptions& options, const PositionUnit& unit) {
+  line.heading("Checkpoints");
+  line.file("checkpoint", "FILE",
+            "write a checkpoint at the end, and on SIGTERM or SIGUSR1 (then by default INPUT.checkpoint.nc)",
+            options.path);
+  line.option("checkpoint-every", "SECONDS", "also write it this often, by the clock",
+              [&options](const std::string& text) { options.every_s = parse_positive(text); });
+  line.option("stop-at", unit.name, unit.help, [&options, whole = unit.whole](const std::string& text) {
+    options.stop_at = whole ? static_cast<double>(parse_count(text, 0)) : parse_number(text);
+  });
+  line.file("restart", "FILE", "go on from a checkpoint, on any ranks and device", options.restart);
+}
+
 bool same_file(const std::string& a, const std::string& b) {
   namespace fs = std::filesystem;
   std::error_code ignored;
@@ -55,6 +68,7 @@ void declare(CommandLine& line, Flags& flags, const Abilities& abilities) {
   using halo::Transport;
   using halo::Variant;
   line.input(flags.input);
+  if (abilities.checkpoints) declare_checkpoints(line, flags.checkpoints, *abilities.checkpoints);
   line.heading("Where and how it runs");
   named_choice(line, "device", {Device::automatic, Device::cpu, Device::gpu, Device::hybrid},
                "auto (the default) takes a GPU if every rank has one; hybrid uses GPUs and cores together",
@@ -115,16 +129,23 @@ void check_files(const Flags& flags, Words outputs, Words inputs) {
   inputs.insert(inputs.end(), {flags.input, flags.cluster, flags.calibration});
   std::erase(outputs, "");
   std::erase(inputs, "");
-  for (const std::string& output : outputs) {
+  const auto claim = [&](const std::string& output) {
     check_writable(output);
     for (const std::string& taken : inputs)
       if (same_file(output, taken))
         throw InputError(output + ": this run already reads or writes that file; choose another name");
     inputs.push_back(output);
-  }
+  };
+  // A run may replace the checkpoint that it restarts from, but only by another.
+  const CheckpointOptions& checkpoints = flags.checkpoints;
+  if (!checkpoints.planned().empty()) claim(checkpoints.planned());
+  if (!checkpoints.restart.empty()) inputs.push_back(checkpoints.restart);
+  for (const std::string& output : outputs) claim(output);
 }
 
 void settle(Flags& flags) {
+  if (flags.checkpoints.every_s > 0 && flags.checkpoints.path.empty())
+    throw InputError("--checkpoint-every: name the file with --checkpoint");
   const char* needs_calibration = flags.objective == balance::Objective::energy ? "--objective energy"
                                   : !flags.calibration.empty()                  ? "--calibration"
                                   : !flags.save_calibration.empty()             ? "--save-calibration"

@@ -6,9 +6,11 @@
 #include <multigrain/halo/halo.hpp>
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "common/checkpointer.hpp"
 #include "common/command_line.hpp"
 
 namespace multigrain::app {
@@ -38,12 +40,21 @@ struct Flags {
   std::string trace;
   std::string sysfs = "/sys";
   bool quiet = false;
+  CheckpointOptions checkpoints;
+};
+
+/// How a driver tells where its run stands, for --stop-at.
+struct PositionUnit {
+  std::string name;  ///< As in "SWEEP".
+  std::string help;
+  bool whole = true;  ///< It is a count.
 };
 
 /// Which of the flags mean something to a driver.
 struct Abilities {
   bool exchanges_halos = true;
   bool single_precision = true;
+  std::optional<PositionUnit> checkpoints;
 };
 
 void declare(CommandLine& line, Flags& flags, const Abilities& abilities);

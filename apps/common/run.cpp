@@ -11,11 +11,14 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <thread>
 
 #include "common/cluster_file.hpp"
 #include "common/output_file.hpp"
+#include "common/parallel_netcdf.hpp"
 #include "common/power_trace.hpp"
 #include "common/summary.hpp"
 #include "common/text_file.hpp"
@@ -30,6 +33,16 @@ void put(const std::string& text, std::FILE* stream) {
 
 std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
+/// A rank without work leaves its core to the others, unless the wait is short.
+void complete(MPI_Request& request, bool idle) {
+  const meter::Stopwatch watch;
+  for (int done = 0; idle && done == 0;) {
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+    if (done == 0 && watch.seconds() > 1e-3) std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+}
+
 }  // namespace
 
 Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(std::move(flags)) {
@@ -40,6 +53,9 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
                                    flags_.split.size()));
     if (!flags_.cluster.empty()) meter_options_.site = read_site(read_toml(flags_.cluster));
   });
+  flags_.checkpoints.rescue =
+      (flags_.input.empty() ? driver : std::filesystem::path(flags_.input).stem().string()) +
+      ".checkpoint.nc";
   record_.driver = std::move(driver);
   record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
   for (const Seat& seat : placement().seats) {
@@ -48,11 +64,18 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
     break;
   }
   meter_.emplace(comm, placement(), meter_options_);
-  check_outputs({});
 }
 
 std::vector<double> Run::weights() const {
   return flags_.split.empty() ? std::vector<double>(placement().seats.size(), 1) : flags_.split;
+}
+
+void Run::take_largest(std::span<double> values, bool idle) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX,
+                           comm_, &request),
+            "MPI_Iallreduce");
+  complete(request, idle);
 }
 
 void Run::release_idle_gpu_cores(const std::vector<double>& weights) {
@@ -89,6 +112,14 @@ void Run::check_outputs(Words outputs, Words inputs) const {
   check_same_inputs();
   agree(comm_, [&] {
     if (is_root()) check_files(flags_, std::move(outputs), std::move(inputs));
+  });
+}
+
+void Run::check_netcdf(const std::string& path, double least_bytes) const {
+  if (path.empty()) return;
+  ParallelNetcdf::check_writable(comm_, path);
+  agree(comm_, [&] {
+    if (is_root()) check_writable(path, static_cast<Index>(least_bytes));
   });
 }
 
@@ -154,7 +185,15 @@ void Run::start() {
 void Run::stop(const meter::Activity& activity, double share) {
   meter::Activity own = activity;
   own.idle = share == 0;
+  // Working ranks only announce themselves, so that their times stay their own.
+  MPI_Request arrival = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm_, &arrival), "MPI_Ibarrier");
+  if (own.idle) {
+    const meter::PhaseTimer timer(own.wait_s);
+    complete(arrival, true);
+  }
   record_.measurement = meter_->stop(own);
+  complete(arrival, false);
   record_.shares.clear();
   for (const std::string& bytes : gather_all(comm_, wire::pack(share)))
     wire::unpack(bytes, record_.shares.emplace_back());
@@ -181,12 +220,12 @@ void Run::finish(const Json& config, const meter::Work& work, const Json& result
     record_.work = work;
     record_.total_s = total_.seconds();
     if (!flags_.quiet) print(describe(record_));
-    if (!flags_.trace.empty())
-      write_file(flags_.trace, trace_csv(record_.measurement.energy, record_.measurement.time.solve_s));
     if (flags_.json == "-")
       put(to_json(record_), stdout);
     else if (!flags_.json.empty())
       write_file(flags_.json, to_json(record_));
+    if (!flags_.trace.empty())
+      write_file(flags_.trace, trace_csv(record_.measurement.energy, record_.measurement.time.solve_s));
   });
 }
 

@@ -40,6 +40,9 @@ class Run {
   /// What is free for this run on this rank's node and GPU, within --gpu-memory.
   [[nodiscard]] MemoryNeed free_memory() const;
 
+  /// Replaces each value by its largest over the ranks. A rank that is `idle` sleeps while it waits.
+  void take_largest(std::span<double> values, bool idle) const;
+
   /// Gives the cores that were kept for GPUs without work to a working CPU rank of their node. Only for a
   /// driver whose idle ranks sleep.
   void release_idle_gpu_cores(const std::vector<double>& weights);
@@ -49,6 +52,9 @@ class Run {
   /// Refuses, before any work, an output that cannot be written, or that is an input or another output.
   /// Empty names are passed over. The files of the shared flags are included.
   void check_outputs(Words outputs, Words inputs = {}) const;
+  /// After that: refuses a NetCDF file that the ranks cannot make together, or whose disk lacks the room.
+  /// An empty name is passed over.
+  void check_netcdf(const std::string& path, double least_bytes = 1) const;
   /// Refuses a run that does not fit, adding up the ranks that share a node or a GPU.
   void check_memory(const MemoryNeed& need) const;
 
@@ -62,6 +68,7 @@ class Run {
 
   /// These two bracket the solve. Drain the GPU before each. `share` is this rank's part of the work, in any
   /// unit. The placement and earlier warnings are printed at start(), so that a refusal stands alone.
+  /// A rank whose share is 0 may call stop() early, and sleeps there until the others do.
   void start();
   void stop(const meter::Activity& activity, double share);
 

@@ -1,5 +1,5 @@
 multigrain_app_library(jacobi
-  SOURCES band.cpp block.cpp cpu_backend.cpp field_file.cpp gpu_backend.cpp job.cpp options.cpp plate.cpp
+  SOURCES band.cpp block.cpp checkpoint.cpp cpu_backend.cpp field_file.cpp gpu_backend.cpp job.cpp options.cpp plate.cpp
           plate_file.cpp plate_picture.cpp readings.cpp relaxation.cpp schedule.cpp solve.cpp trials.cpp
   CUDA_SOURCES gpu_defect.cu gpu_sweeps.cu
   LINK mg_common)

@@ -12,24 +12,31 @@ std::optional<double> Band::interpolate(double x, double y) const {
                    std::lerp(potential(i, j + 1), potential(i + 1, j + 1), across), up);
 }
 
+std::vector<Rect> band_areas(const Relaxation& field) {
+  const BlockShape& shape = field.block().shape();
+  const Index rows = shape.band_rows();
+  std::vector<Rect> areas(
+      static_cast<Index>(global_max(field.grid().comm(), divide_up(shape.owned.height(), rows))));
+  for (Index number = 0; number < std::ssize(areas); ++number) {
+    const Index y0 = shape.owned.y0 + number * rows;
+    const Rect part = shape.owned.within({0, y0, shape.pitch, y0 + rows});
+    if (!part.empty()) areas[number] = part.moved(shape.x_shift, shape.y_shift);
+  }
+  return areas;
+}
+
 void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit) {
   const Block& block = field.block();
-  const BlockShape& shape = block.shape();
-  const Index rows = shape.band_rows();
-  const auto bands =
-      static_cast<Index>(global_max(field.grid().comm(), divide_up(shape.owned.height(), rows)));
   Band band;
   band.nx_ = block.plate().nx;
   band.ny_ = block.plate().ny;
-  for (Index number = 0; number < bands; ++number) {
-    const Index y0 = shape.owned.y0 + number * rows;
-    const Rect part = shape.owned.within({0, y0, shape.pitch, y0 + rows});
-    band.area = part.empty() ? Rect{} : part.moved(shape.x_shift, shape.y_shift);
-    if (!part.empty()) {
-      const Rect all = band.area.grown(1);
+  for (const Rect& area : band_areas(field)) {
+    band.area = area;
+    if (!area.empty()) {
+      const Rect all = area.grown(1);
       band.potentials_.resize(all.nodes());
       band.holders_.resize(all.nodes(), free_node);
-      block.read(part.grown(1), band.potentials_.data());
+      block.read(block.shape().in_arrays(all), band.potentials_.data());
 #pragma omp parallel for
       for (Index y = all.y0; y < all.y1; ++y)
         block.plate().paint(all.x0, y,

@@ -29,6 +29,10 @@ class Band {
   std::vector<Holder> holders_;
 };
 
+/// Collective. The areas of the bands, in the plate's coordinates. Every rank gets equally many, so some may
+/// be empty.
+std::vector<Rect> band_areas(const Relaxation& field);
+
 /// Collective, and every rank visits equally many bands. The halo must be fresh, as error_bound() leaves it.
 void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit);
 

@@ -37,15 +37,6 @@ void encode_row(const Plate& plate, const Encoding& encoding, std::span<const Ho
       values[i] = static_cast<Real>(encoding.encode(plate.potential(holders[i], x + i, y)));
 }
 
-template <class Real>
-void decode_rows(const Encoding& encoding, const Real* first, Index pitch, const Rect& area,
-                 double* potentials) {
-#pragma omp parallel for
-  for (Index y = 0; y < area.height(); ++y)
-    for (Index x = 0; x < area.width(); ++x)
-      potentials[y * area.width() + x] = encoding.decode(first[y * pitch + x]);
-}
-
 }  // namespace
 
 BlockShape::BlockShape(const halo::Box& owned_box, int depth, const Kernel& kernel_kind)
@@ -167,18 +158,42 @@ halo::Field Block::view(int age, const halo::Grid& grid, Index width) const {
                               : halo::view(static_cast<double*>(field(age)) + first, grid, options);
 }
 
-void Block::read(const Rect& area, double* potentials) const {
+template <class Visit>
+void Block::visit_on_host(int age, const Rect& area, Visit visit) const {
   const Index row_bytes = shape_.pitch * shape_.element_bytes();
-  const void* rows = static_cast<const std::byte*>(field(0)) + area.y0 * row_bytes;
+  void* rows = static_cast<std::byte*>(field(age)) + area.y0 * row_bytes;
   if (memory_ == Memory::device) {
     gpu::copy(staging_.data(), rows, area.height() * row_bytes, stream_);
     gpu::synchronize(stream_);
     rows = staging_.data();
   }
+  const auto visit_all = [&](auto* first) {
+#pragma omp parallel for
+    for (Index y = 0; y < area.height(); ++y)
+      for (Index x = 0; x < area.width(); ++x)
+        visit(first[y * shape_.pitch + area.x0 + x], y * area.width() + x);
+  };
   if (shape_.kernel.single)
-    decode_rows(encoding_, static_cast<const float*>(rows) + area.x0, shape_.pitch, area, potentials);
+    visit_all(static_cast<float*>(rows));
   else
-    decode_rows(encoding_, static_cast<const double*>(rows) + area.x0, shape_.pitch, area, potentials);
+    visit_all(static_cast<double*>(rows));
+}
+
+void Block::read(const Rect& area, double* potentials) const {
+  visit_on_host(0, area, [&](double stored, Index n) { potentials[n] = encoding_.decode(stored); });
+}
+
+void Block::save(int age, const Rect& area, double* values) const {
+  visit_on_host(age, area, [&](double stored, Index n) { values[n] = stored; });
+}
+
+void Block::restore(int age, const Rect& area, const double* values) {
+  visit_on_host(age, area, [&]<class Real>(Real& stored, Index n) { stored = static_cast<Real>(values[n]); });
+  if (memory_ == Memory::host) return;
+  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  gpu::copy(static_cast<std::byte*>(field(age)) + area.y0 * row_bytes, staging_.data(),
+            area.height() * row_bytes, stream_);
+  gpu::synchronize(stream_);
 }
 
 }  // namespace multigrain::jacobi

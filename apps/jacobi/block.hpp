@@ -20,7 +20,10 @@ struct BlockShape {
   Rect owned;                      ///< In array coordinates.
   Index x_shift = 0, y_shift = 0;  ///< Added to array coordinates, these give the plate's.
 
-  [[nodiscard]] int copies() const { return kernel.accelerated ? 4 : 2; }
+  [[nodiscard]] Rect in_arrays(const Rect& on_plate) const { return on_plate.moved(-x_shift, -y_shift); }
+  /// The successive fields that a sweep reads.
+  [[nodiscard]] int ages() const { return kernel.accelerated ? 2 : 1; }
+  [[nodiscard]] int copies() const { return 2 * ages(); }
   [[nodiscard]] Index element_bytes() const { return kernel.single ? 4 : 8; }
   [[nodiscard]] Index elements() const { return pitch * rows + Sheet::end_slack; }
   /// The rows that are moved at a time, in set-up and output.
@@ -59,8 +62,14 @@ class Block {
 
   /// The present potentials in `area`, which has at most band_rows() + 2 rows, row after row.
   void read(const Rect& area, double* potentials) const;
+  /// The same for a field's values as they are stored, which restore() takes back to the bit.
+  void save(int age, const Rect& area, double* values) const;
+  void restore(int age, const Rect& area, const double* values);
 
  private:
+  /// Calls `visit(stored, n)` for the n-th node of `area`, in host memory. That is `staging_` for a GPU.
+  template <class Visit>
+  void visit_on_host(int age, const Rect& area, Visit visit) const;
   void fill(std::span<std::uint8_t> bits);
   void fill_row(Index y, std::span<Holder> holders, std::byte* values, std::uint8_t* bits,
                 Census& census) const;

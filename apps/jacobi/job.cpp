@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "jacobi/checkpoint.hpp"
 #include "jacobi/field_file.hpp"
 #include "jacobi/plate_picture.hpp"
 #include "jacobi/readings.hpp"
@@ -47,6 +48,42 @@ Index check_electrodes(app::Run& run, const Block& block) {
   return counts.back();
 }
 
+void check_room(const app::Run& run, const Options& options, const Block& block) {
+  const BlockShape& shape = block.shape();
+  const double field_bytes = static_cast<double>(block.plate().nx) * static_cast<double>(block.plate().ny) *
+                             static_cast<double>(shape.element_bytes());
+  run.check_netcdf(options.output, field_bytes);
+  run.check_netcdf(run.flags().checkpoints.planned(), shape.ages() * field_bytes);
+}
+
+Position start_of(const app::Run& run, const Options& options, Relaxation& field) {
+  const std::string& path = run.flags().checkpoints.restart;
+  if (path.empty()) return {};
+  const Position position = read_checkpoint(path, field);
+  if (options.iterations && *options.iterations < position.sweeps)
+    throw InputError(
+        fmt::format("{}: written after {} sweeps; raise --iterations, which counts from the first", path,
+                    position.sweeps));
+  return position;
+}
+
+/// Asks the checkpointer only now and then, since that takes a reduction and an exchange's sweeps may be
+/// short.
+Course course_from(const Position& start, const Relaxation& field, app::Checkpointer& checkpointer) {
+  const double stop_at = checkpointer.options().stop_at;
+  return {
+      .from = start,
+      .pause_at = static_cast<Index>(std::min(stop_at, 0x1p62)),
+      .goes_on = [&field, &checkpointer, stop_at, stride = 1.0, passed = 0.0](const Position& at) mutable {
+        const auto sweeps = static_cast<double>(at.sweeps);
+        if (++passed < stride && sweeps < stop_at) return true;
+        const bool goes_on =
+            checkpointer.goes_on(sweeps, [&](const std::string& path) { write_checkpoint(path, field, at); });
+        stride = std::exchange(passed, 0) * checkpointer.pace();
+        return goes_on;
+      }};
+}
+
 Readings read_field(const Relaxation& field) {
   Reader reader(field.block().plate());
   for_each_band(field, [&](const Band& band) { reader.add(band); });
@@ -68,16 +105,15 @@ void write_files(const Relaxation& field, const Options& options, const Outcome&
 }
 
 /// Prints the results, and returns them for the record.
-Json report(const app::Run& run, const Plate& plate, const Outcome& outcome, const Readings& readings) {
+Json report(const app::Run& run, const Plate& plate, const Outcome& outcome, app::Ending ending,
+            const Readings& readings) {
   const std::string checksum = fmt::format("{:016x}", readings.checksum);
   std::string text =
       fmt::format("field    {} x {} nodes, {} sweeps, error at most {:.2e}, checksum {}\n", plate.nx,
                   plate.ny, outcome.iterations, outcome.error_bound * 1.005, checksum);
-  Json results{{"iterations", outcome.iterations},
-               {"converged", outcome.converged},
-               {"error_bound", outcome.error_bound},
-               {"checksum", checksum},
-               {"probes", Json::array()},
+  Json results{{"ending", name(ending)},         {"iterations", outcome.iterations},
+               {"converged", outcome.converged}, {"error_bound", outcome.error_bound},
+               {"checksum", checksum},           {"probes", Json::array()},
                {"electrodes", Json::array()}};
   for (std::size_t i = 0; i < plate.probes.size(); ++i) {
     results["probes"].push_back({{"name", plate.probes[i].name}, {"potential", readings.probes[i]}});
@@ -112,7 +148,6 @@ app::Status run_job(app::Run& run, const Options& options) {
     run.warn(run.flags().input +
              ": every potential is 0, and so is the field; give edges or an [[electrode]]");
   run.check_outputs({options.output, options.picture}, plate.images);
-  if (!options.output.empty()) app::ParallelNetcdf::check_writable(run.comm(), options.output);
   const bool single = run.flags().precision == app::Precision::single;
   RelaxationOptions layout{.kernel = {.single = single, .accelerated = options.accelerated()},
                            .device = run.device(),
@@ -125,40 +160,54 @@ app::Status run_job(app::Run& run, const Options& options) {
   layout.weights = balancer.weights();
   Relaxation field(run.comm(), plate, layout);
   const Index free_nodes = check_electrodes(run, field.block());
+  check_room(run, options, field.block());
+  const Position start = start_of(run, options, field);
   if (field.grid().size() > 1)
     run.note(fmt::format("halo     {} x {} blocks, depth {}, {}", field.grid().ranks(0),
                          field.grid().ranks(1), field.depth(), field.exchange().report()));
   std::optional<Goal> goal;
   if (!options.iterations) goal = options.tolerance ? Goal{*options.tolerance} : default_goal(field);
 
-  Outcome outcome{.iterations = options.iterations.value_or(0)};
+  const auto own_nodes = static_cast<double>(field.block().shape().owned.nodes());
+  double asking_s = 0;
   field.drain();
   run.start();
-  {
+  app::Checkpointer checkpointer(run.flags().checkpoints, [&](std::span<double> values) {
+    const meter::PhaseTimer timer(asking_s);
+    run.take_largest(values, own_nodes == 0);
+  });
+  Outcome outcome = [&] {
     app::Progress progress = run.progress();
-    if (goal)
-      outcome = converge(field, *goal, progress);
-    else
-      iterate(field, outcome.iterations, progress);
-  }
-  run.stop(field.drain(), static_cast<double>(field.block().shape().owned.nodes()));
-  if (!goal) outcome.error_bound = field.error_bound();
+    const Course course = course_from(start, field, checkpointer);
+    return goal ? converge(field, *goal, progress, course)
+                : iterate(field, *options.iterations, progress, course);
+  }();
+  meter::Activity activity = field.drain();
+  activity.wait_s += asking_s;
+  run.stop(activity, own_nodes);
 
-  const Json results = report(run, plate, outcome, read_field(field));
-  write_files(field, options,
-              outcome);  // after the results are printed, so that a full disk cannot lose them
-  const bool stalled = goal && !outcome.converged;
+  // After a signal, time is short. Otherwise the results come first, so that a full disk cannot lose them.
+  const std::string checkpoint = checkpointer.last_file(static_cast<double>(outcome.iterations));
+  const bool cut_short = checkpointer.cut_short();
+  if (cut_short) write_checkpoint(checkpoint, field, outcome.position);
+  if (!goal) outcome.error_bound = field.error_bound();
+  const bool stalled = goal && !outcome.converged && !cut_short;
+  const app::Ending ending = stalled ? app::Ending::broke_down : checkpointer.ending();
+  const Json results = report(run, plate, outcome, ending, read_field(field));
+  run.print(checkpointer.advice(fmt::format("sweep {}", outcome.iterations)));
+  if (!cut_short && !checkpoint.empty()) write_checkpoint(checkpoint, field, outcome.position);
+  if (!cut_short) write_files(field, options, outcome);
   if (stalled)
     run.warn(
         fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
                     "tolerance {:g}; raise --tolerance{}",
                     name(run.flags().precision), outcome.error_bound, goal->tolerance,
                     single ? ", or use --precision double" : ""));
-  balancer.report(static_cast<double>(outcome.iterations));
-  run.finish(config_of(field, options, goal),
-             {static_cast<double>(free_nodes) * static_cast<double>(outcome.iterations), "cell updates"},
+  const auto sweeps = static_cast<double>(outcome.iterations - start.sweeps);
+  balancer.report(sweeps);
+  run.finish(config_of(field, options, goal), {static_cast<double>(free_nodes) * sweeps, "cell updates"},
              results);
-  return stalled ? app::Status::not_converged : app::Status::success;
+  return app::status_of(ending);
 }
 
 }  // namespace multigrain::jacobi

@@ -1,26 +1,15 @@
 #include "jacobi/readings.hpp"
 
-#include <bit>
+#include "common/fingerprint.hpp"
 
 namespace multigrain::jacobi {
-namespace {
-
-/// The output function of SplitMix64 (Steele, Lea and Flood), on a node's bits offset by its number.
-std::uint64_t fingerprint(double potential, std::uint64_t node) {
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(potential) + (node + 1) * 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31);
-}
-
-}  // namespace
 
 void Reader::add(const Band& band) {
   std::uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
   for (Index y = band.area.y0; y < band.area.y1; ++y)
     for (Index x = band.area.x0; x < band.area.x1; ++x)
-      sum += fingerprint(band.potential(x, y), y * plate_.nx + x);
+      sum += app::fingerprint(band.potential(x, y), y * plate_.nx + x);
   checksum_ += sum;
 
   if (!plate_.electrodes.empty()) add_charges(band);

@@ -20,7 +20,7 @@ struct RelaxationOptions {
   std::function<void(const app::MemoryNeed&)> check_memory;
 };
 
-/// The field, spread over the ranks, and the sweeps on it. Members that are not const are collective.
+/// The field, spread over the ranks, and the sweeps on it. Members that change it are collective.
 class Relaxation {
  public:
   /// `plate` must outlive it.
@@ -38,6 +38,7 @@ class Relaxation {
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] const halo::Grid& grid() const { return grid_; }
   [[nodiscard]] const Block& block() const { return *block_; }
+  [[nodiscard]] Block& block() { return *block_; }
   [[nodiscard]] const halo::Exchange& exchange() const { return *exchange_; }
 
  private:

@@ -13,85 +13,115 @@ double epsilon_of(const Relaxation& field) {
 
 Spectrum spectrum_of(const Relaxation& field) { return {field.grid().cells(0), field.grid().cells(1)}; }
 
-/// Runs stages, and counts their sweeps.
+/// Runs rounds, and keeps the position.
 class Sweeper {
  public:
-  Sweeper(Relaxation& field, app::Progress& progress) : field_(field), progress_(progress) {}
-
-  [[nodiscard]] Index done() const { return done_; }
-  /// For the progress report.
-  void expect(double more_sweeps) { expected_ = static_cast<double>(done_) + more_sweeps; }
-
-  void run(const Stage& stage) {
-    const bool accelerated = field_.block().shape().kernel.accelerated;
-    Chebyshev weights(stage.low, epsilon_of(field_));
-    for (Index left = stage.sweeps; left > 0;) {
-      const int sweeps = static_cast<int>(std::min<Index>(left, field_.depth()));
-      for (int s = 0; accelerated && s < sweeps; ++s) steps_.at(s) = weights.next();
-      field_.advance(sweeps, accelerated ? steps_.data() : nullptr);
-      left -= sweeps;
-      done_ += sweeps;
-      if (progress_.due())
-        progress_.update(static_cast<double>(done_) / expected_, fmt::format("sweep {}", done_));
-    }
+  Sweeper(Relaxation& field, const Goal& goal, app::Progress& progress, const Course& course)
+      : position(course.from), field_(field), progress_(progress), course_(course) {
+    if (position.tolerance != goal.tolerance || position.aim != goal.aim)
+      position = {.sweeps = position.sweeps,
+                  .round_start = position.sweeps,
+                  .tolerance = goal.tolerance,
+                  .aim = goal.aim};
   }
 
+  /// Does what is left of the round, after which `later_sweeps` are expected. False if it was cut short.
+  bool run(const std::vector<Stage>& round, double later_sweeps = 0) {
+    expected_ = static_cast<double>(position.round_start - course_.from.sweeps) + later_sweeps;
+    for (const Stage& stage : round) expected_ += static_cast<double>(stage.sweeps);
+    Index start = position.round_start;
+    for (const Stage& stage : round) {
+      if (!run_stage(stage, start)) return false;
+      start += stage.sweeps;
+    }
+    return true;
+  }
+
+  void start_round() {
+    position.round_start = position.sweeps;
+    position.bound = field_.error_bound();
+  }
+
+  Position position;
+
  private:
+  bool run_stage(const Stage& stage, Index start) {
+    const bool accelerated = field_.block().shape().kernel.accelerated;
+    const Index end = start + stage.sweeps;
+    Index& done = position.sweeps;
+    Chebyshev weights(stage.low, epsilon_of(field_));
+    for (Index s = start; accelerated && s < std::min(done, end); ++s) weights.next();
+    while (done < end) {
+      if (course_.goes_on && !course_.goes_on(position)) return false;
+      const Index until = done < course_.pause_at ? std::min(end, course_.pause_at) : end;
+      const int sweeps = static_cast<int>(std::min<Index>(until - done, field_.depth()));
+      for (int s = 0; accelerated && s < sweeps; ++s) steps_.at(s) = weights.next();
+      field_.advance(sweeps, accelerated ? steps_.data() : nullptr);
+      done += sweeps;
+      if (progress_.due())
+        progress_.update(static_cast<double>(done - course_.from.sweeps) / expected_,
+                         fmt::format("sweep {}", done));
+    }
+    return true;
+  }
+
   Relaxation& field_;
   app::Progress& progress_;
+  const Course& course_;
   std::array<Step<double>, RelaxationOptions::most_depth> steps_;
-  Index done_ = 0;
-  double expected_ = 1;
+  double expected_ = 1;  ///< The sweeps of this run, for the progress report.
 };
 
+// These two return false if they were cut short.
+
 /// The rate is known, so one cycle and one global check usually suffice.
-double converge_in_cycles(Relaxation& field, Sweeper& sweeper, const Goal& goal, double bound) {
+bool converge_in_cycles(Relaxation& field, Sweeper& sweeper, const Goal& goal) {
   const Spectrum spectrum = spectrum_of(field);
   const double unit = field.block().encoding().unit();
   const double aim = std::max(goal.aim, 8 * epsilon_of(field) * unit);
-  for (double last = INFINITY; bound > goal.tolerance && bound < 0.7 * last;) {
-    const auto stages = spectrum.cycle(sweeper.done() == 0 ? std::max(2 * unit / aim, 10.0)
-                                                           : std::clamp(2 * bound / aim, 10.0, 100.0));
-    double sweeps = 0;
-    for (const Stage& stage : stages) sweeps += static_cast<double>(stage.sweeps);
-    sweeper.expect(sweeps);
-    for (const Stage& stage : stages) sweeper.run(stage);
-    last = std::exchange(bound, field.error_bound());
+  for (Position& at = sweeper.position; at.bound > goal.tolerance && at.bound < 0.7 * at.best;) {
+    if (!sweeper.run(spectrum.cycle(at.round_start == 0 ? std::max(2 * unit / aim, 10.0)
+                                                        : std::clamp(2 * at.bound / aim, 10.0, 100.0))))
+      return false;
+    at.best = at.bound;
+    sweeper.start_round();
   }
-  return bound;
+  return true;
 }
 
 /// The slowest mode falls by a factor e in 1 / lowest sweeps. Electrodes speed that up, so look more often.
-double converge_plainly(Relaxation& field, Sweeper& sweeper, const Goal& goal, double bound) {
+bool converge_plainly(Relaxation& field, Sweeper& sweeper, const Goal& goal) {
   constexpr int looks_per_e = 8;
   const double lowest = spectrum_of(field).lowest();
   const Stage stage{.sweeps = round_up(static_cast<Index>(std::ceil(1 / lowest / looks_per_e)), 96)};
-  double best = bound;
-  for (int idle = 0; bound > goal.tolerance && idle < 3 * looks_per_e;) {
-    const double error = std::min(bound, field.block().encoding().unit());
-    sweeper.expect(static_cast<double>(stage.sweeps) +
-                   std::max(std::log(error / goal.tolerance), 0.0) / lowest);
-    sweeper.run(stage);
-    bound = field.error_bound();
-    idle = bound < 0.9 * best ? 0 : idle + 1;
-    if (idle == 0) best = bound;
+  for (Position& at = sweeper.position; at.bound > goal.tolerance && at.idle_rounds < 3 * looks_per_e;) {
+    if (at.idle_rounds == 0) at.best = at.bound;
+    const double error = std::min(at.bound, field.block().encoding().unit());
+    if (!sweeper.run({stage}, std::max(std::log(error / goal.tolerance), 0.0) / lowest)) return false;
+    sweeper.start_round();
+    at.idle_rounds = at.bound < 0.9 * at.best ? 0 : at.idle_rounds + 1;
   }
-  return bound;
+  return true;
 }
 
 }  // namespace
 
-void iterate(Relaxation& field, Index sweeps, app::Progress& progress) {
-  Sweeper sweeper(field, progress);
-  sweeper.expect(static_cast<double>(sweeps));
-  sweeper.run({spectrum_of(field).lowest(), sweeps});
+Outcome iterate(Relaxation& field, Index sweeps, app::Progress& progress, const Course& course) {
+  Sweeper sweeper(field, {}, progress, course);
+  sweeper.run({{spectrum_of(field).lowest(), sweeps - sweeper.position.round_start}});
+  return {.iterations = sweeper.position.sweeps, .position = sweeper.position};
 }
 
-Outcome converge(Relaxation& field, const Goal& goal, app::Progress& progress) {
-  Sweeper sweeper(field, progress);
+Outcome converge(Relaxation& field, const Goal& goal, app::Progress& progress, const Course& course) {
+  Sweeper sweeper(field, goal, progress, course);
+  const Position& at = sweeper.position;
+  if (at.sweeps == at.round_start) sweeper.start_round();
   const auto method = field.block().shape().kernel.accelerated ? converge_in_cycles : converge_plainly;
-  const double bound = method(field, sweeper, goal, field.error_bound());
-  return {.iterations = sweeper.done(), .converged = bound <= goal.tolerance, .error_bound = bound};
+  const bool ended = method(field, sweeper, goal);
+  return {.iterations = at.sweeps,
+          .converged = ended && at.bound <= goal.tolerance,
+          .error_bound = ended ? at.bound : field.error_bound(),
+          .position = at};
 }
 
 Goal default_goal(const Relaxation& field) {

@@ -3,33 +3,11 @@
 #include <fmt/format.h>
 #include <multigrain/core/wire.hpp>
 
-#include <atomic>
-#include <csignal>
-#include <filesystem>
-#include <thread>
-
 #include "multisplit/report.hpp"
 #include "multisplit/trials.hpp"
 
 namespace multigrain::multisplit {
 namespace {
-
-std::atomic<bool> signalled;
-
-/// mpirun passes SIGUSR1 on and then waits, whereas it follows SIGTERM with SIGKILL.
-void catch_signals() {
-  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int) { signalled = true; });
-}
-
-/// A barrier in which a rank without work leaves its core to the others.
-void wait_for_workers(MPI_Comm comm, bool idle) {
-  MPI_Request barrier = MPI_REQUEST_NULL;
-  check_mpi(MPI_Ibarrier(comm, &barrier), "MPI_Ibarrier");
-  for (int arrived = 0; arrived == 0;) {
-    check_mpi(MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE), "MPI_Test");
-    if (idle && arrived == 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
-}
 
 /// Gives every rank the values that `root` has.
 template <class... Values>
@@ -52,28 +30,22 @@ Case load_case(const Command& command, const std::string& path) {
     }
     solver.rtol = *command.rtol;
   }
-  if (command.options.checkpoint_every_s > 0 && command.options.checkpoint.empty())
-    throw InputError("--checkpoint-every: name the file with --checkpoint");
   if (!command.options.probes.empty() && problem.probes.empty())
     throw InputError("--probes: " + path + " has no [[probe]]; add one");
   return problem;
 }
 
-RunOptions options_for(const Command& command, const app::Run& run, const Case& problem) {
+RunOptions options_for(const Command& command, const app::Run& run) {
+  const app::CheckpointOptions& checkpoints = run.flags().checkpoints;
   RunOptions options = command.options;
-  options.rescue = std::filesystem::path(problem.file).stem().string() + ".checkpoint.nc";
+  options.checkpoint = checkpoints.path;
+  options.restart = checkpoints.restart;
+  options.rescue = checkpoints.rescue;
+  options.checkpoint_every_s = checkpoints.every_s;
+  options.stop_at = checkpoints.stop_at;
   options.exchange = {.variant = run.flags().comm, .transport = run.flags().transport};
   options.shows_progress = !run.flags().quiet;
-  options.interrupted = [] { return signalled.load(); };
-
-  // A run may replace the checkpoint that it restarts from.
-  const bool needs_rescue = options.checkpoint.empty() && options.stop_at < HUGE_VAL;
-  app::Words inputs = problem.input_files;
-  run.check_outputs(
-      {options.output, options.picture, options.probes, needs_rescue ? options.rescue : options.checkpoint},
-      inputs);
-  inputs.push_back(options.restart);
-  run.check_outputs({options.output, options.picture, options.probes}, inputs);
+  options.interrupted = app::signalled;
   return options;
 }
 
@@ -105,23 +77,15 @@ void Command::declare(app::CommandLine& line) {
   line.file("output", "FILE.nc", "Write the concentrations at the case's output times.", options.output);
   line.file("probes", "FILE.csv", "Write the probes' series.", options.probes);
   line.file("picture", "FILE.png", "Draw a slice of the last state.", options.picture);
-  line.file("checkpoint", "FILE",
-            "Write a checkpoint at the end, and on SIGTERM or SIGUSR1 (then by default CASE.checkpoint.nc).",
-            options.checkpoint);
-  line.option("checkpoint-every", "SECONDS", "Also write it this often, by the clock.",
-              [this](const std::string& text) { options.checkpoint_every_s = app::parse_positive(text); });
-  line.option("stop-at", "TIME", "Stop with a checkpoint after the step that passes this model time.",
-              [this](const std::string& text) { options.stop_at = app::parse_number(text); });
-  line.file("restart", "FILE", "Go on from a checkpoint, on any ranks and device.", options.restart);
 }
 
 app::Status Command::run(app::Run& run) const {
-  catch_signals();
   std::optional<Case> problem;
   std::optional<Discretisation> discrete;
   const auto load = [&] { return load_case(*this, run.flags().input); };
   agree(run.comm(), [&] { discrete.emplace(problem.emplace(load())); });
-  const RunOptions chosen = options_for(*this, run, *problem);
+  const RunOptions chosen = options_for(*this, run);
+  run.check_outputs({chosen.output, chosen.picture, chosen.probes}, problem->input_files);
   app::Balancer balancer(run,
                          [&] { return slabs_to_share(run.comm(), run.device(), chosen.exchange, load); });
   run.release_idle_gpu_cores(balancer.weights());
@@ -136,6 +100,9 @@ app::Status Command::run(app::Run& run) const {
   run.check_memory(run.device() == Device::gpu ? app::MemoryNeed{staging, bytes}
                                                : app::MemoryNeed{staging + bytes});
   global_sum(run.comm(), std::span(&bytes, 1));
+  const double state_bytes = 8.0 * static_cast<double>(problem->mesh.cell_count()) * problem->species_count();
+  run.check_netcdf(chosen.output, state_bytes);
+  run.check_netcdf(run.flags().checkpoints.planned(), 2 * state_bytes);
   if (const auto idle = run.placement().seats.size() - parts.ranks.size();
       idle > 0 && run.flags().sharing == app::Sharing::even)
     run.warn(
@@ -156,7 +123,6 @@ app::Status Command::run(app::Run& run) const {
 
   run.start();
   if (works) simulation->solve();
-  wait_for_workers(run.comm(), !works);
   run.stop(works ? simulation->splitting().activity() : meter::Activity{},
            works ? static_cast<double>(domain->owned_cells()) : 0);
 
@@ -167,8 +133,7 @@ app::Status Command::run(app::Run& run) const {
   pass_on_warnings();
   balancer.report(global_max(run.comm(), works ? static_cast<double>(simulation->passes()) : 0));
   publish(run, report);
-  if (report.ending == Ending::interrupted) return app::Status::interrupted;
-  return report.ending == Ending::broke_down ? app::Status::not_converged : app::Status::success;
+  return app::status_of(report.ending);
 }
 
 }  // namespace multigrain::multisplit

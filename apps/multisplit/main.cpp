@@ -15,7 +15,12 @@ int main(int argc, char** argv) {
            "  mpirun -np 4 mg-multisplit examples/multisplit/puff.toml --probes puff.csv --iteration async\n"
            "  mg-multisplit examples/multisplit/diurnal-3d.toml --size 256x256x64 --device gpu\n"
            "  mg-multisplit case.toml --restart case.checkpoint.nc --checkpoint case.checkpoint.nc\n",
-       .abilities = {.single_precision = false},
+       .abilities = {.single_precision = false,
+                     .checkpoints =
+                         app::PositionUnit{
+                             .name = "TIME",
+                             .help = "stop with a checkpoint after the step that passes this model time",
+                             .whole = false}},
        .declare = [&](app::CommandLine& line) { command.declare(line); },
        .body = [&](app::Run& run) { return command.run(run); }});
 }

@@ -81,8 +81,7 @@ Report make_report(const Case& problem, const Subdomain& domain, const Splitting
   report.config_json = dumped(config);
 
   Json json;
-  json["ending"] =
-      std::array{"finished", "stopped", "interrupted", "not converged"}.at(static_cast<int>(results.ending));
+  json["ending"] = name(results.ending);
   json["time"] = progress.control.time();
   for (const auto& [key, count] : {std::pair{"steps", progress.steps},
                                    {"rejected_steps", progress.rejected_steps},

@@ -31,7 +31,13 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
       sources_(workspace_, discrete, system_.currents().transport(), system_.state()),
       probes_(workspace_, system_.state()),
       splitting_(system_),
-      integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))) {
+      integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))),
+      checkpointer_(
+          {.path = options_.checkpoint,
+           .rescue = options_.rescue,
+           .every_s = options_.checkpoint_every_s,
+           .stop_at = options_.stop_at},
+          [this](std::span<double> values) { splitting_.take_largest(values); }, options_.interrupted) {
   if (domain.grid().rank() == 0 && !first_wet_slab(problem, 1))
     throw InputError(problem.file + ": grid.water: every cell is land; expected at least 0.5 in some cell");
   check_coefficients();
@@ -128,12 +134,12 @@ void Simulation::save(const std::string& path) {
 void Simulation::solve() {
   app::Progress display(options_.shows_progress && workspace_.domain.grid().rank() == 0);
   const double first_time = integrator_.time();
-  meter::Stopwatch since_checkpoint;
-  while (!integrator_.finished() && results_.ending == Ending::finished) {
-    if ((results_.breakdown = integrator_.advance())) {
-      results_.ending = Ending::broke_down;
-      break;
-    }
+  const app::Checkpointer::Save save_and_reopen = [&](const std::string& path) {
+    save(path);
+    if (!options_.output.empty()) output_.emplace(workspace_, options_.output, integrator_.time());
+  };
+  while (!integrator_.finished()) {
+    if ((results_.breakdown = integrator_.advance())) break;
     ++results_.steps_of_this_run;
     write_due_output();
     const StepControl& control = integrator_.progress().control;
@@ -142,20 +148,9 @@ void Simulation::solve() {
           (control.time() - first_time) / (case_.end - first_time),
           fmt::format("t = {:.6g}, step {:.3g}, order {}", control.time(), control.gaps[0], control.order));
     }
-    if (integrator_.finished()) break;
-
-    const bool overdue =
-        options_.checkpoint_every_s > 0 && since_checkpoint.seconds() > options_.checkpoint_every_s;
-    std::array<double, 2> requests{options_.interrupted() ? 1.0 : 0.0, overdue ? 1.0 : 0.0};
-    splitting_.take_largest(requests);
-    if (control.time() >= options_.stop_at) results_.ending = Ending::stopped;
-    if (requests[0] > 0) results_.ending = Ending::interrupted;
-    if (requests[1] > 0 && results_.ending == Ending::finished) {
-      save(options_.checkpoint);
-      if (!options_.output.empty()) output_.emplace(workspace_, options_.output, control.time());
-      since_checkpoint = {};
-    }
+    if (!integrator_.finished() && !checkpointer_.goes_on(control.time(), save_and_reopen)) break;
   }
+  results_.ending = results_.breakdown ? Ending::broke_down : checkpointer_.ending();
   backend_->drain();
 }
 
@@ -176,19 +171,11 @@ std::vector<double> Simulation::state() const {
 
 Results Simulation::finish() {
   const MPI_Comm comm = workspace_.domain.comm();
-  const bool cut_short = results_.ending == Ending::stopped || results_.ending == Ending::interrupted;
-  // The step that passes the time to stop at may be the last of the run.
-  const bool wants_checkpoint = cut_short || integrator_.time() >= options_.stop_at;
-  const std::string checkpoint =
-      wants_checkpoint && options_.checkpoint.empty() ? options_.rescue : options_.checkpoint;
   if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
     output_->write(integrator_.time(), state());
   // The last periodic checkpoint is of more use than the state on the brink of a breakdown.
-  save(results_.breakdown ? "" : checkpoint);
-  if (cut_short) {
-    results_.notes += fmt::format("Stopped at t = {:.8g}; go on with --restart {}\n", integrator_.time(),
-                                  app::printable(checkpoint));
-  }
+  save(results_.breakdown ? "" : checkpointer_.last_file(integrator_.time()));
+  results_.notes += checkpointer_.advice(fmt::format("t = {:.8g}", integrator_.time()));
   results_.probes = probes_.series();
   agree(comm, [&] {
     if (rank_of(comm) == 0 && !options_.probes.empty())

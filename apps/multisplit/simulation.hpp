@@ -3,6 +3,7 @@
 
 #include <multigrain/core/placement.hpp>
 
+#include "common/checkpointer.hpp"
 #include "multisplit/files/checkpoint.hpp"
 #include "multisplit/files/field_output.hpp"
 
@@ -19,7 +20,7 @@ struct RunOptions {
   std::function<bool()> interrupted = [] { return false; };
 };
 
-enum class Ending { finished, stopped, interrupted, broke_down };
+using app::Ending;
 
 struct Budget {
   double initial = 0, final = 0, inflow = 0, outflow = 0, sources = 0, reacted = 0;
@@ -86,6 +87,7 @@ class Simulation {
   Probes probes_;
   Splitting splitting_;
   Integrator integrator_;
+  app::Checkpointer checkpointer_;
   std::vector<double> initial_;
   std::optional<Checkpoint> restart_;
   std::optional<FieldOutput> output_;

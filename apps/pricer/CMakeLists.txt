@@ -24,8 +24,8 @@ multigrain_app_library(pricer
           plan/bridge.cpp plan/bumps.cpp plan/difference_job.cpp plan/control.cpp plan/dynamics.cpp plan/greek_jobs.cpp plan/grid.cpp plan/groups.cpp
           plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
           engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp
-          estimate/pricing.cpp estimate/statistics.cpp
-          command.cpp report.cpp trials.cpp
+          estimate/ledger.cpp estimate/pricing.cpp estimate/statistics.cpp
+          checkpoint.cpp command.cpp report.cpp trials.cpp
   CUDA_SOURCES engine/gpu_engine.cu
   LINK mg_common multigrain::rng)
 multigrain_simd_sources(mg_pricer engine/cpu_kernels.cpp)
@@ -34,7 +34,7 @@ target_link_libraries(mg_pricer PRIVATE Eigen3::Eigen)
 # Single-precision division may be 2 roundings off, without the branch to an exact one.
 set_source_files_properties(engine/gpu_engine.cu PROPERTIES COMPILE_OPTIONS "--prec-div=false;--ftz=true")
 # These run once, and take much longer to optimise than to run.
-set_source_files_properties(command.cpp report.cpp book/book.cpp book/read_market.cpp book/term_sheet.cpp
+set_source_files_properties(checkpoint.cpp command.cpp report.cpp book/book.cpp book/read_market.cpp book/term_sheet.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(book/correlation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 multigrain_driver(pricer)

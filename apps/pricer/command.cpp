@@ -8,16 +8,12 @@
 
 #include "common/entry.hpp"
 #include "common/output_file.hpp"
+#include "pricer/checkpoint.hpp"
 #include "pricer/report.hpp"
 #include "pricer/trials.hpp"
 
 namespace multigrain::pricer {
 namespace {
-
-const app::Words& generator_names() {
-  static const app::Words names{"philox", "mrg32k3a", "sobol"};
-  return names;
-}
 
 app::Json config_of(const PricingOptions& options, const std::string& book) {
   app::Json config{{"book", book},
@@ -68,7 +64,8 @@ bool has_heavy_tail(const Market& market, const Trade& trade) {
   return trade.contract.proxy.sign > 0 && std::any_of(assets.begin(), assets.end(), heavy);
 }
 
-app::Status judge(app::Run& run, const Book& book, const BookResult& result, const PricingOptions& options) {
+/// Gives the warnings on the results. Returns whether a trade missed the target error.
+bool judge(app::Run& run, const Book& book, const BookResult& result, const PricingOptions& options) {
   warn_about(
       run, book, result,
       [](const TradeResult& trade) {
@@ -82,10 +79,48 @@ app::Status judge(app::Run& run, const Book& book, const BookResult& result, con
         return has_heavy_tail(book.market, book.trades[&trade - result.trades.data()]);
       },
       "the underlying has a heavy tail, so the price may be off by many standard errors");
-  const bool missed = warn_about(
+  return warn_about(
       run, book, result, [](const TradeResult& trade) { return !trade.reached_target; },
       "the target error is out of reach within --max-paths, the precision and the time steps");
-  return missed ? app::Status::not_converged : app::Status::success;
+}
+
+/// The ranks on one GPU get equal parts of --gpu-memory.
+std::shared_ptr<Engine> engine_for(const app::Run& run) {
+  const Seat& mine = run.placement().mine();
+  double sharers = 0;
+  for (const Seat& seat : run.placement().seats)
+    sharers += seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid ? 1 : 0;
+  std::shared_ptr<Engine> engine;
+  agree(run.comm(), [&] {
+    engine = make_engine(run.device());
+    engine->limit_gpu_memory(run.flags().gpu_memory_bytes / sharers);
+  });
+  return engine;
+}
+
+/// Every thread keeps a tally, and adding them up over the ranks takes three more.
+Ledger::CheckMemory memory_check_of(const app::Run& run) {
+  return [&run](double tally_bytes) {
+    const int threads = run.device() == Device::gpu ? 1 : run.placement().mine().threads;
+    run.check_memory({.host_bytes = (threads + 3) * tally_bytes});
+  };
+}
+
+/// Nothing if the run was cut short.
+std::optional<BookResult> price_showing_progress(const app::Run& run, const Book& book,
+                                                 const PricingOptions& options, Ledger& ledger) {
+  app::Progress progress = run.progress();
+  std::optional<double> first;  // a restart finds a part of the book done
+  if (run.flags().checkpoints.restart.empty()) first = 0;
+  try {
+    return price_book(book, options, ledger, [&](double fraction, const Trade& trade) {
+      if (!first) first = fraction;
+      if (progress.due() && *first < 1)
+        progress.update((fraction - *first) / (1 - *first), app::printable(trade.id));
+    });
+  } catch (const Ledger::CutShort&) {
+    return std::nullopt;
+  }
 }
 }  // namespace
 
@@ -129,14 +164,21 @@ PricingOptions Command::options_for(const app::Run& run) const {
 
 app::Status Command::run(app::Run& run) const {
   const PricingOptions options = options_for(run);
+  std::optional<app::Entry> text;
   Book book;
   agree(run.comm(), [&] {
-    book = read_book(app::read_json(run.flags().input),
-                     repair_correlation_ ? Indefinite::repair : Indefinite::refuse);
+    text = app::read_json(run.flags().input);
+    book = read_book(*text, repair_correlation_ ? Indefinite::repair : Indefinite::refuse);
   });
+  const app::CheckpointOptions& checkpoints = run.flags().checkpoints;
   run.check_outputs({csv_}, book.notes.files);
+  run.check_netcdf(checkpoints.planned());
+  const Problem problem{*text, book, options};
+  Account account;
+  if (!checkpoints.restart.empty())
+    agree(run.comm(), [&] { account = read_checkpoint(checkpoints.restart, problem); });
   for (const std::string& warning : book.notes.warnings) run.warn(warning);
-  const std::shared_ptr<Engine> engine = make_engine(run.device());
+  const std::shared_ptr<Engine> engine = engine_for(run);
   Simulator simulator(run.comm(), engine, run.weights());
   std::optional<Job> typical;
   app::Balancer balancer(run, [&] {
@@ -148,23 +190,31 @@ app::Status Command::run(app::Run& run) const {
   if (run.flags().sharing == app::Sharing::dynamic) simulator.share_by_queue();
 
   run.start();
-  const BookResult result = [&] {
-    app::Progress progress = run.progress();
-    return price_book(book, options, simulator, [&](double fraction, const Trade& trade) {
-      if (progress.due()) progress.update(fraction, app::printable(trade.id));
-    });
-  }();
+  app::Checkpointer checkpointer(checkpoints,
+                                 [&](std::span<double> values) { global_max(run.comm(), values); });
+  const auto save = [&](const std::string& path, const Account& now) {
+    write_checkpoint(run.comm(), path, problem, now);
+  };
+  Ledger ledger(simulator, std::move(account),
+                {.checkpointer = &checkpointer, .save = save, .check_memory = memory_check_of(run)});
+  const std::optional<BookResult> result = price_showing_progress(run, book, options, ledger);
   run.stop(simulator.activity(), simulator.asset_steps());
 
-  run.print(as_table(book, result));
-  const app::Status status = judge(run, book, result, options);
+  // The results come first, so that a full disk cannot lose them.
+  if (result) run.print(as_table(book, *result));
+  if (const std::string path = checkpointer.last_file(ledger.paths()); !path.empty())
+    save(path, ledger.account());
+  run.print(checkpointer.advice(fmt::format("path {:.0f}", ledger.paths())));
+  const bool missed = result && judge(run, book, *result, options);
+  const app::Ending ending = missed ? app::Ending::broke_down : checkpointer.ending();
   agree(run.comm(), [&] {
-    if (run.is_root() && !csv_.empty()) app::write_file(csv_, as_csv(book, result));
+    if (result && run.is_root() && !csv_.empty()) app::write_file(csv_, as_csv(book, *result));
   });
+  app::Json results{{"ending", name(ending)}};
+  if (result) results.update(as_json(book, *result));
   balancer.report(simulator.predicted().rank_s, simulator.predicted().step_s);
-  run.finish(config_of(options, run.flags().input), {result.asset_steps, "asset-steps"},
-             as_json(book, result));
-  return status;
+  run.finish(config_of(options, run.flags().input), {ledger.asset_steps(), "asset-steps"}, results);
+  return app::status_of(ending);
 }
 
 }  // namespace multigrain::pricer

@@ -95,6 +95,11 @@ app::Json estimate_json(const Estimate& estimate) {
 }
 }  // namespace
 
+const app::Words& generator_names() {
+  static const app::Words names{"philox", "mrg32k3a", "sobol"};
+  return names;
+}
+
 const app::Words& greek_names() {
   static const app::Words names{"delta", "gamma", "vega", "rho", "theta"};
   return names;

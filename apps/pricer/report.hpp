@@ -6,6 +6,9 @@
 
 namespace multigrain::pricer {
 
+/// In the order of Generator.
+const app::Words& generator_names();
+
 /// In the order of Greek.
 const app::Words& greek_names();
 

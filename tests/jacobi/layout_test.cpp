@@ -1,10 +1,14 @@
 // The field has the bits of plain serial sweeps, however the work is laid out.
+#include <gmock/gmock.h>
 #include <omp.h>
 
 #include <random>
 
+#include "jacobi/checkpoint.hpp"
 #include "jacobi/reference.hpp"
 #include "support/gpu.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -72,6 +76,78 @@ void check_readings_against_one_cpu(Device device) {
   EXPECT_EQ(solve(MPI_COMM_WORLD, device, 0), solve(MPI_COMM_SELF, Device::cpu, 1));
 }
 
+/// Sweeps towards `goal`, or 300 times without one, but no further than `pause_at`. Files with empty names
+/// are left out.
+auto solve_in_part(MPI_Comm comm, const RelaxationOptions& options, const std::optional<Goal>& goal,
+                   const std::string& restart, const std::string& checkpoint = "",
+                   Index pause_at = Course{}.pause_at) {
+  const Plate plate = busy_plate(23, 19);
+  Relaxation field(comm, plate, options);
+  app::Progress silent(false);
+  const Course course{.from = restart.empty() ? Position{} : read_checkpoint(restart, field),
+                      .pause_at = pause_at,
+                      .goes_on = [&](const Position& at) { return at.sweeps < pause_at; }};
+  const Outcome outcome = goal ? converge(field, *goal, silent, course) : iterate(field, 300, silent, course);
+  if (!checkpoint.empty()) write_checkpoint(checkpoint, field, outcome.position);
+  return std::tuple(outcome.iterations, outcome.converged, outcome.error_bound, readings_of(field).checksum);
+}
+
+/// Single precision cannot prove the tolerance, so those solves go through many rounds until they stall.
+void check_restarts(Device device) {
+  if (size_of(MPI_COMM_WORLD) > 4) GTEST_SKIP() << "more ranks would add only waiting";
+  const test::Scratch folder;
+  std::string path = folder.path("c.nc");
+  broadcast(MPI_COMM_WORLD, path);
+  omp_set_num_threads(1);
+  std::vector<double> weights(size_of(MPI_COMM_WORLD));
+  for (std::size_t rank = 0; rank < weights.size(); ++rank) weights[rank] = (rank + 1) % 3;
+  for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}})
+    for (const auto& goal : {std::optional<Goal>{}, std::optional(Goal{1e-9})}) {
+      const auto unbroken = solve_in_part(MPI_COMM_SELF, {.kernel = kernel}, goal, "");
+      solve_in_part(MPI_COMM_WORLD, {.kernel = kernel, .device = device, .depth = 7}, goal, "", path, 41);
+      solve_in_part(MPI_COMM_WORLD, {.kernel = kernel, .device = device, .depth = 32, .weights = weights},
+                    goal, path, path, std::get<0>(unbroken) - 5);
+      EXPECT_EQ(solve_in_part(MPI_COMM_SELF, {.kernel = kernel}, goal, path), unbroken);
+    }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+TEST(Layout, MayChangeAtARestartWithoutChangingABit) { check_restarts(Device::cpu); }
+
+TEST(Checkpoint, GoesOnToAnotherGoal) {
+  const test::Scratch folder;
+  const std::string path = folder.path("c.nc");
+  const RelaxationOptions options{.kernel = {.accelerated = true}};
+  solve_in_part(MPI_COMM_SELF, options, std::nullopt, "", path, 17);
+  for (const double tolerance : {1e-3, 1e-11}) {
+    const auto [sweeps, converged, bound, checksum] =
+        solve_in_part(MPI_COMM_SELF, options, Goal{tolerance}, path, path);
+    EXPECT_TRUE(converged);
+    EXPECT_LE(bound, tolerance);
+  }
+}
+
+TEST(Checkpoint, ThatIsDamagedOrOfAnotherProblemIsRefused) {
+  const test::Scratch folder;
+  solve_in_part(MPI_COMM_SELF, {}, std::nullopt, "", folder.path("c.nc"), 17);
+  const auto refusal = [&](const std::string& bytes, const Plate& plate, const Kernel& kernel = {}) {
+    Relaxation field(MPI_COMM_SELF, plate, {.kernel = kernel});
+    return test::refusal_of([&] { return read_checkpoint(folder.write("other.nc", bytes), field); });
+  };
+  using testing::HasSubstr;
+  std::string bytes = folder.read("c.nc");
+  Plate plate = busy_plate(23, 19);
+  EXPECT_THAT(refusal(bytes, busy_plate(23, 21)), HasSubstr("the size 23x19, not 23x21"));
+  EXPECT_THAT(refusal(bytes, plate, {.single = true}), HasSubstr("the precision double, not single"));
+  EXPECT_THAT(refusal(bytes, plate, {.accelerated = true}), HasSubstr("the method jacobi, not chebyshev"));
+  for (const std::size_t length : {std::size_t{0}, std::size_t{100}, bytes.size() - 1})
+    EXPECT_THAT(refusal(bytes.substr(0, length), plate), HasSubstr("cut short"));
+  plate.electrodes[1].potential = 2;
+  EXPECT_THAT(refusal(bytes, plate), HasSubstr("0.03] at 1.7, not circle"));
+  bytes[bytes.size() - 500] ^= 1;
+  EXPECT_THAT(refusal(bytes, busy_plate(23, 19)), HasSubstr("damaged"));
+}
+
 TEST(Layout, NeverChangesABit) { check_random_layouts(Device::cpu); }
 TEST(Layout, LeavesTheStopAndTheReadingsAlone) { check_readings_against_one_cpu(Device::cpu); }
 TEST(Layout, HoldsOnALargePlate) {
@@ -83,6 +159,10 @@ TEST(GpuLayout, NeverChangesABit) {
   MULTIGRAIN_NEED_GPU();
   check_random_layouts(Device::gpu);
   check_large_plate(Device::gpu);
+}
+TEST(GpuLayout, MayChangeAtARestartWithoutChangingABit) {
+  MULTIGRAIN_NEED_GPU();
+  check_restarts(Device::gpu);
 }
 TEST(GpuLayout, LeavesTheStopAndTheReadingsAlone) {
   MULTIGRAIN_NEED_GPU();

@@ -2,54 +2,21 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
+#include "common/fingerprint.hpp"
 #include "multisplit/files/field_output.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
-/// Calls `visit(name, number)` for the scalars of `progress`, which are stored as attributes.
-template <class Visit>
-void each_scalar(Progress& progress, Visit visit) {
-  StepControl& control = progress.control;
-  visit("epoch", control.epoch);
-  visit("elapsed", control.elapsed);
-  visit("step", control.step);
-  visit("order", control.order);
-  visit("known", control.known);
-  visit("unchanged", control.unchanged);
-  visit("caution", control.caution);
-  for (std::size_t n = 0; n < control.gaps.size(); ++n) visit(fmt::format("gap_{}", n), control.gaps[n]);
-  visit("factor_time", progress.factor_time);
-  visit("factor_gamma", progress.factor_gamma);
-  visit("factor_age", progress.factor_age);
-  visit("usual_iterations", progress.usual_iterations);
-  visit("steps", progress.steps);
-  visit("rejected_steps", progress.rejected_steps);
-  visit("unsolved_steps", progress.unsolved_steps);
-  visit("outer_iterations", progress.outer_iterations);
-}
-
-/// The lists, which are stored as variables if they are not empty.
-std::array<std::pair<std::string, std::vector<double>*>, 6> lists_of(Checkpoint& checkpoint) {
-  return {{{"sizes", &checkpoint.progress.sizes},
-           {"lowest", &checkpoint.progress.lowest},
-           {"initial_masses", &checkpoint.progress.initial_masses},
-           {"budget_masses", &checkpoint.progress.masses},
-           {"probe_times", &checkpoint.probes.times},
-           {"probe_values", &checkpoint.probes.values}}};
-}
-
 /// What a restart must share with the run that wrote the file.
-std::array<std::pair<std::string, std::string>, 2> identity_of(const Case& problem) {
+app::CheckpointHeader::Named<std::string> identity_of(const Case& problem) {
   const Mesh& mesh = problem.mesh;
   std::string species;
   for (const Species& one : problem.species) species += (species.empty() ? "" : " ") + one.name;
-  return {{{"species", species},
-           {"grid", fmt::format("{} {} from ({}) to ({})", fmt::join(mesh.cells, "x"),
-                                mesh.scheme == Scheme::central ? "nodes" : "cells", fmt::join(mesh.low, ", "),
-                                fmt::join(mesh.high, ", "))}}};
+  return {{"species", species},
+          {"grid", fmt::format("{} {} from ({}) to ({})", fmt::join(mesh.cells, "x"),
+                               mesh.scheme == Scheme::central ? "nodes" : "cells", fmt::join(mesh.low, ", "),
+                               fmt::join(mesh.high, ", "))}};
 }
 
 /// The same, but a file need not have these.
@@ -76,13 +43,37 @@ std::string probes_of(const Case& problem) {
   return text.empty() ? "none" : text;
 }
 
-/// Terms of a checksum whose order does not matter. The mixing is SplitMix64's.
-std::uint64_t hash_of(double value, Index place) {
-  std::uint64_t bits =
-      std::bit_cast<std::uint64_t>(value) + static_cast<std::uint64_t>(place + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
+app::CheckpointHeader header_of(Checkpoint& checkpoint, const Case& problem) {
+  Progress& progress = checkpoint.progress;
+  StepControl& control = progress.control;
+  app::CheckpointHeader header{.driver = "multisplit",
+                               .format = checkpoint_format,
+                               .identity = identity_of(problem),
+                               .remedy = "restart with the same case and size",
+                               .scalars = {{"epoch", &control.epoch},
+                                           {"elapsed", &control.elapsed},
+                                           {"step", &control.step},
+                                           {"order", &control.order},
+                                           {"known", &control.known},
+                                           {"unchanged", &control.unchanged},
+                                           {"caution", &control.caution}},
+                               .lists = {{"sizes", &progress.sizes},
+                                         {"lowest", &progress.lowest},
+                                         {"initial_masses", &progress.initial_masses},
+                                         {"budget_masses", &progress.masses},
+                                         {"probe_times", &checkpoint.probes.times},
+                                         {"probe_values", &checkpoint.probes.values}}};
+  for (std::size_t n = 0; n < control.gaps.size(); ++n)
+    header.scalars.emplace_back(fmt::format("gap_{}", n), &control.gaps[n]);
+  header.scalars.insert(header.scalars.end(), {{"factor_time", &progress.factor_time},
+                                               {"factor_gamma", &progress.factor_gamma},
+                                               {"factor_age", &progress.factor_age},
+                                               {"usual_iterations", &progress.usual_iterations},
+                                               {"steps", &progress.steps},
+                                               {"rejected_steps", &progress.rejected_steps},
+                                               {"unsolved_steps", &progress.unsolved_steps},
+                                               {"outer_iterations", &progress.outer_iterations}});
+  return header;
 }
 
 std::uint64_t hash_of_fields(const Workspace& workspace, int layer, std::span<const double> values) {
@@ -94,25 +85,9 @@ std::uint64_t hash_of_fields(const Workspace& workspace, int layer, std::span<co
     const auto cell = domain.cell_at(n);
     const Index field = Index{layer} * workspace.problem.species_count() + n / domain.owned_cells();
     const Index first = ((field * cells[2] + cell[2]) * cells[1] + cell[1]) * cells[0] + cell[0];
-    for (int i = 0; i < row; ++i) sum += hash_of(values[n + i], first + i);
+    for (int i = 0; i < row; ++i) sum += app::fingerprint(values[n + i], first + i);
   }
   return sum;
-}
-
-std::uint64_t hash_of_rest(Checkpoint& checkpoint) {
-  std::uint64_t sum = 0;
-  Index place = -1;
-  each_scalar(checkpoint.progress,
-              [&](const std::string&, auto value) { sum += hash_of(static_cast<double>(value), --place); });
-  for (const auto& [name, list] : lists_of(checkpoint)) {
-    for (const double value : *list) sum += hash_of(value, --place);
-  }
-  return sum;
-}
-
-std::uint64_t total_of(std::uint64_t part, MPI_Comm comm) {
-  global_sum(comm, std::span(&part, 1));
-  return part;
 }
 
 }  // namespace
@@ -129,34 +104,21 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
   global_sum(domain.comm(), checkpoint.progress.masses);
   const int known = checkpoint.progress.control.known;
 
-  app::ParallelNetcdf file(domain.comm(), path);
-  file.attribute(file.global, "multigrain_checkpoint", "multisplit");
-  file.attribute(file.global, "multigrain_format", checkpoint_format, Type::int32);
-  for (const auto& [name, text] : identity_of(problem)) file.attribute(file.global, name, text);
+  app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, problem));
+  app::ParallelNetcdf& file = writer.file();
   for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
   const bool has_land = !problem.water.is(1);
   file.attribute(file.global, "land", std::string(has_land ? "where water is 0" : "none"));
   file.attribute(file.global, "probes", probes_of(problem));
-  each_scalar(checkpoint.progress, [&](const std::string& name, auto value) {
-    file.attribute(file.global, name, static_cast<double>(value));
-  });
-  std::vector<std::pair<int, const std::vector<double>*>> lists;
-  for (const auto& [name, list] : lists_of(checkpoint)) {
-    if (!list->empty())
-      lists.emplace_back(
-          file.variable(name, Type::float64, {file.dimension(name + "_count", std::ssize(*list))}), list);
-  }
   const int layers = file.dimension("layer", known + 1);
   const std::vector<int> axes =
       define_grid(file, problem.mesh, {layers, file.dimension("species", problem.species_count())});
   const int water = has_land ? file.variable("water", Type::float64, {axes[2], axes[3], axes[4]}) : -1;
   const int state = file.variable("state", Type::float64, axes);
-  const int checksum = file.variable("checksum", Type::float64, {file.dimension("checksum_halves", 2)});
 
-  for (const auto& [variable, list] : lists) write_whole(file, variable, domain, *list);
   if (has_land)
     write_owned(file, water, domain, {}, workspace.owned_values(problem.water, problem.start).data());
-  std::uint64_t sum = domain.grid().rank() == 0 ? hash_of_rest(checkpoint) : 0;
+  std::uint64_t sum = 0;
   for (int layer = 0; layer <= known; ++layer) {
     const auto values =
         domain.download(workspace.backend, layer < known ? integrator.past(layer) : system.linearised());
@@ -164,10 +126,7 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
     for (int s = 0; s < problem.species_count(); ++s)
       write_owned(file, state, domain, {layer, s}, values.data() + s * domain.owned_cells());
   }
-  sum = total_of(sum, domain.comm());
-  write_whole(file, checksum, domain,
-              {static_cast<double>(sum >> 32), static_cast<double>(sum & 0xffffffff)});
-  file.close();
+  writer.finish(sum);
 }
 
 Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator) {
@@ -175,16 +134,8 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
   const Subdomain& domain = workspace.domain;
   const Case& problem = workspace.problem;
   const NetcdfReader file(path);
-  if (file.text("", "multigrain_checkpoint") != "multisplit")
-    file.refuse("not a checkpoint of mg-multisplit; --checkpoint writes one");
-  if (file.numbers("", "multigrain_format") != std::vector<double>{checkpoint_format})
-    file.refuse(fmt::format("this release reads checkpoints of format {}; use a newer Multigrain",
-                            checkpoint_format));
-  for (const auto& [name, text] : identity_of(problem)) {
-    if (file.text("", name) != text)
-      file.refuse(fmt::format("written for the {} {}, not {}; restart with the same case and size", name,
-                              app::printable(file.text("", name)), text));
-  }
+  Checkpoint checkpoint;
+  const std::uint64_t sum_of_fields = header_of(checkpoint, problem).read(file);
   for (const auto& [name, text] : units_of(problem)) {
     if (const std::string stored = file.text("", name); !stored.empty() && stored != text)
       file.refuse(fmt::format("its {} are {}, not {}; restart with the same units", name,
@@ -197,28 +148,14 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
         "its probes differ from the case's, so their series would be lost; restart with the same probes in "
         "the same order, or with none");
 
-  const auto demand = [&](bool sound) {
-    if (!sound) file.refuse(damaged_checkpoint);
-  };
-  Checkpoint checkpoint;
-  each_scalar(checkpoint.progress, [&]<class T>(const std::string& name, T& value) {
-    const auto stored = file.numbers("", name);
-    demand(stored.size() == 1 && std::abs(stored[0]) < static_cast<double>(std::numeric_limits<T>::max()));
-    value = static_cast<T>(stored[0]);
-  });
-  for (const auto& [name, list] : lists_of(checkpoint)) {
-    if (file.has(name)) *list = file.read(name);
-  }
   const Progress& progress = checkpoint.progress;
   const int known = progress.control.known;
   const std::size_t count = problem.species.size();
-  const auto checksum = file.read("checksum");
-  demand(
-      known >= 1 && known <= history_depth && progress.control.order >= 1 &&
-      progress.control.order <= std::max(known - 1, 1) && progress.sizes.size() == count &&
-      progress.lowest.size() == count && progress.initial_masses.size() == count &&
-      progress.masses.size() == count * history_depth * budget_terms && checksum.size() == 2 &&
-      std::all_of(checksum.begin(), checksum.end(), [](double half) { return half >= 0 && half < 0x1p32; }));
+  const bool sound = known >= 1 && known <= history_depth && progress.control.order >= 1 &&
+                     progress.control.order <= std::max(known - 1, 1) && progress.sizes.size() == count &&
+                     progress.lowest.size() == count && progress.initial_masses.size() == count &&
+                     progress.masses.size() == count * history_depth * budget_terms;
+  if (!sound) file.refuse(damaged_checkpoint);
 
   for (int layer = 0; layer <= known; ++layer) {
     std::vector<double> values;
@@ -230,8 +167,7 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
     domain.upload(workspace.backend, values, layer < known ? integrator.past(layer) : system.state());
   }
   if (domain.grid().rank() == 0) {
-    checkpoint.imbalance += hash_of_rest(checkpoint) - (static_cast<std::uint64_t>(checksum[0]) << 32 |
-                                                        static_cast<std::uint64_t>(checksum[1]));
+    checkpoint.imbalance -= sum_of_fields;
   } else {
     std::fill(checkpoint.progress.masses.begin(), checkpoint.progress.masses.end(), 0.0);
   }
@@ -240,7 +176,9 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
 }
 
 bool is_whole(const Checkpoint& checkpoint, MPI_Comm comm) {
-  return total_of(checkpoint.imbalance, comm) == 0;
+  std::uint64_t imbalance = checkpoint.imbalance;
+  global_sum(comm, std::span(&imbalance, 1));
+  return imbalance == 0;
 }
 
 }  // namespace multigrain::multisplit

@@ -1,13 +1,14 @@
 // The integrator's whole memory, in a NetCDF file that does not depend on the layout or the device.
 #pragma once
 
+#include "common/checkpoint_file.hpp"
 #include "multisplit/solver/integrator.hpp"
 #include "multisplit/solver/probes.hpp"
 
 namespace multigrain::multisplit {
 
 inline constexpr int checkpoint_format = 1;
-inline constexpr const char* damaged_checkpoint = "the checkpoint is damaged; restart from an earlier one";
+using app::damaged_checkpoint;
 
 /// Collective.
 void write_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator,

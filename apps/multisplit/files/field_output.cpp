@@ -6,6 +6,7 @@ namespace multigrain::multisplit {
 namespace {
 
 using Type = app::ParallelNetcdf::Type;
+constexpr int output_format = 1;
 constexpr double land_value = 9.9692099683868690e+36;  // NetCDF's default fill
 
 struct FileBlock {
@@ -54,11 +55,6 @@ std::vector<double> read_owned(const NetcdfReader& file, const std::string& vari
   return file.read(variable, block.start, block.count);
 }
 
-void write_whole(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
-                 const std::vector<double>& values) {
-  file.write(variable, {0}, {domain.grid().rank() == 0 ? std::ssize(values) : 0}, values.data());
-}
-
 FieldOutput::FieldOutput(const Workspace& workspace, const std::string& path,
                          std::optional<double> kept_until)
     : workspace_(workspace),
@@ -67,7 +63,7 @@ FieldOutput::FieldOutput(const Workspace& workspace, const std::string& path,
   const Case& problem = workspace.problem;
   file_.attribute(file_.global, "Conventions", "CF-1.8");
   file_.attribute(file_.global, "source", std::string("mg-multisplit ") + version);
-  file_.attribute(file_.global, "multigrain_format", 1, Type::int32);
+  file_.attribute(file_.global, "multigrain_format", output_format, Type::int32);
   if (!problem.title.empty()) file_.attribute(file_.global, "title", problem.title);
 
   const std::vector<int> dimensions =
@@ -93,7 +89,7 @@ FieldOutput::FieldOutput(const Workspace& workspace, const std::string& path,
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> positions(problem.mesh.cells[axis]);
     for (Index n = 0; n < std::ssize(positions); ++n) positions[n] = problem.mesh.coordinate(axis, n);
-    write_whole(file_, coordinates[axis], workspace.domain, positions);
+    file_.write_whole(coordinates[axis], positions);
   }
   if (kept_until && std::filesystem::exists(path)) copy_records(path, *kept_until);
 }
@@ -114,6 +110,10 @@ void FieldOutput::copy_records(const std::string& path, double until) {
 void FieldOutput::check_continues(const Case& problem, const std::string& path) {
   if (!std::filesystem::exists(path)) return;
   const NetcdfReader earlier(path);
+  if (const auto format = earlier.numbers("", "multigrain_format");
+      !format.empty() && format[0] > output_format)
+    earlier.refuse(
+        "a restart continues its output, but this is from a newer Multigrain; choose another name");
   for (const Species& species : problem.species) {
     const auto dimensions =
         earlier.has(species.name) ? earlier.dimensions(species.name) : std::vector<NetcdfReader::Dimension>{};

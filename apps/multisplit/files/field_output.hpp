@@ -41,8 +41,4 @@ void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domai
 std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
                                const std::vector<Index>& outer);
 
-/// Writes a whole variable from rank 0.
-void write_whole(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
-                 const std::vector<double>& values);
-
 }  // namespace multigrain::multisplit

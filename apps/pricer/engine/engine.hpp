@@ -3,6 +3,7 @@
 
 #include <multigrain/core/placement.hpp>
 
+#include <cmath>
 #include <memory>
 
 #include "pricer/engine/tally.hpp"
@@ -25,6 +26,17 @@ class Engine {
   [[nodiscard]] virtual double batch_asset_steps() const = 0;
   /// How many tiles it works on at once.
   [[nodiscard]] virtual Index parallel_tiles() const = 0;
+
+  /// Throws InputError if it holds more of a GPU's memory than this; and later, before it would.
+  void limit_gpu_memory(double bytes);
+
+ protected:
+  /// To be called before it takes that much more.
+  void claim_gpu_memory(double bytes);
+
+ private:
+  double gpu_bytes_ = 0;
+  double most_gpu_bytes_ = HUGE_VAL;
 };
 
 /// A GPU's engine takes the current device, and loads its kernels at once.

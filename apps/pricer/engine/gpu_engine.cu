@@ -115,13 +115,6 @@ int device_attribute(cudaDeviceAttr attribute) {
   return value;
 }
 
-template <class T>
-void reserve(Buffer<T>& buffer, Index count, Memory memory) {
-  if (buffer.size() >= count) return;
-  buffer = {};
-  buffer = Buffer<T>(count, memory);
-}
-
 class GpuEngine final : public Engine {
  public:
   GpuEngine() {
@@ -183,6 +176,14 @@ class GpuEngine final : public Engine {
   [[nodiscard]] Index parallel_tiles() const override { return resident_blocks() * warps_per_block_; }
 
  private:
+  template <class T>
+  void reserve(Buffer<T>& buffer, Index count, Memory memory) {
+    if (buffer.size() >= count) return;
+    if (memory == Memory::device) claim_gpu_memory(static_cast<double>(count * sizeof(T) - buffer.bytes()));
+    buffer = {};
+    buffer = Buffer<T>(count, memory);
+  }
+
   [[nodiscard]] std::size_t shared_bytes() const { return warps_per_block_ * launch_.shared_bytes; }
 
   [[nodiscard]] Index resident_blocks() const {

@@ -13,7 +13,10 @@ Simulator::Simulator(MPI_Comm comm, std::shared_ptr<Engine> engine, std::vector<
       engine_(std::move(engine)),
       weights_(std::move(weights)),
       predicted_{.rank_s = std::vector<double>(weights_.size())},
-      spans_nodes_(Communicator::node(comm).size() < size_of(comm)) {}
+      spans_nodes_(Communicator::node(comm).size() < size_of(comm)),
+      batch_steps_(engine_->batch_asset_steps()) {
+  global_sum(comm, std::span(&batch_steps_, 1));
+}
 
 void Simulator::share_by_cost(std::vector<balance::Cost> costs, const balance::SplitOptions& options,
                               double tile_steps) {
@@ -32,6 +35,22 @@ std::vector<Index> Simulator::shares_of(Index tiles, double tile_steps) {
   return split.units;
 }
 
+Index Simulator::batch_tiles(double tile_steps) const {
+  return std::max(static_cast<Index>(engine_->batch_asset_steps() / tile_steps),
+                  8 * engine_->parallel_tiles());
+}
+
+Index Simulator::least_tiles(const Job& job, Index most) {
+  // However short a path is, starting it and adding it up take as long as several steps.
+  const double tile_steps = std::max(tile_steps_of(job), 16.0 * tile_paths);
+  if (static_cast<double>(most) * tile_steps <= batch_steps_) return most;
+  engine_->begin(job);
+  Index tiles = batch_tiles(tile_steps);
+  const meter::PhaseTimer timer(activity_.wait_s);
+  global_sum(comm_, std::span(&tiles, 1));
+  return std::min(tiles, most);
+}
+
 Index Simulator::run_own_part(const Job& job, const TileRange& tiles, const Listener& listener) {
   const std::vector<Index> shares = shares_of(tiles.end - tiles.begin, tile_steps_of(job));
   const int rank = rank_of(comm_);
@@ -39,8 +58,7 @@ Index Simulator::run_own_part(const Job& job, const TileRange& tiles, const List
   const Index last = first + shares[rank];
   if (first == last) return 0;
   engine_->begin(job);
-  const Index batch = std::max(static_cast<Index>(engine_->batch_asset_steps() / tile_steps_of(job)),
-                               8 * engine_->parallel_tiles());
+  const Index batch = batch_tiles(tile_steps_of(job));
   for (Index begin = first; begin < last; begin += batch) {
     const Index end = std::min(begin + batch, last);
     engine_->simulate({begin, end, tiles.paths});

@@ -33,6 +33,8 @@ class Simulator {
 
   /// Collective. Every rank gets the sums over all the tiles.
   Tally run(const Job& job, const TileRange& tiles, const Listener& listener = {});
+  /// Collective. A run of fewer tiles than this, or than `most`, would leave some device short of work.
+  Index least_tiles(const Job& job, Index most);
 
   /// Of this rank, so far.
   [[nodiscard]] meter::Activity activity() const;
@@ -42,6 +44,8 @@ class Simulator {
 
  private:
   [[nodiscard]] std::vector<Index> shares_of(Index tiles, double tile_steps);
+  /// After Engine::begin().
+  [[nodiscard]] Index batch_tiles(double tile_steps) const;
   /// These two return how many tiles this rank did.
   Index run_own_part(const Job& job, const TileRange& tiles, const Listener& listener);
   Index run_from_queue(const Job& job, const TileRange& tiles, const Listener& listener);
@@ -54,6 +58,7 @@ class Simulator {
   balance::Split predicted_;
   std::optional<balance::WorkQueue> queue_;
   bool spans_nodes_;
+  double batch_steps_;  ///< A batch on every rank, in asset-steps.
   meter::Activity activity_;
   double asset_steps_ = 0;
 };

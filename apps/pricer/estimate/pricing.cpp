@@ -44,8 +44,8 @@ double steps_with_options(const Group& group, const PricingOptions& options, dou
 
 class GroupPricer {
  public:
-  GroupPricer(const Group& group, const PricingOptions& options, Simulator& simulator)
-      : group_(group), setting_(*group.setting), options_(options), simulator_(simulator) {}
+  GroupPricer(const Group& group, const PricingOptions& options, Ledger& ledger)
+      : group_(group), setting_(*group.setting), options_(options), ledger_(ledger) {}
 
   /// Gives a result for each trade.
   std::vector<TradeResult> price(const Simulator::Listener& listener) {
@@ -59,12 +59,10 @@ class GroupPricer {
       const auto report = [&](double fraction) {
         listener(std::lerp<double>(paths_, next, fraction) / goal);
       };
-      tally.add(simulator_.run(job, {tiles_for(job.plan, paths_), tiles_for(job.plan, next), next}, report));
+      statistics_ = ledger_.run(job, {.from = paths_, .to = next}, tally, report);
       paths_ = next;
-      statistics_ = summarise_all(job, tally, paths_);
       if (options_.target_error) next = std::min(next_round(is_random(setting_, grid), limit), limit);
     }
-    asset_steps_ += job.asset_steps_per_path * paths_;
 
     std::vector<TradeResult> results;
     for (std::size_t t = 0; t < group_.trades.size(); ++t) {
@@ -83,28 +81,20 @@ class GroupPricer {
     const auto jobs = greek_jobs(alone, make_grid(alone, steps_per_year(alone)), options_.sampling,
                                  options_.greeks, facts_[t]);
     for (std::size_t j = 0; j < jobs.size(); ++j) {
-      const auto columns =
-          run_whole(jobs[j], paths_, [&](double fraction) { listener((j + fraction) / jobs.size()); });
+      const auto columns = run_whole(jobs[j], {.to = paths_},
+                                     [&](double fraction) { listener((j + fraction) / jobs.size()); });
       for (std::size_t c = 0; c < columns.size(); ++c) {
         const Column& column = jobs[j].columns[c];
         result.greeks[static_cast<int>(column.greek)][column.asset] = columns[c].estimate();
       }
-      asset_steps_ += jobs[j].asset_steps_per_path * paths_;
     }
   }
 
-  [[nodiscard]] double asset_steps() const { return asset_steps_; }
-
  private:
-  static std::vector<ColumnStatistics> summarise_all(const Job& job, const Tally& tally, Index paths) {
-    std::vector<ColumnStatistics> columns(job.plan.columns);
-    for (int c = 0; c < job.plan.columns; ++c) columns[c] = summarise(job, tally, c, paths);
-    return columns;
-  }
-
-  std::vector<ColumnStatistics> run_whole(const Job& job, Index paths,
+  std::vector<ColumnStatistics> run_whole(const Job& job, const Round& round,
                                           const Simulator::Listener& listener = {}) {
-    return summarise_all(job, simulator_.run(job, {0, tiles_for(job.plan, paths), paths}, listener), paths);
+    Tally tally(job.plan);
+    return ledger_.run(job, round, tally, listener);
   }
 
   /// For the group or a part of it.
@@ -123,8 +113,8 @@ class GroupPricer {
     if (options_.steps_per_year || std::all_of(group_.trades.begin(), group_.trades.end(), exact)) return;
     Sampling sampling = options_.sampling;
     sampling.seed = 0;
-    const auto trial =
-        run_whole(price_job(group_, make_grid(group_, steps_per_year(group_)), sampling), trial_paths);
+    const auto trial = run_whole(price_job(group_, make_grid(group_, steps_per_year(group_)), sampling),
+                                 {.to = trial_paths, .is_trial = true});
 
     double for_target = 0;
     double paths = options_.paths;
@@ -203,11 +193,10 @@ class GroupPricer {
   const Group& group_;
   const Setting& setting_;
   const PricingOptions& options_;
-  Simulator& simulator_;
+  Ledger& ledger_;
   double steps_for_bias_ = 0;
   Index paths_ = 0;
   double expected_paths_ = 0;
-  double asset_steps_ = 0;
   std::vector<ColumnStatistics> statistics_;
   std::vector<PriceFacts> facts_;
 };
@@ -244,6 +233,12 @@ Job typical_job(const Book& book, const PricingOptions& options) {
 
 BookResult price_book(const Book& book, const PricingOptions& options, Simulator& simulator,
                       const ProgressListener& listener) {
+  Ledger ledger(simulator);
+  return price_book(book, options, ledger, listener);
+}
+
+BookResult price_book(const Book& book, const PricingOptions& options, Ledger& ledger,
+                      const ProgressListener& listener) {
   const std::vector<Group> groups = group_trades(book);
   const double stages = groups.size() + (options.greeks.empty() ? 0 : book.trades.size());
   int stage = 0;
@@ -258,7 +253,7 @@ BookResult price_book(const Book& book, const PricingOptions& options, Simulator
 
   BookResult result{.trades = std::vector<TradeResult>(book.trades.size())};
   for (const Group& group : groups) {
-    GroupPricer pricer(group, options, simulator);
+    GroupPricer pricer(group, options, ledger);
     std::vector<TradeResult> trades;
     run_stage(*group.trades[0], [&](const Simulator::Listener& report) { trades = pricer.price(report); });
     for (std::size_t t = 0; t < trades.size(); ++t) {
@@ -267,8 +262,8 @@ BookResult price_book(const Book& book, const PricingOptions& options, Simulator
                   [&](const Simulator::Listener& report) { pricer.add_greeks(t, trades[t], report); });
       result.trades[group.trades[t] - book.trades.data()] = std::move(trades[t]);
     }
-    result.asset_steps += pricer.asset_steps();
   }
+  result.asset_steps = ledger.asset_steps();
   return result;
 }
 

@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "pricer/engine/simulator.hpp"
-#include "pricer/estimate/statistics.hpp"
+#include "pricer/estimate/ledger.hpp"
 #include "pricer/plan/job_builder.hpp"
 
 namespace multigrain::pricer {
@@ -35,7 +34,7 @@ struct TradeResult {
 
 struct BookResult {
   std::vector<TradeResult> trades;  ///< In the book's order.
-  double asset_steps = 0;           ///< Without those of trial runs.
+  double asset_steps = 0;           ///< Without those of trial runs, and those before a restart.
 };
 
 /// The costliest of the book's price jobs on their coarsest steps, to calibrate on. The book has a trade.
@@ -46,6 +45,9 @@ using ProgressListener = std::function<void(double, const Trade&)>;
 
 /// Collective; every rank gets the same result.
 BookResult price_book(const Book& book, const PricingOptions& options, Simulator& simulator,
+                      const ProgressListener& listener = {});
+/// The same, going on from what `ledger` holds. Throws Ledger::CutShort if that ends the run early.
+BookResult price_book(const Book& book, const PricingOptions& options, Ledger& ledger,
                       const ProgressListener& listener = {});
 
 }  // namespace multigrain::pricer

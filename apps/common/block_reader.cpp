@@ -1,0 +1,128 @@
+#include "common/block_reader.hpp"
+
+#include <pnetcdf.h>
+#include <multigrain/core/error.hpp>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <numeric>
+
+namespace multigrain::app {
+namespace {
+
+constexpr const char* cut_or_damaged =
+    "the file is cut short or damaged; use another copy, or an earlier one";
+
+}  // namespace
+
+BlockReader::Handle::~Handle() {
+  if (id >= 0) ncmpi_close(id);
+}
+
+BlockReader::BlockReader(std::string path) : path_(std::move(path)) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path_, error))
+    refuse(error ? "cannot read it: " + error.message() : "expected a NetCDF file");
+  stream_.reset(std::fopen(path_.c_str(), "rb"));
+  if (!stream_) refuse(std::string("cannot read it: ") + std::strerror(errno));
+  // MPI-IO takes what precedes a colon for a file system.
+  const std::string name =
+      path_.find(':') == std::string::npos ? path_ : "/proc/self/fd/" + std::to_string(fileno(stream_.get()));
+
+  std::string signature(4, '\0');
+  signature.resize(std::fread(signature.data(), 1, signature.size(), stream_.get()));
+  if (!std::string_view("CDF\5").starts_with(signature))
+    refuse("not a file that Multigrain wrote: expected NetCDF in the format CDF-5");
+  int id = -1;
+  if (signature.size() < 4 ||
+      ncmpi_open(MPI_COMM_SELF, name.c_str(), NC_NOWRITE, MPI_INFO_NULL, &id) != NC_NOERR)
+    refuse(cut_or_damaged);
+  file_.id = id;
+  check_length();
+}
+
+void BlockReader::refuse(const std::string& reason) const { throw InputError(path_ + ": " + reason); }
+
+void BlockReader::check(int status) const {
+  if (status != NC_NOERR) refuse(std::string("cannot read it: ") + ncmpi_strerror(status));
+}
+
+/// The library reads beyond the end of a file without complaint.
+void BlockReader::check_length() const {
+  const auto length = static_cast<double>(std::filesystem::file_size(path_));
+  MPI_Offset header = 0;
+  int variables = 0;
+  check(ncmpi_inq_header_size(file_.id, &header));
+  check(ncmpi_inq_nvars(file_.id, &variables));
+  if (static_cast<double>(header) > length) refuse(cut_or_damaged);
+  for (int variable = 0; variable < variables; ++variable) {
+    MPI_Offset offset = 0;
+    nc_type type = NC_NAT;
+    check(ncmpi_inq_varoffset(file_.id, variable, &offset));
+    check(ncmpi_inq_vartype(file_.id, variable, &type));
+    double bytes = type == NC_DOUBLE || type == NC_INT64 ? 8 : type == NC_BYTE ? 1 : 4;
+    for (const Index side : shape_of(variable)) bytes *= static_cast<double>(side);
+    if (bytes < 0 || static_cast<double>(offset) + bytes > length) refuse(cut_or_damaged);
+  }
+}
+
+bool BlockReader::has(const std::string& variable) const {
+  int id = 0;
+  return ncmpi_inq_varid(file_.id, variable.c_str(), &id) == NC_NOERR;
+}
+
+int BlockReader::id_of(const std::string& variable) const {
+  int id = NC_GLOBAL;
+  if (!variable.empty() && ncmpi_inq_varid(file_.id, variable.c_str(), &id) != NC_NOERR)
+    refuse(cut_or_damaged);
+  return id;
+}
+
+std::vector<Index> BlockReader::shape_of(int variable) const {
+  int count = 0;
+  check(ncmpi_inq_varndims(file_.id, variable, &count));
+  std::vector<int> dimensions(count + 1);
+  check(ncmpi_inq_vardimid(file_.id, variable, dimensions.data()));
+  std::vector<Index> shape;
+  for (int n = 0; n < count; ++n) {
+    MPI_Offset length = 0;
+    check(ncmpi_inq_dimlen(file_.id, dimensions[n], &length));
+    shape.push_back(length);
+  }
+  return shape;
+}
+
+std::string BlockReader::text(const std::string& variable, const std::string& attribute) const {
+  MPI_Offset length = 0;
+  if (ncmpi_inq_attlen(file_.id, id_of(variable), attribute.c_str(), &length) != NC_NOERR) return "";
+  std::string value(length, '\0');
+  return ncmpi_get_att_text(file_.id, id_of(variable), attribute.c_str(), value.data()) == NC_NOERR ? value
+                                                                                                    : "";
+}
+
+std::vector<double> BlockReader::numbers(const std::string& variable, const std::string& attribute) const {
+  MPI_Offset length = 0;
+  if (ncmpi_inq_attlen(file_.id, id_of(variable), attribute.c_str(), &length) != NC_NOERR) return {};
+  std::vector<double> values(length);
+  if (ncmpi_get_att_double(file_.id, id_of(variable), attribute.c_str(), values.data()) != NC_NOERR)
+    return {};
+  return values;
+}
+
+std::vector<double> BlockReader::read(const std::string& variable, const std::vector<Index>& start,
+                                      const std::vector<Index>& count) const {
+  if (shape_of(id_of(variable)).size() != count.size()) refuse(cut_or_damaged);
+  const std::vector<MPI_Offset> first(start.begin(), start.end()), sizes(count.begin(), count.end());
+  std::vector<double> values(std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies{}));
+  if (!values.empty())
+    check(ncmpi_get_vara_double_all(file_.id, id_of(variable), first.data(), sizes.data(), values.data()));
+  return values;
+}
+
+std::vector<double> BlockReader::read(const std::string& variable) const {
+  const std::vector<Index> shape = shape_of(id_of(variable));
+  return read(variable, std::vector<Index>(shape.size()), shape);
+}
+
+}  // namespace multigrain::app

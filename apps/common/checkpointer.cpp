@@ -1,0 +1,67 @@
+#include "common/checkpointer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "common/words.hpp"
+
+namespace multigrain::app {
+namespace {
+
+/// Well within the second that Open MPI leaves between SIGTERM and SIGKILL.
+constexpr double heed_within_s = 0.25;
+
+std::atomic<bool> signal_arrived;
+
+}  // namespace
+
+std::string_view name(Ending ending) {
+  return std::array{"finished", "stopped", "interrupted", "not converged"}.at(static_cast<int>(ending));
+}
+
+// mpirun passes SIGUSR1 on and then waits, whereas it follows SIGTERM with SIGKILL.
+void catch_signals() {
+  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int) { signal_arrived = true; });
+}
+
+bool signalled() { return signal_arrived; }
+
+Checkpointer::Checkpointer(CheckpointOptions options, TakeLargest take_largest,
+                           std::function<bool()> interrupted)
+    : options_(std::move(options)),
+      take_largest_(std::move(take_largest)),
+      interrupted_(std::move(interrupted)) {}
+
+bool Checkpointer::goes_on(double position, const Save& save) {
+  std::array seen{interrupted_() ? 1.0 : 0.0, since_saved_.seconds(), since_asked_.seconds()};
+  take_largest_(seen);
+  const auto [signals, unsaved_s, gap_s] = seen;
+  if (position >= options_.stop_at) ending_ = Ending::stopped;
+  if (signals > 0) ending_ = Ending::interrupted;
+  if (cut_short()) return false;
+
+  const double every_s = options_.every_s > 0 ? options_.every_s : HUGE_VAL;
+  if (unsaved_s > every_s) {
+    save(options_.path);
+    since_saved_ = {};
+  }
+  // It grows by steps, because work that was only queued on a GPU seems to take no time.
+  pace_ = std::min(std::min(heed_within_s, every_s) / std::max(gap_s, 1e-9), 2.0);
+  since_asked_ = {};
+  return true;
+}
+
+std::string Checkpointer::last_file(double position) const {
+  // The work that passes the position to stop at may be the last of the run.
+  const bool needed = cut_short() || position >= options_.stop_at;
+  return needed && options_.path.empty() ? options_.rescue : options_.path;
+}
+
+std::string Checkpointer::advice(const std::string& place) const {
+  if (!cut_short()) return "";
+  return "Stopped at " + place + "; go on with --restart " + printable(last_file(options_.stop_at)) + "\n";
+}
+
+}  // namespace multigrain::app

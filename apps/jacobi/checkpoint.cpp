@@ -1,0 +1,112 @@
+#include "jacobi/checkpoint.hpp"
+
+#include <fmt/format.h>
+
+#include "common/block_reader.hpp"
+#include "common/checkpoint_file.hpp"
+#include "common/fingerprint.hpp"
+#include "jacobi/band.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+struct ShapeInWords {
+  std::string operator()(const Rectangle& shape) const {
+    return fmt::format("rectangle [{}, {}, {}, {}]", shape.x0, shape.y0, shape.x1, shape.y1);
+  }
+  std::string operator()(const Circle& shape) const {
+    return fmt::format("circle [{}, {}, {}]", shape.x, shape.y, shape.radius);
+  }
+  std::string operator()(const Mask& shape) const {
+    return fmt::format("image {}x{} of digest {:016x}", shape.width, shape.height,
+                       app::fingerprint_of_all(shape.pixels));
+  }
+};
+
+/// Names and probes have no bearing on the field, so they may change.
+app::CheckpointHeader header_of(const Block& block, Position& position) {
+  const Plate& plate = block.plate();
+  const Edges& edges = plate.edges;
+  app::Words electrodes;
+  for (const Electrode& electrode : plate.electrodes)
+    electrodes.push_back(
+        fmt::format("{} at {}", std::visit(ShapeInWords{}, electrode.shape), electrode.potential));
+  return {.driver = "jacobi",
+          .identity = {{"size", fmt::format("{}x{}", plate.nx, plate.ny)},
+                       {"precision", block.shape().kernel.single ? "single" : "double"},
+                       {"method", block.shape().kernel.accelerated ? "chebyshev" : "jacobi"},
+                       {"width", fmt::format("{}", plate.width)},
+                       {"edge", fmt::format("left = {}\nright = {}\nbottom = {}\ntop = {}", edges.left,
+                                            edges.right, edges.bottom, edges.top)},
+                       {"electrode",
+                        electrodes.empty() ? "none" : fmt::format("{}", fmt::join(electrodes, "\n"))}},
+          .remedy = "restart with the same plate, --size, --precision and --method",
+          .scalars = {{"sweeps", &position.sweeps},
+                      {"round_start", &position.round_start},
+                      {"bound", &position.bound},
+                      {"best_bound", &position.best},
+                      {"idle_rounds", &position.idle_rounds},
+                      {"tolerance", &position.tolerance},
+                      {"aim", &position.aim}}};
+}
+
+std::uint64_t fingerprint_of_band(const Plate& plate, int age, const Rect& area,
+                                  const std::vector<double>& values) {
+  std::uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (Index y = 0; y < area.height(); ++y)
+    for (Index x = 0; x < area.width(); ++x)
+      sum += app::fingerprint(values[y * area.width() + x],
+                              (age * plate.ny + area.y0 + y) * plate.nx + area.x0 + x);
+  return sum;
+}
+
+}  // namespace
+
+// The values are those that the sweeps work on, since decoding them as potentials would round.
+void write_checkpoint(const std::string& path, const Relaxation& field, Position position) {
+  using Type = app::ParallelNetcdf::Type;
+  const Block& block = field.block();
+  const BlockShape& shape = block.shape();
+  app::CheckpointWriter writer(field.grid().comm(), path, header_of(block, position));
+  app::ParallelNetcdf& file = writer.file();
+  const int variable =
+      file.variable("field", shape.kernel.single ? Type::float32 : Type::float64,
+                    {file.dimension("age", shape.ages()), file.dimension("y", block.plate().ny),
+                     file.dimension("x", block.plate().nx)});
+  std::uint64_t sum = 0;
+  std::vector<double> values;
+  for (const Rect& area : band_areas(field)) {
+    values.resize(area.nodes());
+    for (int age = 0; age < shape.ages(); ++age) {
+      if (!area.empty()) block.save(age, shape.in_arrays(area), values.data());
+      sum += fingerprint_of_band(block.plate(), age, area, values);
+      file.write(variable, {age, area.y0, area.x0}, {1, area.height(), area.width()}, values.data());
+    }
+  }
+  writer.finish(sum);
+}
+
+Position read_checkpoint(const std::string& path, Relaxation& field) {
+  const MPI_Comm comm = field.grid().comm();
+  Block& block = field.block();
+  const std::vector<Rect> areas = band_areas(field);
+  Position position;
+  std::uint64_t imbalance = 0;
+  agree(comm, [&] {
+    const app::BlockReader file(path);
+    const std::uint64_t sum_of_fields = header_of(block, position).read(file);
+    if (rank_of(comm) == 0) imbalance -= sum_of_fields;
+    for (const Rect& area : areas)
+      for (int age = 0; !area.empty() && age < block.shape().ages(); ++age) {
+        const auto values = file.read("field", {age, area.y0, area.x0}, {1, area.height(), area.width()});
+        imbalance += fingerprint_of_band(block.plate(), age, area, values);
+        block.restore(age, block.shape().in_arrays(area), values.data());
+      }
+  });
+  global_sum(comm, std::span(&imbalance, 1));
+  if (imbalance != 0) throw InputError(path + ": " + app::damaged_checkpoint);
+  return position;
+}
+
+}  // namespace multigrain::jacobi
