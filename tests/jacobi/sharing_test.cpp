@@ -34,7 +34,7 @@ TEST(Sharing, ReusesASavedCalibrationAndFollowsIt) {
 
 TEST(Sharing, NoticesACalibrationFromOtherHardware) {
   const json record = record_of(
-      coax_command(2, odd_run({"--calibration", test::source_file("tests/jacobi/calibration-1.json")})));
+      coax_command(2, odd_run({"--calibration", test::source_file("tests/formats/calibration-1.json")})));
   EXPECT_EQ(record["balance"]["calibration"], "measured");
   EXPECT_THAT(record["warnings"].dump(), HasSubstr("other hardware"));
 }

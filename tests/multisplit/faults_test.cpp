@@ -117,7 +117,7 @@ TEST(TransportFaults, ADayEqualsTwoHalvesWithARestart) {
 TEST(Checkpoints, OfFormatOneStillRestart) {
   const Solved resumed =
       solve(example("diurnal-2d"),
-            {.options = {.restart = test::source_file("tests/multisplit/data/checkpoint-1.nc")}});
+            {.options = {.restart = test::source_file("tests/formats/multisplit-checkpoint-1.nc")}});
   EXPECT_LT(resumed.results.steps_of_this_run, resumed.results.progress.steps - 100);
   EXPECT_NEAR(resumed.probe(12, 1, 1), 9.106e11, 1e8);
 }

@@ -12,7 +12,7 @@ from mg_study.report import write_report
 from mg_study.results import read_results
 from support import read_csv, write_record
 
-SAMPLE = Path(__file__).with_name("record-format-1.json")
+SAMPLE = Path(__file__).parents[1] / "formats" / "record-1.json"
 
 
 def summary(folder, device):

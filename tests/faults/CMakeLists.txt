@@ -1,0 +1,6 @@
+if(NOT MULTIGRAIN_APPS)
+  return()
+endif()
+multigrain_test(faults LINK mg_multisplit SOURCES faults_test.cpp restart_test.cpp ../formats/formats_test.cpp)
+add_dependencies(test-faults mg-jacobi mg-pricer mg-multisplit)
+set_target_properties(test-faults PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,125 @@
+// Each fault ends a run promptly with one message, and leaves earlier files whole.
+#include <filesystem>
+
+#include "faults/drivers.hpp"
+#include "support/gpu.hpp"
+
+namespace multigrain::faults {
+namespace {
+
+class Fault : public testing::TestWithParam<Job> {
+ protected:
+  /// Starts an endless run on two ranks, and signals the later of them once there is a checkpoint.
+  [[nodiscard]] test::Outcome signal_a_rank(const std::string& signal) const {
+    const Words noting_its_id{"sh", "-c", R"(echo $$ >> ranks; exec "$@")", "sh"};
+    const Words flags{"--checkpoint", checkpoint, "--checkpoint-every", "0.02", "--json", record};
+    const char* script = R"sh(cd "$0"; signal=$1; shift; "$@" &
+        until [ -e c.nc ] || ! kill -0 $!; do sleep 0.02; done; kill -s "$signal" "$(tail -n 1 ranks)"; wait $!)sh";
+    return test::run(Words{"sh", "-c", script, folder.path(), signal} +
+                         test::on_ranks(2, noting_its_id + job.endless_run(folder) + flags),
+                     60);
+  }
+
+  void expect_whole_checkpoint() const {
+    EXPECT_THAT(results_text(job.endless_run(folder) +
+                             Words{"--restart", checkpoint, "--checkpoint", checkpoint, "--stop-at", "0"}),
+                HasSubstr(R"("ending":"stopped")"));
+  }
+
+  const Job& job = GetParam();
+  test::Scratch folder;
+  std::string checkpoint = folder.path("c.nc");
+  std::string record = folder.write("record.json", "earlier");
+};
+
+TEST_P(Fault, AKilledRankEndsTheJobAndLeavesTheCheckpointAndTheRecord) {
+  const test::Outcome outcome = signal_a_rank("KILL");
+  EXPECT_THAT(outcome.status, testing::Not(testing::AnyOf(0, 124)));
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("signal 9"));
+  EXPECT_EQ(folder.read("record.json"), "earlier");
+  expect_whole_checkpoint();
+}
+
+TEST_P(Fault, ASignalToOneRankStopsAllWithACheckpoint) {
+  const test::Outcome outcome = signal_a_rank("USR1");
+  EXPECT_EQ(outcome.status, 143) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("go on with --restart " + checkpoint));
+  EXPECT_THAT(folder.read("record.json"), HasSubstr(R"("ending":"interrupted")"));
+}
+
+// A limit on the size of files stands in for the disk, since it needs no root.
+TEST_P(Fault, ADiskThatFillsAtTheLastByteLeavesTheEarlierCheckpoint) {
+  const Words command = job.brief_run() + Words{"--stop-at", job.halfway, "--checkpoint", checkpoint};
+  ASSERT_EQ(test::run(command).status, 0);
+  const std::string earlier = folder.read("c.nc");
+  const Words limit{"prlimit", "--fsize=" + std::to_string(earlier.size() - 1)};
+  expect_failure(test::run(test::on_ranks(1, limit + command)), job, 1,
+                 checkpoint + ": cannot write it: File too large");
+  EXPECT_TRUE(folder.read("c.nc") == earlier);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+
+  const std::string cut = folder.write("cut.nc", earlier.substr(0, earlier.size() - 100));
+  expect_failure(test::run(job.brief_run() + Words{"--restart", cut}), job, 2, "damaged");
+}
+
+TEST_P(Fault, AnUnwritableOutputIsReportedBeforeTheSolve) {
+  const Words shared{"--checkpoint", "--json", "--trace", "--save-calibration"};
+  for (const std::string& flag : job.outputs + (job.driver == "pricer" ? shared : Words{}))
+    expect_failure(test::run(job.endless_run(folder) + Words{flag, folder.path("absent/out")}, 30), job, 2,
+                   "absent/out: cannot write it");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Fault, every_driver(), testing::PrintToStringParamName());
+
+TEST(SmallDisk, IsReportedBeforeTheSolve) {
+  const test::Scratch folder;
+  const Words command = Words{"prlimit", "--fsize=1000"} + jacobi_job.endless_run(folder) +
+                        Words{"--output", folder.write("field.nc", "earlier")};
+  expect_failure(test::run(test::on_ranks(1, command), 30), jacobi_job, 2, "field.nc: cannot write it");
+  EXPECT_EQ(folder.read("field.nc"), "earlier");
+}
+
+class GpuFault : public testing::TestWithParam<Job> {};
+
+TEST_P(GpuFault, TooLittleMemoryIsRefusedAndLeavesTheRecord) {
+  MULTIGRAIN_NEED_GPU();
+  const test::Scratch folder;
+  const Words flags{"--gpu-memory", "1KiB", "--json", folder.write("record.json", "earlier")};
+  expect_failure(test::run(test::on_ranks(2, GetParam().brief_run("gpu") + flags)), GetParam(), 2,
+                 "of GPU memory");
+  EXPECT_EQ(folder.read("record.json"), "earlier");
+}
+
+INSTANTIATE_TEST_SUITE_P(, GpuFault, every_driver(), testing::PrintToStringParamName());
+
+// 640 GB of fields, for which the host needs under 6 GB. The refusal comes before anything is allocated.
+TEST(GpuMemory, APlateLargerThanTheCardIsRefused) {
+  MULTIGRAIN_NEED_GPU();
+  const Words command =
+      jacobi_job.on("gpu", sample("plate-1.toml")) + Words{"--size", "200000x200000", "--iterations", "1"};
+  expect_failure(test::run(command), jacobi_job, 2, "of GPU memory");
+}
+
+// The sums of 200 assets' Greeks take over 20 MB, and the prices' next to nothing.
+TEST(GpuMemory, GreeksThatOutgrowTheLimitEndThePricer) {
+  MULTIGRAIN_NEED_GPU();
+  std::string assets;
+  std::string weights;
+  for (int i = 0; i < 200; ++i) {
+    const std::string name = "\"S" + std::to_string(i) + "\"";
+    assets += (i > 0 ? ",{" : "{") + std::string(R"("spot": 1, "vol": 0.2, "name": )") + name + "}";
+    weights += (i > 0 ? "," : "") + name + ": 1";
+  }
+  const test::Scratch folder;
+  const std::string book = folder.write(
+      "book.json",
+      R"({"market": {"rate": 0, "correlation": 0.3, "assets": [)" + assets +
+          R"(]}, "trades": [{"id": "wide", "product": "vanilla", "maturity": 1, "option": "call", "strike": 200, "underlying": {"basket": {)" +
+          weights + "}}}]}");
+  const Words command = pricer_job.on("gpu", book) +
+                        Words{"--rng", "sobol", "--paths", "1024", "--greeks", "--gpu-memory", "16MiB"};
+  expect_failure(test::run(command), pricer_job, 2, "trade 'wide': this run needs");
+}
+
+}  // namespace
+}  // namespace multigrain::faults

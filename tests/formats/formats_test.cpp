@@ -1,0 +1,85 @@
+// The kept samples still open, and a newer format is refused. A sample never changes. Those that mg-study
+// reads are opened in tests/study, and transport's checkpoint in tests/multisplit.
+#include "common/calibration_file.hpp"
+#include "common/cluster_file.hpp"
+#include "common/text_file.hpp"
+#include "faults/drivers.hpp"
+#include "multisplit/files/netcdf_reader.hpp"
+#include "support/refusal.hpp"
+
+namespace multigrain::faults {
+namespace {
+
+/// A copy of a sample, with its format raised to 2.
+std::string newer_copy(const test::Scratch& folder, const std::string& name) {
+  std::string bytes = app::read_bytes(sample(name));
+  if (name.ends_with(".nc"))  // the attribute's padded name, its type and its length precede the value
+    bytes.at(bytes.find("multigrain_format") + 20 + 4 + 8 + 3) = 2;
+  else
+    bytes.at(bytes.find('1', bytes.find("format"))) = '2';
+  return folder.write(name, bytes);
+}
+
+app::Entry results_in(const std::string& text) { return app::parse_json("{" + text, "record").at("results"); }
+
+TEST(Formats, APlateAndItsCheckpointGiveTheKeptField) {
+  const test::Scratch folder;
+  const app::Entry results =
+      results_in(results_text(jacobi_job.brief_run() + Words{"--restart", sample("jacobi-checkpoint-1.nc"),
+                                                             "--output", folder.path("field.nc")}));
+  EXPECT_EQ(results.at("probes").list().at(0).at("potential").number(), 3);
+  const multisplit::NetcdfReader kept(sample("jacobi-field-1.nc"));
+  const multisplit::NetcdfReader fresh(folder.path("field.nc"));
+  EXPECT_EQ(fresh.numbers("", "format"), kept.numbers("", "format"));
+  for (const char* variable : {"x", "y", "potential"})
+    EXPECT_THAT(fresh.read(variable), testing::Pointwise(testing::DoubleNear(2e-9), kept.read(variable)));
+}
+
+TEST(Formats, ABookAndItsCheckpointGiveBlackAndScholessFigures) {
+  const app::Entry results =
+      results_in(results_text(pricer_job.brief_run() + Words{"--restart", sample("pricer-checkpoint-1.nc")}));
+  const app::Entry call = results.at("trades").list().at(0);
+  EXPECT_NEAR(call.at("price").number(), 10.450583572, 4 * call.at("std_error").number() + 1e-8);
+  const app::Entry delta = call.at("greeks").at("delta").at("A");
+  EXPECT_NEAR(delta.at("value").number(), 0.636830651, 4 * delta.at("std_error").number());
+}
+
+TEST(Formats, ACaseContinuesItsKeptOutputButNotANewerOne) {
+  const test::Scratch folder;
+  const std::string output = folder.write("out.nc", app::read_bytes(sample("multisplit-output-1.nc")));
+  const Words restart = multisplit_job.brief_run() + Words{"--restart", folder.path("c.nc"), "--output"};
+  results_text(multisplit_job.brief_run() + Words{"--checkpoint", folder.path("c.nc"), "--stop-at", "1.2"});
+  results_text(restart + Words{output});
+  EXPECT_THAT(multisplit::NetcdfReader(output).read("time"), testing::ElementsAre(0, 1, 2));
+  EXPECT_THAT(multisplit::NetcdfReader(output).read("A"),
+              testing::Pointwise(testing::DoubleNear(1e-2),
+                                 multisplit::NetcdfReader(sample("multisplit-output-1.nc")).read("A")));
+  expect_failure(test::run(restart + Words{newer_copy(folder, "multisplit-output-1.nc")}), multisplit_job, 2,
+                 "newer Multigrain");
+}
+
+TEST(Formats, AClusterFileAndACalibrationOpenButNewerOnesDoNot) {
+  const auto site = [](const std::string& path) { return app::read_site(app::read_toml(path)); };
+  const auto calibration = [](const std::string& path) {
+    return app::read_calibration(app::read_json(path));
+  };
+  EXPECT_EQ(site(sample("cluster-1.toml")).pue, 1.5);
+  EXPECT_EQ(calibration(sample("calibration-1.json")).costs.at(1).unit_s, 1e-6);
+  const test::Scratch folder;
+  EXPECT_THAT(test::refusal_of([&] { return site(newer_copy(folder, "cluster-1.toml")); }),
+              HasSubstr("newer Multigrain"));
+  EXPECT_THAT(test::refusal_of([&] { return calibration(newer_copy(folder, "calibration-1.json")); }),
+              HasSubstr("newer Multigrain"));
+}
+
+TEST(Formats, NewerInputsAndCheckpointsAreRefused) {
+  const test::Scratch folder;
+  for (const Job& job : {jacobi_job, pricer_job, multisplit_job}) {
+    expect_failure(test::run(job.on("cpu", newer_copy(folder, job.input))), job, 2, "newer Multigrain");
+    const Words restart{"--restart", newer_copy(folder, job.driver + "-checkpoint-1.nc")};
+    expect_failure(test::run(job.brief_run() + restart), job, 2, "newer Multigrain");
+  }
+}
+
+}  // namespace
+}  // namespace multigrain::faults
