@@ -1,5 +1,6 @@
 multigrain_app_library(common
   SOURCES balancer.cpp calibration_file.cpp cluster_file.cpp command_line.cpp csv.cpp driver.cpp entry.cpp
+          csv_cells.cpp spelling.cpp
           entry_json.cpp entry_toml.cpp flags.cpp output_file.cpp parallel_netcdf.cpp picture.cpp power_trace.cpp
           progress.cpp rank_power.cpp run.cpp summary.cpp text_file.cpp words.cpp
   LINK multigrain::balance multigrain::halo multigrain::meter fmt::fmt nlohmann_json::nlohmann_json)

@@ -4,73 +4,203 @@
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>
+#include <utility>
 
+#include "common/csv_cells.hpp"
 #include "common/text_file.hpp"
 
 namespace multigrain::app {
 namespace {
 
-Words cells_of(std::string_view line, char separator) {
-  Words cells(1);
-  bool quoted = false;
-  char previous = 0;
-  for (const char letter : line) {
-    if (letter == '"') {
-      if (!quoted && previous == '"') cells.back() += '"';
-      quoted = !quoted;
-    } else if (letter == separator && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += letter;
-    }
-    previous = letter;
+constexpr std::string_view decimal_digits = "0123456789";
+
+bool consists_of(std::string_view text, std::string_view letters) {
+  return text.find_first_not_of(letters) == std::string_view::npos;
+}
+
+std::string_view without_sign(std::string_view cell) {
+  return cell.substr(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
+}
+
+/// Spreadsheets in some languages part thousands by no-break spaces, and have a typographic minus.
+std::string in_ascii(std::string cell) {
+  if (std::all_of(cell.begin(), cell.end(), [](char letter) { return (letter & 0x80) == 0; })) return cell;
+  using Replacement = std::pair<std::string_view, std::string_view>;
+  for (const auto& [from, to] : {Replacement{"\u00A0", ""}, {"\u202F", ""}, {"−", "-"}}) {
+    std::string replaced;
+    std::size_t done = 0;
+    for (std::size_t at = 0; (at = cell.find(from, done)) != std::string::npos; done = at + from.size())
+      replaced.append(cell, done, at - done).append(to);
+    cell = replaced.append(cell, done);
   }
-  for (std::string& cell : cells) cell = std::string(trim(cell));
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
+  return cell;
 }
 
-bool is_remark(std::string_view line) {
-  line = trim(line);
-  return line.empty() || line.starts_with('#') || (line.size() <= 5 && lower(line).starts_with("sep="));
+/// As "7.200" may mean 7200, and "0.200" or "7.2" may not.
+bool may_part_thousands(std::string_view cell, char mark) {
+  cell = without_sign(cell);
+  const std::size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell[0] != '0' &&
+         consists_of(cell.substr(0, at), decimal_digits) && consists_of(cell.substr(at + 1), decimal_digits);
 }
 
-/// Goes by the last row, since a title may hold any punctuation.
-char separator_of(const Words& lines) {
-  const auto last = std::find_if_not(lines.rbegin(), lines.rend(), is_remark);
-  for (const char separator : {';', '\t'})
-    if (last != lines.rend() && trim(*last).find(separator) != std::string::npos) return separator;
-  return ',';
+/// How the numbers in some rows use a point or a comma.
+struct MarkUse {
+  const CsvRow* first = nullptr;
+  bool surely_decimal = false;
+};
+
+MarkUse use_of(char mark, const std::vector<CsvRow>& rows) {
+  const CsvTable either_mark{.decimal_commas = true};
+  MarkUse use;
+  for (const CsvRow& row : rows) {
+    for (const std::string& cell : row.cells) {
+      if (cell.find(mark) == std::string::npos) continue;
+      if (!either_mark.to_number(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)))) continue;
+      if (use.first == nullptr) use.first = &row;
+      if (!may_part_thousands(cell, mark)) return {use.first, true};
+    }
+  }
+  return use;
 }
 
-/// Beside "1,5", a cell such as "7.200" may well mean 7200.
-void check_one_decimal_mark(const CsvTable& table) {
-  const auto first_with = [&](char mark) {
-    return std::find_if(table.rows.begin(), table.rows.end(), [&](const CsvRow& row) {
-      return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
-        return cell.find(mark) != std::string::npos && table.to_number(cell);
-      });
-    });
+void check_marks(CsvTable& table) {
+  if (table.separator == ',') return;
+  const MarkUse points = use_of('.', table.rows), commas = use_of(',', table.rows);
+  if (points.first != nullptr && commas.first != nullptr)
+    table.refuse(*points.first,
+                 "numbers have both points and commas; save them without thousands separators");
+  const bool semicolons = table.separator == ';';
+  if (const MarkUse& unusual = semicolons ? points : commas;
+      unusual.first != nullptr && !unusual.surely_decimal)
+    table.doubtful_mark = semicolons ? '.' : ',';
+}
+
+/// A figure is a percentage, or a number with thousands separators.
+enum class CellKind { word, date, figure, number };
+
+CellKind kind_of(const CsvTable& table, const std::string& cell) {
+  if (table.to_number(cell)) return CellKind::number;
+  if (cell.find_first_of(decimal_digits) == std::string::npos) return CellKind::word;
+  const std::string text = in_ascii(cell);
+  if (consists_of(without_sign(text), "0123456789.,%' "))
+    return std::count(text.begin(), text.end(), '.') == 2 ? CellKind::date : CellKind::figure;
+  const bool timed = text.find(':') != std::string::npos;
+  return consists_of(text, timed ? "0123456789+-/.,: TZUC" : "0123456789-/") ? CellKind::date
+                                                                             : CellKind::word;
+}
+
+/// Tells data from headings, by comparison with a `typical` row of data.
+struct RowShape {
+  RowShape(const CsvTable& table, const CsvRow& row) {
+    for (const std::string& cell : row.cells) kinds.push_back(kind_of(table, cell));
+    values = static_cast<int>(std::ssize(kinds) - count(CellKind::word));
+  }
+
+  [[nodiscard]] std::ptrdiff_t count(CellKind kind) const {
+    return std::count(kinds.begin(), kinds.end(), kind);
+  }
+
+  /// Errs towards data, so that a slip in the first row is reported and not taken for a heading.
+  [[nodiscard]] bool may_be_data(const RowShape& typical) const {
+    if (kinds.front() == CellKind::number || kinds.back() == CellKind::number) return true;
+    if (kinds.size() < 2 || count(CellKind::date) > typical.count(CellKind::date)) return false;
+    if (kinds.front() == CellKind::figure) return values > 1;
+    return kinds.front() == typical.kinds.front() && (values > 1 || kinds.front() == CellKind::date);
+  }
+
+  /// Unlike a title such as "Loads, 2026".
+  [[nodiscard]] bool surely_data(const RowShape& typical) const {
+    if (values > 1 && kinds.front() != CellKind::word && kinds.front() == typical.kinds.front()) return true;
+    for (std::size_t n = 0; n < typical.kinds.size(); ++n)
+      if (typical.kinds[n] != CellKind::word && (n >= kinds.size() || kinds[n] != typical.kinds[n]))
+        return false;
+    return true;
+  }
+
+  std::vector<CellKind> kinds;
+  int values = 0;
+};
+
+std::optional<RowShape> last_with(int values, const CsvTable& table) {
+  for (auto row = table.rows.rbegin(); row != table.rows.rend(); ++row)
+    if (RowShape shape(table, *row); shape.values >= values) return shape;
+  return std::nullopt;
+}
+
+void drop_notes_below(CsvTable& table) {
+  const auto is_note = [&](const CsvRow& row) {
+    return RowShape(table, row).values == 0 &&
+           without_sign(row.cells.front()).find_first_of(decimal_digits) != 0;
   };
-  if (const auto pointed = first_with('.');
-      pointed != table.rows.end() && first_with(',') != table.rows.end())
-    table.refuse(*pointed, "numbers have both points and commas; save them without thousands separators");
+  while (!table.rows.empty() && is_note(table.rows.back())) table.rows.pop_back();
+}
+
+/// Moves the titles and headings out of `rows`.
+void find_header(CsvTable& table, const RowShape& typical) {
+  std::vector<CsvRow>& rows = table.rows;
+  std::size_t begin = 0;
+  for (std::size_t n = 0; n < rows.size(); ++n) {
+    const RowShape shape(table, rows[n]);
+    if (shape.may_be_data(typical) && shape.surely_data(typical)) break;
+    const bool ends_titles = shape.values == 0 && shape.kinds.size() > 1;
+    if (ends_titles || (!shape.may_be_data(typical) && n <= begin + 1)) begin = n + 1;
+  }
+  if (begin > 0) table.header = rows[begin - 1].cells;
+  if (begin > 1) table.upper_header = rows[begin - 2].cells;
+  rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(begin));
 }
 
 }  // namespace
 
 std::optional<double> CsvTable::to_number(const std::string& cell) const {
-  std::string digits = cell;
+  std::string digits = in_ascii(cell);
   if (decimal_commas) std::replace(digits.begin(), digits.end(), ',', '.');
   return app::to_number(digits);
 }
 
 double CsvTable::number(const CsvRow& row, std::size_t column) const {
   const std::string cell = column < row.cells.size() ? row.cells[column] : "";
-  if (const auto value = to_number(cell)) return *value;
+  // An exponent keeps the bits of the same number written as a fraction, which a division would not.
+  const bool percent = cell.ends_with('%');
+  if (const auto value =
+          to_number(percent ? std::string(trim({cell.data(), cell.size() - 1})) + "e-2" : cell))
+    return *value;
+  if (cell.empty()) refuse(row, fmt::format("column {}: the cell is empty; expected a number", column + 1));
+  const bool grouped = consists_of(without_sign(cell), "0123456789.,' ");
   refuse(row, fmt::format("column {}: expected a number{}, not '{}'", column + 1,
-                          cell.find(',') == std::string::npos ? "" : " without thousands separators",
-                          printable(cell)));
+                          grouped ? " without thousands separators" : "", printable(cell)));
+}
+
+std::string CsvTable::check_thousands(std::size_t column) const {
+  if (doubtful_mark == 0) return "";
+  const CsvRow* marked = nullptr;
+  bool whole = false, padded = false;
+  for (const CsvRow& row : rows) {
+    if (column >= row.cells.size()) continue;
+    const std::string_view cell = without_sign(row.cells[column]);
+    if (may_part_thousands(cell, doubtful_mark)) {
+      if (marked == nullptr) marked = &row;
+      padded = padded || cell.ends_with('0');
+    } else if (consists_of(cell, decimal_digits)) {
+      if (cell.size() > 3) return "";
+      whole = true;
+    }
+  }
+  if (marked == nullptr) return "";
+  const std::string doubt = fmt::format("column {}: the '{}' in {} may mark decimals or thousands",
+                                        column + 1, doubtful_mark, marked->cells[column]);
+  // No format of decimals gives both "900" and "7.200".
+  if (whole && padded)
+    refuse(*marked, fmt::format("{}; save numbers without thousands separators, and with '{}' for decimals",
+                                doubt, doubtful_mark == '.' ? ',' : '.'));
+  return fmt::format("{}:{}: {}, and is read as decimals; save numbers without thousands separators", file,
+                     marked->line, doubt);
+}
+
+void CsvTable::take_header_from_rows() {
+  upper_header = std::exchange(header, rows.front().cells);
+  rows.erase(rows.begin());
 }
 
 void CsvTable::refuse(const CsvRow& row, const std::string& reason) const {
@@ -78,27 +208,19 @@ void CsvTable::refuse(const CsvRow& row, const std::string& reason) const {
 }
 
 CsvTable parse_csv(const std::string& text, const std::string& file) {
-  const Words lines = split(text, '\n');
-  const char separator = separator_of(lines);
-  CsvTable table{.file = file, .decimal_commas = separator != ','};
-  for (int i = 0; i < std::ssize(lines); ++i) {
-    const Words cells = is_remark(lines[i]) ? Words{} : cells_of(lines[i], separator);
-    if (cells.empty()) continue;
-    // A row that opens or ends with a number is data, so that a slip in it is reported. The exception is a
-    // title such as "Loads, 2026", which the header below it gives away.
-    const bool wordy = !table.to_number(cells.front()) && !table.to_number(cells.back());
-    const bool below_title =
-        table.header.empty() && table.rows.size() == 1 && !table.to_number(table.rows[0].cells.front());
-    if (wordy && (table.rows.empty() || below_title)) {
-      table.header = cells;
-      table.rows.clear();
-    } else {
-      table.rows.push_back({.line = i + 1, .cells = cells});
-    }
-  }
-  if (table.rows.empty())
-    throw InputError(file + ": no row holds numbers; part the columns by commas, semicolons or tabs");
-  if (table.decimal_commas) check_one_decimal_mark(table);
+  CsvTable table = split_into_cells(text, file);
+  if (table.rows.empty()) throw InputError(file + ": there is nothing in it");
+  table.decimal_commas = table.separator != ',' ||
+                         (use_of('.', table.rows).first == nullptr && use_of(',', table.rows).surely_decimal);
+  drop_notes_below(table);
+  auto typical = last_with(2, table);
+  if (!typical) typical = last_with(1, table);
+  if (typical) find_header(table, *typical);
+  if (!typical || table.rows.empty())
+    throw InputError(file +
+                     ": no row holds numbers; part the columns by commas, semicolons or tabs, and keep units "
+                     "out of the cells");
+  check_marks(table);
   return table;
 }
 

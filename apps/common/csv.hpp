@@ -1,4 +1,4 @@
-// Tables of numbers as spreadsheets save them.
+// Tables of numbers as spreadsheets save them. docs/inputs.md lists the forms.
 #pragma once
 
 #include <optional>
@@ -9,23 +9,34 @@
 
 namespace multigrain::app {
 
+inline constexpr int most_csv_lines = 10'000'000;
+
 struct CsvRow {
   int line = 0;
   Words cells;  ///< Unquoted and trimmed, without the empty ones at the end.
 };
 
-/// Cells are parted by commas, semicolons or tabs; with the last two, numbers may have decimal commas.
-/// Blank rows, rows that open with #, and Excel's "sep=" row are dropped.
+/// Blank rows, rows that open with #, Excel's "sep=" row, titles, and notes below the data are dropped.
 struct CsvTable {
   std::string file;
   bool decimal_commas = false;
-  Words header;  ///< The last row above `rows`; empty if there is none. Titles above it are dropped.
-  std::vector<CsvRow> rows;  ///< From the first row that opens or ends with a number.
+  Words header;  ///< The last row above `rows`; empty if there is none.
+  std::vector<CsvRow> rows;
+  Words upper_header;  ///< The row above `header`: a title, or the headings if `header` holds their units.
+  char separator = ',';
+  /// '.' or ',' if the table shows no use of that mark but in numbers such as 7.200, and its separator goes
+  /// with the other decimal mark. Otherwise 0.
+  char doubtful_mark = 0;
 
   /// Nothing if the cell is not a number.
   [[nodiscard]] std::optional<double> to_number(const std::string& cell) const;
-  /// Throws InputError, naming the file, line and column.
+  /// Also reads a percentage. Throws InputError, naming the file, line and column.
   [[nodiscard]] double number(const CsvRow& row, std::size_t column) const;
+  /// Throws InputError if `doubtful_mark` seems to part thousands in this column. Gives a warning if it may,
+  /// and otherwise nothing.
+  [[nodiscard]] std::string check_thousands(std::size_t column) const;
+  /// For headings that are numbers, and so were taken for data.
+  void take_header_from_rows();
   [[noreturn]] void refuse(const CsvRow& row, const std::string& reason) const;
 };
 

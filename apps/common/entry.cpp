@@ -9,6 +9,13 @@
 #include <set>
 
 namespace multigrain::app {
+namespace {
+
+std::string member_path(const std::string& table, const std::string& key) {
+  return table.empty() ? key : table + "." + key;
+}
+
+}  // namespace
 
 Entry::Entry(Node root, std::string file)
     : document_(std::make_shared<const Document>(Document{std::move(root), std::move(file)})),
@@ -30,9 +37,10 @@ void Entry::refuse(const std::string& reason) const {
 void Entry::expect(Kind kind) const {
   constexpr std::array names{"null",           "true or false", "a number",
                              "text in quotes", "a list",        "a table of keys"};
-  if (node_->kind != kind)
-    refuse(fmt::format("expected {}, not {}", names.at(static_cast<int>(kind)),
-                       names.at(static_cast<int>(node_->kind))));
+  if (node_->kind == kind) return;
+  const bool quoted_number = kind == Kind::number && is_text() && to_number(node_->text);
+  refuse(fmt::format("expected {}, not {}{}", names.at(static_cast<int>(kind)),
+                     names.at(static_cast<int>(node_->kind)), quoted_number ? "; remove the quotes" : ""));
 }
 
 bool Entry::boolean() const {
@@ -95,23 +103,26 @@ std::vector<double> Entry::numbers(int count) const {
 std::vector<Entry> Entry::members() const {
   expect(Kind::table);
   std::vector<Entry> entries;
-  for (const Node& node : node_->children)
-    entries.push_back(child(node, path_.empty() ? node.key : path_ + "." + node.key));
+  for (const Node& node : node_->children) entries.push_back(child(node, member_path(path_, node.key)));
   return entries;
 }
 
 std::optional<Entry> Entry::find(std::string_view key) const {
-  std::optional<Entry> found;
-  for (const Entry& member : members()) {
-    if (member.node_->kind == Kind::nothing) continue;
-    if (member.key() == key) return member;
-    if (!found && lower(member.key()) == lower(key)) found = member;
+  expect(Kind::table);
+  const Node* found = nullptr;
+  for (const Node& node : node_->children) {
+    if (node.kind == Kind::nothing || node.key.size() != key.size()) continue;
+    if (node.key == key || (found == nullptr && lower(node.key) == lower(key))) found = &node;
+    if (node.key == key) break;
   }
-  return found;
+  if (found == nullptr) return std::nullopt;
+  return child(*found, member_path(path_, found->key));
 }
 
 Entry Entry::at(std::string_view key) const {
   if (const auto found = find(key)) return *found;
+  if (path_.empty() && node_->children.empty())
+    refuse(fmt::format("it is empty; the key '{}' is missing", key));
   refuse(fmt::format("the key '{}' is missing", key));
 }
 

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "common/entry.hpp"
+#include "common/input_limits.hpp"
+#include "common/spelling.hpp"
 #include "common/text_file.hpp"
 
 namespace multigrain::app {
@@ -13,7 +15,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   using Kind = Entry::Kind;
 
-  explicit TreeBuilder(std::string file) : file_(std::move(file)) {}
+  TreeBuilder(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {}
   Entry entry() && { return {std::move(open_.front().children.front()), file_}; }
 
   bool null() override { return add({}); }
@@ -37,21 +39,25 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   bool start_array(std::size_t /*size*/) override { return open(Kind::list); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
-  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+  bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
     const std::string_view message = error.what();  // opens with a code in brackets
-    throw InputError(
-        fmt::format("{}: not valid JSON: {}", file_, printable(message.substr(message.find(' ') + 1))));
+    throw InputError(fmt::format("{}: not valid JSON: {}{}", file_,
+                                 printable(message.substr(message.find(' ') + 1)), hint(bytes_read - 1)));
   }
 
  private:
+  [[nodiscard]] std::string hint(std::size_t offset) const {
+    const bool unopened = open_.size() == 1 && open_.front().children.empty() && !trim(text_).empty();
+    return unopened ? "; expected { first, so put // before a title" : syntax_hint(text_, offset);
+  }
   bool add(Entry::Node node) {
     node.key = std::exchange(key_, {});
     open_.back().children.push_back(std::move(node));
     return true;
   }
   bool open(Kind kind) {
-    if (open_.size() > 64) throw InputError(file_ + ": it is nested over 64 deep");
+    if (open_.size() > deepest_structure) refuse_nesting(file_);
     open_.push_back({.kind = kind, .key = std::exchange(key_, {})});
     return true;
   }
@@ -62,6 +68,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
 
+  std::string_view text_;
   std::string file_;
   std::string key_;
   std::vector<Entry::Node> open_{1};
@@ -70,7 +77,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 }  // namespace
 
 Entry parse_json(const std::string& text, const std::string& file) {
-  TreeBuilder builder(file);
+  limit_values(text, ',', file);
+  TreeBuilder builder(text, file);
   nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
                             /*ignore_comments=*/true);
   return std::move(builder).entry();

@@ -6,11 +6,17 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cwctype>
 #include <numeric>
 
 namespace multigrain::app {
 namespace {
+
+// Of users' words in a message.
+constexpr std::size_t longest_shown = 200;
+constexpr std::size_t most_listed = 80;
 
 template <class T>
 std::optional<T> whole_text_as(std::string_view text) {
@@ -38,11 +44,27 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// UTF-8 has two bytes for each accented Latin, Greek and Cyrillic letter.
+void lower_two_bytes(char& lead, char& trail) {
+  static const locale_t unicode =
+      newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);  // NOLINT(misc-misplaced-const)
+  if (unicode == nullptr || (lead & 0xE0) != 0xC0 || (trail & 0xC0) != 0x80) return;
+  const std::wint_t letter = towlower_l((lead & 0x1F) << 6 | (trail & 0x3F), unicode);
+  if (letter < 0x80 || letter > 0x7FF) return;
+  lead = static_cast<char>(0xC0 | letter >> 6);
+  trail = static_cast<char>(0x80 | (letter & 0x3F));
+}
+
 }  // namespace
 
 std::string lower(std::string_view text) {
   std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (std::size_t n = 0; n < result.size(); ++n) {
+    if ((result[n] & 0x80) == 0)
+      result[n] = static_cast<char>(std::tolower(result[n]));
+    else if (n + 1 < result.size())
+      lower_two_bytes(result[n], result[n + 1]);
+  }
   return result;
 }
 
@@ -108,7 +130,7 @@ double parse_bytes(std::string_view text) {
   const std::size_t end = std::min(word.find_first_of("kmgtb"), word.size());
   const std::string unit = word.substr(end);
   const auto number = to_number(word.substr(0, end));
-  if (number && *number > 0) {
+  if (number && *number > 0 && *number < 1e100) {
     if (unit.empty() || unit == "b") return *number;
     const std::string rest = unit.substr(1);
     if (unit[0] != 'b' && (rest.empty() || rest == "ib" || rest == "b"))
@@ -126,17 +148,22 @@ int parse_choice(std::string_view text, const Words& choices) {
 std::string suggest(std::string_view word, const Words& choices) {
   const std::string* nearest = nullptr;
   std::size_t fewest = std::min<std::size_t>(word.size() / 2 + 1, 4);
+  const std::string typed = lower(word.substr(0, longest_shown));
   for (const std::string& choice : choices)
-    if (const auto edits = edits_between(lower(word), lower(choice)); edits < fewest) {
+    if (const auto edits = edits_between(typed, lower(choice.substr(0, longest_shown))); edits < fewest) {
       fewest = edits;
       nearest = &choice;
     }
   if (nearest != nullptr) return fmt::format("did you mean '{}'?", printable(*nearest));
-  return fmt::format("expected one of: {}", fmt::join(choices, ", "));
+  Words listed;
+  for (std::size_t n = 0; n < std::min(choices.size(), most_listed); ++n)
+    listed.push_back(printable(choices[n]));
+  return fmt::format("expected one of: {}{}", fmt::join(listed, ", "),
+                     choices.size() > most_listed ? ", ..." : "");
 }
 
 std::string printable(std::string_view text) {
-  std::size_t end = std::min<std::size_t>(text.size(), 200);
+  std::size_t end = std::min<std::size_t>(text.size(), longest_shown);
   while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 letter
   std::string result(text.substr(0, end));
   for (char& letter : result)

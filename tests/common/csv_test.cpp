@@ -17,6 +17,57 @@ TEST(Csv, ReadsTheSameTableHoweverItWasSaved) {
   }
 }
 
+TEST(Csv, IsNotMisledByNotesQuotesOrExportDetails) {
+  for (const char* text : {
+           "time,load,note\n0,1.5\n1,2\n2,2,\"off; then on\"",
+           "time,load,note\n0,1.5\n1,2\n2,2,off; then on",
+           "time;load\n0;1,5\n1;2\n2;2\nSource: the agency, by post",
+           "Station,4711\nYear,2026\nPeriod,2026-01-01,2026-02-01\ntime,load\n0,1.5\n1,2\n2,2",
+           "The 12\" pipe\ntime,load,\"note,\nif any\"\n0,1.5,\"two\nlines\"\n1,2\n2,2",
+           "time,load\n0,\"1,5\"\n1,2\n2,2",
+           "time;load\n0;150 %\n1;200 %\n2;2",
+       }) {
+    const CsvTable table = parse_csv(text, "f");
+    EXPECT_EQ(table.header.at(1), "load") << text;
+    ASSERT_EQ(table.rows.size(), 3) << text;
+    EXPECT_EQ(table.number(table.rows[0], 1), 1.5) << text;
+    EXPECT_EQ(table.number(table.rows[2], 1), 2) << text;
+  }
+}
+
+TEST(Csv, KeepsAFirstRowThatOpensAndEndsWithoutANumber) {
+  for (const char* text : {"site,time,load,note\nA,0,1.5,checked\nA,1,2",
+                           "time,load\n2026-01-01,n/a\n2026-01-02,2", "time,load\n\"1,200\",\"3,400\"\n1,2"})
+    EXPECT_EQ(parse_csv(text, "f").rows.size(), 2) << text;
+}
+
+TEST(Csv, TakesDatesAboveRowsOfNumbersForATitle) {
+  for (const char* text : {"2026-01-01;2026-02-01\n0;1", "From,01.01.2026,to,01.02.2026\nA,0,1"})
+    EXPECT_EQ(parse_csv(text, "f").rows.size(), 1) << text;
+}
+
+TEST(Csv, ReadsNoBreakSpacesAndTheTypographicMinus) {
+  const CsvTable table = parse_csv("7\u00A0200;−1\u202F234,5", "f");
+  EXPECT_EQ(table.number(table.rows[0], 0), 7200);
+  EXPECT_EQ(table.number(table.rows[0], 1), -1234.5);
+}
+
+TEST(Csv, DoesNotGuessWhetherAMarkPartsThousands) {
+  const auto checked = [](const char* text) { return parse_csv(text, "f").check_thousands(0); };
+  EXPECT_THAT(test::refusal_of([&] { return checked("900;1\n7.200;2"); }),
+              testing::StartsWith("f:2: column 1: the '.' in 7.200 may mark decimals or thousands"));
+  EXPECT_THAT(test::refusal_of([&] { return checked("900\t1\n7,200\t2"); }),
+              testing::HasSubstr("the ',' in 7,200"));
+  EXPECT_THAT(checked("1.125;1\n7.375;2"), testing::HasSubstr("is read as decimals"));
+  for (const char* text : {"900;1\n7,200;2", "900\t1\n7.200\t2", "0.000;1\n7.200;2", "900;1.5\n7.200;2"})
+    EXPECT_EQ(checked(text), "") << text;
+}
+
+TEST(Csv, RefusesTooManyLinesBeforeReadingThem) {
+  EXPECT_THAT(test::refusal_of([] { return parse_csv(std::string(most_csv_lines + 1, '\n'), "f"); }),
+              testing::HasSubstr("over 10000000 lines"));
+}
+
 TEST(Csv, NamesTheCellThatIsNoNumber) {
   const CsvTable table = parse_csv("t,v\n0,1.o\n1,2\n", "f.csv");
   EXPECT_EQ(test::refusal_of([&] { return table.number(table.rows[0], 1); }),

@@ -1,0 +1,11 @@
+// From the text of a CSV file to its cells, whatever they mean.
+#pragma once
+
+#include "common/csv.hpp"
+
+namespace multigrain::app {
+
+/// Fills `file`, `separator` and `rows`, which are all but blank rows and remarks. Throws InputError.
+CsvTable split_into_cells(std::string_view text, const std::string& file);
+
+}  // namespace multigrain::app
