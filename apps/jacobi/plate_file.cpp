@@ -4,12 +4,16 @@
 #include <cmath>
 #include <set>
 
+#include "common/input_limits.hpp"
 #include "jacobi/plate.hpp"
 
 namespace multigrain::jacobi {
 namespace {
 
 using app::Entry;
+
+constexpr std::size_t most_electrodes = 1'000'000;
+constexpr std::size_t most_probes = 1'000'000;
 
 /// Within this range, lengths and potentials fit in single precision and their ratios in double.
 double moderate(const Entry& entry) {
@@ -100,14 +104,15 @@ Plate read_plate(const Entry& file, const std::vector<Index>& size) {
   if (const auto width = file.find("width"); width && width->positive() > 0) plate.width = moderate(*width);
 
   std::set<std::string> names;
-  for (const Entry& entry : file.tables("electrode")) {
+  for (const Entry& entry : app::at_most(most_electrodes, file.tables("electrode"))) {
     entry.allow_only({"name", "potential", "rectangle", "circle", "image", "invert"});
     Electrode electrode{read_name(entry, "electrode", names), moderate(entry.at("potential"))};
     read_shape(entry, plate, electrode);
     plate.electrodes.push_back(std::move(electrode));
   }
   names.clear();
-  for (const Entry& entry : file.tables("probe")) plate.probes.push_back(read_probe(entry, plate, names));
+  for (const Entry& entry : app::at_most(most_probes, file.tables("probe")))
+    plate.probes.push_back(read_probe(entry, plate, names));
   return plate;
 }
 

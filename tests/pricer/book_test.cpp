@@ -46,6 +46,7 @@ TEST(Books, AFaultyTradeIsRefusedWithTheKeysPath) {
   const std::string barrier = call_on_a + "'product': 'barrier', 'knock': 'in', 'monitoring': 'continuous'";
   const std::array<std::string, 3> cases[] = {
       {call_on_a + "'product': 'vanila'", "trades[0].product", "'vanilla'"},
+      {call_on_a + "'prodcut': 'vanilla'", "trades[0].prodcut", "did you mean 'product'"},
       {call_on_a + "'product': 'vanilla', 'cash': 1", "trades[0].cash", "key"},
       {"'product': 'vanilla', 'underlying': {'basket': {'Z': 1}}", "underlying.basket.Z", "has no 'Z'"},
       {asian + "'fixings': [0.5, 0.25]", "fixings[1]", "sort"},
@@ -57,6 +58,14 @@ TEST(Books, AFaultyTradeIsRefusedWithTheKeysPath) {
       {barrier + ", 'lower': 110, 'upper': 90", "upper", "above lower"}};
   for (const auto& [trade, path, reason] : cases)
     EXPECT_THAT(refusal_of(one_asset(), trade), AllOf(HasSubstr(path), HasSubstr(reason)));
+}
+
+TEST(Books, CountsOfDatesAreAddedUpBeforeAnyScheduleIsMade) {
+  std::string trades = "{}";
+  for (int n = 0; n < 5001; ++n) trades += ",{'fixings': {'count': 100000}}";
+  EXPECT_THAT(test::refusal_of(
+                  [&] { return book_from("{'market': {" + one_asset() + "}, 'trades': [" + trades + "]}"); }),
+              HasSubstr("trades[5001]: the schedules so far count over 500000000 dates"));
 }
 
 TEST(Books, SingularCorrelationsHaveAFactor) {
@@ -72,6 +81,10 @@ TEST(Books, ACorrelationFileIsReadAsPeopleSaveIt) {
   const test::Scratch scratch;
   for (const char* text :
        {"1,0.1,0.2\n0.1,1,0.3\n0.2,0.3,1", "C,A,B\n1,0.2,0.3\n0.2,1,0.1\n0.3,0.1,1\n",
+        "A,B,C\n100%,10%,20%\n10%,100%,30%\n20%,30%,100%\nSource: our risk desk",
+        ",A,B,C,note\nA,1,0.1,0.2,new\nB,0.1,1,0.3,old\nC,0.2,0.3,1,old",
+        "C,B,A,\n0.2,0.1,1,A\n0.3,1,0.1,B\n1,0.3,0.2,C",
+        ",A,Y,B,Z,C\nA,1,0,0.1,0,0.2\nY,0,1,0,0,0\nB,0.1,0,1,0,0.3\nZ,0,0,0,1,0\nC,0.2,0,0.3,0,1",
         "\xef\xbb\xbfOur correlations\r\n;b;a;c\r\nA;0,1;1;0,2\r\n\r\nB;1;0,1;0,3\r\nC;0,3;0,2;1\r\n"}) {
     const Book book =
         book_of(three_assets("'" + scratch.write("c.csv", text) + "'"), call_on_a + "'product': 'vanilla'");

@@ -7,12 +7,16 @@
 #include <map>
 #include <set>
 
-#include "common/entry.hpp"
+#include "common/input_limits.hpp"
+#include "common/spelling.hpp"
 #include "pricer/kernel/products.hpp"
 
 namespace multigrain::pricer {
 namespace {
 using app::Entry;
+
+constexpr std::size_t most_trades = 1'000'000;
+constexpr Index most_counted_dates = 500'000'000;
 
 struct Catalogue {
   Catalogue() {
@@ -21,11 +25,14 @@ struct Catalogue {
       keys.push_back({"id", "product", "underlying", "maturity", "quantity"});
       keys.back().insert(keys.back().end(), std::begin(Product::keys), std::end(Product::keys));
       readers.push_back(Product::read);
+      for (const std::string& key : keys.back())
+        if (std::find(all_keys.begin(), all_keys.end(), key) == all_keys.end()) all_keys.push_back(key);
     });
   }
 
   app::Words names;
   std::vector<app::Words> keys;
+  app::Words all_keys;
   std::vector<Contract (*)(const TermSheet&)> readers;
 };
 
@@ -81,6 +88,7 @@ Underlying read_underlying(const Entry& entry, const Market& market) {
 
 Trade read_trade(const Entry& entry, const Market& market) {
   static const Catalogue catalogue;
+  if (!entry.find("product")) entry.allow_only(catalogue.all_keys);
   const int product = entry.at("product").choice(catalogue.names);
   entry.allow_only(catalogue.keys[product]);
   const Entry id = entry.at("id");
@@ -96,6 +104,21 @@ Trade read_trade(const Entry& entry, const Market& market) {
   trade.contract = catalogue.readers[product](TermSheet(entry, trade.underlying, trade.maturity));
   return trade;
 }
+
+/// A few bytes of {"count": n} stand for a long list, so these are added up before any list is made.
+void limit_counted_dates(const std::vector<Entry>& trades) {
+  if (std::ssize(trades) * most_dates <= most_counted_dates) return;
+  double dates = 0;
+  for (const Entry& trade : trades) {
+    for (const Entry& member : trade.members()) {
+      const auto count = member.is_table() ? member.find("count") : std::nullopt;
+      if (count && count->is_number()) dates += std::min<double>(count->number(), most_dates);
+    }
+    if (dates > most_counted_dates)
+      trade.refuse(
+          fmt::format("the schedules so far count over {} dates; split the book", most_counted_dates));
+  }
+}
 }  // namespace
 
 bool Underlying::always_positive() const {
@@ -106,14 +129,10 @@ int find_asset(const Market& market, const std::string& name, const std::string&
   for (int i = 0; i < std::ssize(market.assets); ++i)
     if (market.assets[i].name == name) return i;
   app::Words names;
-  std::vector<int> alike;
-  for (const Asset& asset : market.assets) {
-    if (app::lower(asset.name) == app::lower(name)) alike.push_back(static_cast<int>(names.size()));
-    names.push_back(asset.name);
-  }
-  if (alike.size() == 1) return alike[0];
+  for (const Asset& asset : market.assets) names.push_back(asset.name);
+  if (const auto alike = app::find_name(name, names)) return *alike;
   throw InputError(fmt::format("{}market.assets has no '{}'; {}", prefix, app::printable(name),
-                               app::printable(app::suggest(name, names))));
+                               app::suggest(name, names)));
 }
 
 Book read_book(const Entry& root, Indefinite indefinite) {
@@ -121,8 +140,10 @@ Book read_book(const Entry& root, Indefinite indefinite) {
   root.allow_only({"format", "market", "trades"});
   Book book;
   book.market = read_market(root.at("market"), indefinite, book.notes);
+  const std::vector<Entry> trades = app::at_most(most_trades, root.at("trades").list());
+  limit_counted_dates(trades);
   std::set<std::string> ids;
-  for (const Entry& entry : root.at("trades").list()) {
+  for (const Entry& entry : trades) {
     book.trades.push_back(read_trade(entry, book.market));
     if (!ids.insert(book.trades.back().id).second) entry.at("id").refuse("another trade has this id");
   }

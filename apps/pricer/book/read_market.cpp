@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/csv.hpp"
-#include "common/entry.hpp"
+#include "common/input_limits.hpp"
 #include "pricer/book/book.hpp"
+#include "pricer/book/correlation_file.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -36,7 +36,7 @@ void append_increasing(std::vector<double>& values, const Entry& entry) {
 
 std::vector<double> read_increasing(const Entry& entry) {
   std::vector<double> values;
-  for (const Entry& element : entry.list()) append_increasing(values, element);
+  for (const Entry& element : app::at_most(most_dates, entry.list())) append_increasing(values, element);
   if (values.empty()) entry.refuse("expected at least one number");
   return values;
 }
@@ -44,7 +44,7 @@ std::vector<double> read_increasing(const Entry& entry) {
 /// [[time, value], ...]
 Curve read_points(const Entry& entry, double (*read_value)(const Entry&)) {
   Curve points{{}, {}};
-  for (const Entry& point : entry.list()) {
+  for (const Entry& point : app::at_most(most_dates, entry.list())) {
     if (!point.is_list() || point.list().size() != 2) point.refuse("expected a pair, [time, value]");
     append_increasing(points.times, point.list()[0]);
     points.values.push_back(read_value(point.list()[1]));
@@ -128,54 +128,10 @@ Asset read_asset(const Entry& entry) {
   return asset;
 }
 
-/// For each label, the asset that it names; or 0, 1, 2... if there are no labels.
-std::vector<int> order_of(const app::Words& labels, const Market& market, const std::string& file) {
-  std::vector<int> order;
-  for (const std::string& label : labels) {
-    const int asset = find_asset(market, label, file + ": ");
-    if (std::count(order.begin(), order.end(), asset) > 0)
-      throw InputError(fmt::format("{}: '{}' stands twice", file, app::printable(label)));
-    order.push_back(asset);
-  }
-  while (order.size() < market.assets.size()) order.push_back(static_cast<int>(order.size()));
-  return order;
-}
-
-/// The assets' names may head the columns, the rows, or both, and then give the order.
-Matrix read_csv_matrix(const std::string& path, const Market& market) {
-  app::CsvTable table = app::read_csv(path);
-  const std::size_t n = market.assets.size();
-  if (table.rows.size() == n + 1 && table.header.size() < n) {  // names that are numbers
-    table.header = table.rows.front().cells;
-    table.rows.erase(table.rows.begin());
-  }
-  if (table.rows.size() != n)
-    throw InputError(
-        fmt::format("{}: expected {} rows, one for each asset, not {}", path, n, table.rows.size()));
-  const std::size_t skipped = table.rows[0].cells.size() > n ? 1 : 0;
-
-  app::Words across;
-  app::Words down;
-  if (table.header.size() >= std::max<std::size_t>(n, 2))
-    across.assign(table.header.end() - n, table.header.end());
-  for (const app::CsvRow& row : table.rows) {
-    if (row.cells.size() != n + skipped)
-      table.refuse(row, fmt::format("expected {} correlations, one for each asset", n));
-    if (skipped == 1) down.push_back(row.cells[0]);
-  }
-  const std::vector<int> columns = order_of(across.empty() ? down : across, market, path);
-  const std::vector<int> rows = down.empty() ? columns : order_of(down, market, path);
-  Matrix matrix(static_cast<int>(n));
-  for (std::size_t i = 0; i < n; ++i)
-    for (std::size_t j = 0; j < n; ++j)
-      matrix(rows[i], columns[j]) = table.number(table.rows[i], j + skipped);
-  return matrix;
-}
-
 Matrix read_matrix(const Entry& entry, const Market& market, ReadNotes& notes) {
   if (entry.is_text()) {
     notes.files.push_back(entry.file_path());
-    return entry.blame([&] { return read_csv_matrix(entry.file_path(), market); });
+    return entry.blame([&] { return read_correlation_file(entry.file_path(), market); });
   }
   const int n = static_cast<int>(market.assets.size());
   Matrix matrix(n);
