@@ -5,6 +5,7 @@ multigrain_app_library(multisplit
           files/checkpoint.cpp files/exports.cpp files/field_output.cpp files/netcdf_reader.cpp
           kernels/cpu_backend.cpp
           model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp
+          model/case_chemistry.cpp model/case_forcing.cpp model/case_grid.cpp model/case_outputs.cpp model/series_file.cpp
           model/parser.cpp model/quantities.cpp model/sampler.cpp model/series.cpp model/switches.cpp
           model/water.cpp
           solver/anderson.cpp solver/breakdown.cpp solver/currents.cpp solver/formula.cpp solver/integrator.cpp

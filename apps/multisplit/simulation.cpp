@@ -41,6 +41,8 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
   if (domain.grid().rank() == 0 && !first_wet_slab(problem, 1))
     throw InputError(problem.file + ": grid.water: every cell is land; expected at least 0.5 in some cell");
   check_coefficients();
+  for (const Series& series : problem.series)
+    if (!series.warning.empty()) results_.warnings.push_back(series.warning);
   if (options_.restart.empty()) {
     for (int s = 0; s < problem.species_count(); ++s) {
       const auto values =

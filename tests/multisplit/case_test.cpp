@@ -1,3 +1,4 @@
+#include "multisplit/model/switches.hpp"
 #include "solve.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
@@ -37,6 +38,10 @@ TEST(CaseFiles, MistakesAreRefusedWithTheirKey) {
       {"load = [{ species = 'A', rate = { points = [[2, 1], [1, 0]] } }]", "sort the rows by time"},
       {"load = [{ species = 'A', rate = { file = 'absent.csv' } }]", "absent.csv"},
       {"load = [{ species = 'A', rate = { points = [[0, 1]], period = 1e-9 } }]", "switches more than"},
+      {"flow.u = { file = 'a.nc4', varable = 'u' }", "did you mean 'variable'"},
+      {"flow.u = '0,5'", "decimal point"},
+      {"flow.u = '2 × x'", "plain -, * and /"},
+      {"grid = { x = [-1e308, 1e308] }", "grid.x: too long or too short"},
       {"output = { every = 1e-9 }", "more than a million times"},
       {"solver = { rtol = 0 }", "solver.rtol: expected a number from"}};
   for (const auto& [lines, message] : cases) {
@@ -63,6 +68,87 @@ TEST(LoadSeries, ComeFromCsvAsSpreadsheetsSaveIt) {
                 "solver = { rtol = 1e-7 }",
             {.file = scratch.path("case.toml")});
   EXPECT_NEAR(solved.field[0], 40 * 2.5 / 2 + 60 * 2.5, 2e-4);
+}
+
+/// `keys` go beside the file's name.
+Series series_from(const std::string& csv, const std::string& keys = "",
+                   const std::string& units = "seconds") {
+  const test::Scratch scratch;
+  scratch.write("s.csv", csv);
+  return read_series(app::parse_toml("file = 's.csv'\n" + keys, scratch.path("case.toml")),
+                     parse_time_units(units));
+}
+
+TEST(LoadSeries, FindTheirColumnsByHeading) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"Flow,Time\nm3/s,[s]\n3,0\n4,10", ""},
+      {"time,BOD,flow\ns,mg/l,m3/s\n0,9,3\n10,9,4", "column = 'Flow'"},
+      {"Loads,May,June\nhours,BOD,flow\n0,9,3\n10,9,4", "column = 'flow'"},
+      {"time,CO,Co\n0,9,3\n10,9,4", "column = 'Co'"},
+      {"time,101,102\n0,9,3\n10,9,4", "column = '102'"},
+      {"time,\"Abfluß\nMühle\"\n0,3\n10,4", "column = 'ABFLUß MÜHLE'"},
+      {"site,time,flow,note\nA,0,3,new\nA,10,4", "column = 'flow'"}};
+  for (const auto& [csv, keys] : cases) {
+    const Series series = series_from(csv, keys);
+    EXPECT_THAT(series.times, testing::ElementsAre(0, 10)) << csv;
+    EXPECT_THAT(series.values, testing::ElementsAre(3, 4)) << csv;
+  }
+}
+
+TEST(LoadSeries, MayHaveDatesForTimes) {
+  const char* csv = "Date;Flow\n2024-02-28;1\n2024-03-01 06:30;2\n2024-03-01T12:00:00+02:00;3";
+  EXPECT_THAT(series_from(csv, "", "hours since 2024-02-28").times, testing::ElementsAre(0, 54.5, 58));
+  EXPECT_THAT(refusal_of([&] { return series_from(csv); }), HasSubstr("s.csv:2: dates need an origin"));
+}
+
+TEST(LoadSeries, AreRefusedWhereTheirFormIsAmbiguous) {
+  const std::array<const char*, 3> cases[] = {
+      {"time,flow\n0,1\n10,2,5", "", "s.csv:3: expected 2 cells, not 3"},
+      {"time,flow\n0,1,5\n10,2,5", "column = 'flow'", "part the columns by semicolons"},
+      {"time,flow,flow\n0,1,2", "column = 'flow'", "several columns"},
+      {"time;flow\n0;1\n7.200;2", "", "may mark decimals or thousands"},
+      {"time,flow\n01/02/2024,1", "", "a date with the year first"}};
+  for (const auto& one : cases)
+    EXPECT_THAT(refusal_of([&] { return series_from(one[0], one[1]); }), HasSubstr(one[2]));
+}
+
+TEST(LoadSeries, WarnOfNumbersThatMayBeThousands) {
+  const test::Scratch scratch;
+  scratch.write("s.csv", "0;1.125\n100;1.125");
+  const Solved solved = solve(one_species + "load = [{ species = 'A', rate = { file = 's.csv' } }]",
+                              {.file = scratch.path("case.toml")});
+  EXPECT_NEAR(solved.field[0], 112.5, 1e-9);
+  EXPECT_THAT(solved.results.warnings,
+              testing::ElementsAre(HasSubstr("1.125 may mark decimals or thousands")));
+}
+
+TEST(LoadSeries, CountTheTimesThatTheyShareOnce) {
+  Case problem = parse_case(one_species);
+  Series series{.values = std::vector(1000, 1.0)};
+  for (int n = 0; n < 1000; ++n) series.times.push_back(0.1 * n);
+  problem.series.assign(2100, series);
+  std::vector<Expr> rates;
+  for (int n = 0; n < 2100; ++n) rates.push_back(problem.graph->leaf(Op::series, n, with_time));
+  EXPECT_EQ(find_switches(problem, rates).size(), 1000);
+}
+
+TEST(TimeUnits, FollowZonesAndCalendars) {
+  const auto hours_after = [](const char* from, const char* to, const char* calendar = "") {
+    const auto since = [](const char* date) { return parse_time_units(std::string("hours since ") + date); };
+    return since(from).from(since(to), 0, parse_calendar(calendar));
+  };
+  for (const char* date :
+       {"2024-6-1 6:0:0.0", "2024-06-01T06:00:00Z", "2024-06-01 00:00 -6:00", "2024-06-01 -600",
+        "2024-06-01 11:30:00 +0530", "2024-06-01_06:00:00", "2024-06-01 06:00:00 UTC"})
+    EXPECT_EQ(hours_after("2024-06-01", date), 6) << date;
+  EXPECT_EQ(hours_after("1582-10-04", "1582-10-15"), 24);
+  EXPECT_EQ(hours_after("1582-10-04", "1582-10-15", "proleptic_gregorian"), 11 * 24);
+  EXPECT_EQ(hours_after("1900-02-01", "1901-02-01", "julian"), 366 * 24);
+  EXPECT_EQ(hours_after("2024-02-01", "2025-03-01", "noleap"), 393 * 24);
+  EXPECT_EQ(hours_after("2023-02-01", "2023-03-01", "all_leap"), 29 * 24);
+  EXPECT_EQ(hours_after("2024-02-01", "2025-03-01", "360_day"), 390 * 24);
+  for (const char* date : {"2024-02-30", "2024-06-01 25:00", "2024-06-01 00:00:nan", "June"})
+    EXPECT_THAT(refusal_of([&] { return hours_after(date, date); }), HasSubstr("hours since")) << date;
 }
 
 TEST(LoadSeries, RepeatWithTheirPeriod) {

@@ -81,6 +81,75 @@ TEST(GriddedFieldsGpu, MayBePackedReorderedAndVaryInTime) {
   expect_field_to_match_expression(Device::gpu);
 }
 
+struct Attribute {
+  const char* name;
+  nc_type type;
+  std::vector<double> values;
+  std::string text;
+};
+
+/// The variable "v" over four cells, of which the last is never written.
+std::vector<double> unpacked(nc_type type, const std::array<double, 3>& stored,
+                             const std::vector<Attribute>& attributes) {
+  const test::Scratch scratch;
+  int file = 0, dimension = 0, variable = 0;
+  nc_create(scratch.path("v.nc").c_str(), NC_64BIT_DATA, &file);
+  nc_def_dim(file, "x", 4, &dimension);
+  nc_def_var(file, "v", type, 1, &dimension, &variable);
+  for (const auto& [name, kind, values, text] : attributes) {
+    EXPECT_EQ(kind == NC_CHAR ? nc_put_att_text(file, variable, name, text.size(), text.data())
+                              : nc_put_att_double(file, variable, name, kind, values.size(), values.data()),
+              NC_NOERR);
+  }
+  nc_enddef(file);
+  const std::size_t start = 0, count = stored.size();
+  EXPECT_EQ(nc_put_vara_double(file, variable, &start, &count, stored.data()), NC_NOERR);
+  nc_close(file);
+  const NetcdfReader reader(scratch.path("v.nc"));
+  std::vector<double> values = reader.read("v");
+  reader.unpack("v", values);
+  return values;
+}
+
+auto two_values_are(double first, double second) {
+  return testing::ElementsAre(first, second, testing::IsNan(), testing::IsNan());
+}
+
+TEST(NetcdfValues, AreMissingWhereNeverWrittenOrMarked) {
+  for (const nc_type type : {NC_SHORT, NC_USHORT, NC_INT, NC_UINT, NC_INT64, NC_UINT64, NC_FLOAT, NC_DOUBLE})
+    EXPECT_THAT(unpacked(type, {1, 2, 99}, {{"missing_value", type, {98, 99}}}), two_values_are(1, 2))
+        << type;
+  EXPECT_THAT(unpacked(NC_FLOAT, {1, 2, 1e20}, {{"missing_value", NC_DOUBLE, {1e20}}}), two_values_are(1, 2));
+  EXPECT_THAT(unpacked(NC_DOUBLE, {1, 2, 1e20}, {{"missing_value", NC_FLOAT, {1e20}}}), two_values_are(1, 2));
+  EXPECT_THAT(unpacked(NC_INT, {1, 2, -999}, {{"missing_value", NC_CHAR, {}, "-999"}}), two_values_are(1, 2));
+}
+
+TEST(NetcdfValues, AreMissingOutsideTheirValidRange) {
+  const Attribute half{"scale_factor", NC_FLOAT, {0.5}};
+  EXPECT_THAT(unpacked(NC_DOUBLE, {0, 2, -1}, {{"valid_min", NC_DOUBLE, {0}}}), two_values_are(0, 2));
+  EXPECT_THAT(unpacked(NC_SHORT, {0, 10, 11}, {half, {"valid_range", NC_SHORT, {0, 10}}}),
+              two_values_are(0, 5));
+  EXPECT_THAT(unpacked(NC_SHORT, {0, 20, 21}, {half, {"valid_range", NC_FLOAT, {0, 10}}}),
+              two_values_are(0, 10));
+  EXPECT_THAT(unpacked(NC_BYTE, {1, -56, -2},
+                       {{"_Unsigned", NC_CHAR, {}, "true"},
+                        {"_FillValue", NC_BYTE, {-1}},
+                        {"valid_max", NC_SHORT, {250}}}),
+              two_values_are(1, 200));
+}
+
+TEST(GriddedFields, AreFoundByTheAttributesOfTheirCoordinatesAndInAnyLetterCase) {
+  const test::Scratch scratch;
+  write_packed(scratch.path("tide.nc"),
+               {{"x", {0, 1}, "m"}, {"ocean_time", {0, 48}, "hours since 2024-05-31"}},
+               [](const std::vector<double>& at) { return at[1] / 8; });
+  const Solved solved = solve(
+      "time = { end = 1, units = 'days since 2024-06-01' }\n"
+      "species = [{ name = 'A', initial = { file = 'tide.nc', variable = 'V' } }]",
+      {.file = scratch.path("case.toml")});
+  EXPECT_NEAR(solved.field[0], 3, 1e-12);
+}
+
 TEST(GriddedFields, FillValuesMakeLandAndStayOutOfTheWater) {
   const test::Scratch scratch;
   write_packed(scratch.path("survey.nc"), {{"x", {0.5, 1.5, 2.5, 3.5}, "m"}},

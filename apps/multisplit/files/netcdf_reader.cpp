@@ -1,9 +1,11 @@
 #include "multisplit/files/netcdf_reader.hpp"
 
+#include <fmt/format.h>
 #include <netcdf.h>
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <filesystem>
 #include <numeric>
@@ -11,6 +13,43 @@
 #include "common/words.hpp"
 
 namespace multigrain::multisplit {
+namespace {
+
+/// What the library leaves in values that were never written. Bytes have none, since all their values are in
+/// use.
+std::vector<double> default_fill(nc_type type) {
+  const std::pair<nc_type, double> fills[] = {{NC_SHORT, NC_FILL_SHORT},
+                                              {NC_USHORT, NC_FILL_USHORT},
+                                              {NC_INT, NC_FILL_INT},
+                                              {NC_UINT, NC_FILL_UINT},
+                                              {NC_INT64, static_cast<double>(NC_FILL_INT64)},
+                                              {NC_UINT64, static_cast<double>(NC_FILL_UINT64)},
+                                              {NC_FLOAT, NC_FILL_FLOAT},
+                                              {NC_DOUBLE, NC_FILL_DOUBLE}};
+  for (const auto& [listed, fill] : fills)
+    if (listed == type) return {fill};
+  return {};
+}
+
+bool is_real_type(nc_type type) { return type == NC_FLOAT || type == NC_DOUBLE; }
+
+}  // namespace
+
+/// How a variable's stored numbers stand for values, by section 2.5.1 of the CF conventions.
+struct NetcdfReader::Encoding {
+  double wrap = 0;  ///< Added to a negative number, where a signed type holds unsigned ones.
+  double scale = 1, offset = 0;
+  std::vector<double> missing;
+  double least = -HUGE_VAL, most = HUGE_VAL;
+
+  [[nodiscard]] double wrapped(double stored) const { return stored < 0 ? stored + wrap : stored; }
+  [[nodiscard]] double decoded(double stored) const {
+    stored = wrapped(stored);
+    const bool valid = std::isfinite(stored) && stored >= least && stored <= most &&
+                       std::find(missing.begin(), missing.end(), stored) == missing.end();
+    return valid ? stored * scale + offset : NAN;
+  }
+};
 
 NetcdfReader::NetcdfReader(std::string path) : path_(std::move(path)) {
   // The library would take a name such as "http://..." for an address, and fetch it.
@@ -114,6 +153,7 @@ std::string NetcdfReader::text(const std::string& variable, const std::string& a
 std::vector<double> NetcdfReader::numbers(const std::string& variable, const std::string& attribute) const {
   std::size_t length = 0;
   if (nc_inq_attlen(id_, id_of(variable), attribute.c_str(), &length) != NC_NOERR) return {};
+  if (const auto number = app::to_number(text(variable, attribute))) return {*number};
   std::vector<double> values(length);
   if (nc_get_att_double(id_, id_of(variable), attribute.c_str(), values.data()) != NC_NOERR) return {};
   return values;
@@ -136,24 +176,61 @@ std::vector<double> NetcdfReader::read(const std::string& variable) const {
   return read(variable, std::vector<Index>(count.size()), count);
 }
 
-void NetcdfReader::unpack(const std::string& variable, std::vector<double>& values) const {
+NetcdfReader::Encoding NetcdfReader::encoding_of(const std::string& variable) const {
   nc_type type = NC_NAT;
   check(nc_inq_vartype(id_, id_of(variable), &type));
-  std::vector<double> missing = numbers(variable, "_FillValue");
-  if (missing.empty() && type != NC_BYTE && type != NC_UBYTE)
-    missing = {type == NC_SHORT ? NC_FILL_SHORT : type == NC_INT ? NC_FILL_INT : NC_FILL_DOUBLE};
-  for (const double value : numbers(variable, "missing_value"))
-    missing.push_back(type == NC_FLOAT ? static_cast<float>(value) : value);
-  const auto scale = numbers(variable, "scale_factor");
-  const auto offset = numbers(variable, "add_offset");
-  const bool is_unsigned = app::lower(text(variable, "_Unsigned")) == "true";
-  const double wrap = !is_unsigned ? 0 : type == NC_BYTE ? 0x1p8 : type == NC_SHORT ? 0x1p16 : 0x1p32;
-  for (double& value : values) {
-    if (!std::isfinite(value) || std::find(missing.begin(), missing.end(), value) != missing.end())
-      value = NAN;
-    if (value < 0) value += wrap;
-    value = value * (scale.empty() ? 1 : scale[0]) + (offset.empty() ? 0 : offset[0]);
+  const auto type_of = [&](const char* attribute) {
+    nc_type found = NC_NAT;
+    return nc_inq_atttype(id_, id_of(variable), attribute, &found) == NC_NOERR ? found : NC_NAT;
+  };
+  const auto number_or = [&](const char* attribute, double absent) {
+    const auto given = numbers(variable, attribute);
+    return given.empty() ? absent : given[0];
+  };
+  Encoding encoding{.scale = number_or("scale_factor", 1), .offset = number_or("add_offset", 0)};
+  if (app::lower(text(variable, "_Unsigned")) == "true" && !is_real_type(type))
+    encoding.wrap = type == NC_BYTE ? 0x1p8 : type == NC_SHORT ? 0x1p16 : 0x1p32;
+  const auto as_stored = [&](double value) {
+    return type == NC_FLOAT && std::abs(value) <= FLT_MAX ? static_cast<float>(value)
+                                                          : encoding.wrapped(value);
+  };
+
+  std::vector<double> marks = numbers(variable, "_FillValue");
+  if (marks.empty()) marks = default_fill(type);
+  for (const double mark : numbers(variable, "missing_value")) {
+    marks.push_back(mark);
+    // 1e20 in single precision, on doubles that hold 1e20 itself.
+    if (type == NC_DOUBLE && type_of("missing_value") == NC_FLOAT)
+      marks.push_back(app::to_number(fmt::format("{}", static_cast<float>(mark))).value_or(mark));
   }
+  for (const double mark : marks) encoding.missing.push_back(as_stored(mark));
+
+  // A coordinate may have no gaps, so a range on one can only be a remark.
+  const auto axes = dimensions(variable);
+  if (axes.size() == 1 && axes[0].name == variable) return encoding;
+  const auto range = numbers(variable, "valid_range");
+  const bool ranged = range.size() == 2;
+  double least = ranged ? range[0] : number_or("valid_min", NAN);
+  double most = ranged ? range[1] : number_or("valid_max", NAN);
+  const bool real_range = is_real_type(type_of("valid_range")) || is_real_type(type_of("valid_min")) ||
+                          is_real_type(type_of("valid_max"));
+  if (real_range && !is_real_type(type)) {  // in unpacked units, as many older files have it
+    least = std::round((least - encoding.offset) / encoding.scale);
+    most = std::round((most - encoding.offset) / encoding.scale);
+    if (encoding.scale < 0) std::swap(least, most);
+  } else {
+    least = as_stored(least);
+    most = as_stored(most);
+  }
+  if (least > most) return encoding;
+  if (!std::isnan(least)) encoding.least = least;
+  if (!std::isnan(most)) encoding.most = most;
+  return encoding;
+}
+
+void NetcdfReader::unpack(const std::string& variable, std::vector<double>& values) const {
+  const Encoding encoding = encoding_of(variable);
+  for (double& value : values) value = encoding.decoded(value);
 }
 
 }  // namespace multigrain::multisplit

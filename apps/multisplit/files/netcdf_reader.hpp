@@ -35,12 +35,14 @@ class NetcdfReader {
   [[nodiscard]] std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
                                          const std::vector<Index>& count) const;
   [[nodiscard]] std::vector<double> read(const std::string& variable) const;
-  /// Applies scale_factor and add_offset, and turns fill and missing values into NaN.
+  /// Applies scale_factor and add_offset, and turns fill, missing and invalid values into NaN.
   void unpack(const std::string& variable, std::vector<double>& values) const;
 
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
+  struct Encoding;
+  [[nodiscard]] Encoding encoding_of(const std::string& variable) const;
   void check(int status) const;
   void check_length() const;
   [[nodiscard]] int id_of(const std::string& variable) const;

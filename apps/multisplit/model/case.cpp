@@ -2,296 +2,29 @@
 
 #include <fmt/format.h>
 
-#include "multisplit/kernels/array.hpp"
-#include "multisplit/model/parser.hpp"
-#include "multisplit/model/quantities.hpp"
+#include "multisplit/model/case_sections.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
 using app::Entry;
 
-constexpr unsigned in_space_and_time = with_position | with_time;
-constexpr std::size_t most_reactions = 2000;
-constexpr std::size_t most_sites = 10'000;
-constexpr double most_output_times = 1e6;
-
-/// The table under `key`, or an empty one.
-Entry section(const Entry& parent, const char* key, const app::Words& allowed) {
-  Entry table = parent.find(key).value_or(Entry({.kind = Entry::Kind::table}, ""));
-  table.allow_only(allowed);
-  return table;
-}
-
-std::vector<Entry> at_most(std::size_t most, const Entry& file, const char* key) {
-  std::vector<Entry> tables = file.tables(key);
-  if (tables.size() > most) tables[most].refuse(fmt::format("a case has at most {} of these", most));
-  return tables;
-}
-
-std::string text_or(const Entry& table, const char* key, const std::string& absent) {
-  const auto entry = table.find(key);
-  return entry ? entry->text() : absent;
-}
-
-app::Words names_of_species(const Case& problem) {
-  app::Words names;
-  for (const Species& species : problem.species) names.push_back(species.name);
-  return names;
-}
-
-int species_named(const Case& problem, const Entry& entry, const std::string& name) {
-  const app::Words names = names_of_species(problem);
-  if (const auto found = std::find(names.begin(), names.end(), name); found != names.end())
-    return static_cast<int>(found - names.begin());
-  entry.refuse(fmt::format("unknown species '{}'; {}", app::printable(name), app::suggest(name, names)));
-}
-
-void read_grid(const Entry& grid, const std::optional<std::array<Index, 3>>& size, Case& problem) {
-  Mesh& mesh = problem.mesh;
-  if (const auto scheme = grid.find("scheme"))
-    mesh.scheme = static_cast<Scheme>(scheme->choice({"limited", "upwind", "central"}));
-  problem.length_units = text_or(grid, "units", problem.length_units);
-  if (const auto cells = grid.find("size")) {
-    const auto counts = cells->list();
-    if (counts.size() != 3) cells->refuse("expected the cells along x, y and z, as in [100, 1, 10]");
-    for (int axis = 0; axis < 3; ++axis) mesh.cells[axis] = counts[axis].count(1, most_cells_on_an_axis);
-  }
-  mesh.cells = size.value_or(mesh.cells);
-  if (static_cast<double>(mesh.cells[0] * mesh.cells[1]) * static_cast<double>(mesh.cells[2]) > 1e15)
-    throw InputError(problem.file + ": the grid has more than 1e15 cells; choose a smaller size");
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto extent = grid.find(axis_names[axis]);
-    if (!extent) continue;
-    const auto ends = extent->numbers(2);
-    if (!(ends[1] > ends[0])) extent->refuse("expected [low, high], with low below high");
-    mesh.low[axis] = ends[0];
-    mesh.high[axis] = ends[1];
-  }
-}
-
 void read_time(const Entry& time, Case& problem) {
   time.allow_only({"start", "end", "max_step", "switches", "units"});
   problem.start = time.number_or("start", 0);
   problem.end = time.at("end").number();
   if (!(problem.end > problem.start)) time.at("end").refuse("expected a time after the start");
+  if (!std::isnormal(problem.end - problem.start))
+    time.at("end").refuse("the run is too long or too short to compute with; choose another unit");
   const auto longest = time.find("max_step");
   problem.max_step = longest ? longest->positive() : (problem.end - problem.start) / 50;
   if (problem.max_step < 1e-10 * (problem.end - problem.start))
     longest->refuse("the run would take more than 1e10 steps; allow longer ones");
   if (const auto switches = time.find("switches")) problem.switches = switches->numbers();
+  std::sort(problem.switches.begin(), problem.switches.end());
   if (const auto units = time.find("units")) {
     const std::string& text = units->text();
     problem.time_units = units->blame([&] { return parse_time_units(text); });
-  }
-}
-
-void name_species(const Entry& file, Case& problem) {
-  for (const Entry& entry : at_most(most_species, file, "species")) {
-    entry.allow_only({"name", "initial", "units", "atol", "settling", "deposition", "nonnegative"});
-    const Entry name = entry.at("name");
-    Quantities::check_name(name, name.text());
-    for (const Species& other : problem.species)
-      if (other.name == name.text()) name.refuse("another species has this name");
-    problem.species.push_back({.name = name.text()});
-  }
-  if (problem.species.empty()) file.refuse("expected at least one [[species]] with a name");
-}
-
-void read_species(const Entry& entry, const Case& problem, Quantities& quantities, Species& species) {
-  const Expr zero = problem.graph->constant(0);
-  const bool central = problem.mesh.scheme == Scheme::central;
-  species.units = text_or(entry, "units", "");
-  species.initial = quantities.read_or(entry, "initial", in_space_and_time, 0);
-  species.production = species.load = zero;
-  species.outside.fill({zero, zero});
-  if (const auto atol = entry.find("atol")) species.atol = atol->positive();
-  species.settling = quantities.read_or(entry, "settling", 0, 0).node().value;
-  if (species.settling < 0) entry.at("settling").refuse("expected a downward speed of at least 0");
-  if (species.settling > 0 && central)
-    entry.at("settling").refuse("settling needs the scheme 'limited' or 'upwind'");
-  species.deposition = entry.number_or("deposition", 1);
-  if (species.deposition < 0 || species.deposition > 1)
-    entry.at("deposition").refuse("expected a fraction from 0 to 1");
-  const auto nonnegative = entry.find("nonnegative");
-  species.nonnegative = nonnegative ? nonnegative->boolean() : !central;
-}
-
-void read_reaction(const Entry& entry, Quantities& quantities, Case& problem) {
-  entry.allow_only({"equation", "k", "k_reverse", "rate"});
-  const Entry written = entry.at("equation");
-  const std::string& text = written.text();
-  const Equation equation = written.blame([&] { return parse_equation(text, names_of_species(problem)); });
-  const auto value = [&](const char* key) {
-    return quantities.read(entry.at(key), in_space_and_time | with_species);
-  };
-  if (entry.find("k").has_value() == entry.find("rate").has_value())
-    entry.refuse("give either 'k', for mass action, or 'rate', for the whole rate law");
-  Expr rate = entry.find("rate") ? value("rate") : mass_action(value("k"), equation.left);
-  if (equation.reversible && entry.find("k"))
-    rate = rate - mass_action(value("k_reverse"), equation.right);
-  else if (const auto unused = entry.find("k_reverse"))
-    unused->refuse("this goes with 'k' and an equation with '<->'");
-
-  std::map<int, double> net;
-  for (const auto& [species, count] : equation.left) net[species] -= count;
-  for (const auto& [species, count] : equation.right) net[species] += count;
-  for (const auto& [species, count] : net) {
-    Expr& production = problem.species[species].production;
-    production = count < 0 ? production - -count * rate : production + count * rate;
-  }
-}
-
-void read_flow(const Entry& flow, Quantities& quantities, Case& problem) {
-  const auto w = flow.find("w");
-  const auto stream_function = flow.find("stream_function");
-  problem.flow.w_from_continuity =
-      w ? w->is_text() && app::lower(w->text()) == "continuity" : stream_function.has_value();
-  problem.flow.velocity = {quantities.read_or(flow, "u", in_space_and_time, 0),
-                           quantities.read_or(flow, "v", in_space_and_time, 0),
-                           problem.flow.w_from_continuity
-                               ? problem.graph->constant(0)
-                               : quantities.read_or(flow, "w", in_space_and_time, 0)};
-  if (stream_function) {
-    if (flow.find("u") || flow.find("v")) stream_function->refuse("give this or 'u' and 'v', not both");
-    problem.flow.stream_function = quantities.read(*stream_function, with_x | with_y | with_time);
-    problem.flow.profile = quantities.read_or(flow, "profile", with_position, 1);
-  } else if (const auto profile = flow.find("profile")) {
-    profile->refuse("a profile goes with a 'stream_function'");
-  }
-  if (problem.mesh.scheme == Scheme::central && (stream_function || problem.flow.w_from_continuity))
-    flow.refuse("a stream function or w = \"continuity\" needs the scheme 'limited' or 'upwind'");
-  if (problem.mesh.periodic(2) && problem.flow.w_from_continuity)
-    flow.refuse("w from continuity starts at a bed, which a periodic z lacks; give 'w'");
-}
-
-void read_diffusivity(const Entry& table, Quantities& quantities, Case& problem) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const Expr value = problem.diffusivity[axis] =
-        quantities.read_or(table, axis_names[axis], in_space_and_time, 0);
-    if (value.is_constant() && value.node().value < 0)
-      table.at(axis_names[axis]).refuse("expected at least 0");
-  }
-}
-
-/// The entry for one side: its own, or the one for both sides of the axis.
-std::optional<Entry> boundary_entry(const Entry& boundaries, int axis, int side) {
-  const auto own = boundaries.find(axis_names[axis] + std::string(side == 0 ? "_min" : "_max"));
-  const auto both = boundaries.find(axis_names[axis]);
-  if (own && both) own->refuse(fmt::format("'{}' sets this side already; keep one", axis_names[axis]));
-  return own ? own : both;
-}
-
-void read_boundary_kinds(const Entry& boundaries, Mesh& mesh) {
-  for (int face = 0; face < 6; ++face) {
-    const int axis = face / 2, side = face % 2;
-    const auto entry = boundary_entry(boundaries, axis, side);
-    if (!entry) continue;
-    if (entry->is_table()) entry->allow_only({"type", "values"});
-    const Entry type = entry->is_table() ? entry->at("type") : *entry;
-    mesh.boundary[axis][side] =
-        static_cast<BoundaryKind>(type.choice({"no_flux", "fixed", "outflow", "periodic"}));
-    if (mesh.boundary[axis][side] == BoundaryKind::periodic && !boundaries.find(axis_names[axis]))
-      type.refuse(fmt::format("both sides are periodic together; write {} = \"periodic\"", axis_names[axis]));
-    if (mesh.open(axis, side) && mesh.scheme == Scheme::central)
-      type.refuse("the central scheme has mirrored (no_flux) and periodic boundaries only");
-  }
-}
-
-void read_boundary_values(const Entry& boundaries, Quantities& quantities, Case& problem) {
-  for (int face = 0; face < 6; ++face) {
-    const int axis = face / 2, side = face % 2;
-    const auto entry = boundary_entry(boundaries, axis, side);
-    const auto values = entry && entry->is_table() ? entry->find("values") : std::nullopt;
-    if (!values) continue;
-    if (!problem.mesh.open(axis, side)) values->refuse("only 'fixed' and 'outflow' boundaries take values");
-    for (const Entry& value : values->members()) {
-      problem.species[species_named(problem, value, value.key())].outside[axis][side] =
-          quantities.read(value, in_space_and_time);
-    }
-  }
-}
-
-double read_position(const Entry& entry, const Mesh& mesh, int axis) {
-  if (entry.number() < mesh.low[axis] || entry.number() > mesh.high[axis])
-    entry.refuse(fmt::format("outside the grid, whose {} runs from {} to {}", axis_names[axis],
-                             mesh.low[axis], mesh.high[axis]));
-  return entry.number();
-}
-
-Site read_site(const Entry& entry, const Mesh& mesh, std::string name) {
-  Site site{.name = std::move(name), .entry = entry.at("at")};
-  const auto coordinates = site.entry.list();
-  if (coordinates.size() != 3) site.entry.refuse("expected [x, y, z]");
-  for (int axis = 0; axis < 3; ++axis) site.at[axis] = read_position(coordinates[axis], mesh, axis);
-  return site;
-}
-
-void read_load(const Entry& entry, Quantities& quantities, Case& problem) {
-  entry.allow_only({"name", "species", "at", "rate"});
-  const int species = species_named(problem, entry.at("species"), entry.at("species").text());
-  if (entry.find("at")) {
-    problem.point_loads.push_back({read_site(entry, problem.mesh, text_or(entry, "name", "")), species,
-                                   quantities.read(entry.at("rate"), with_time)});
-  } else {
-    Expr& load = problem.species[species].load;
-    load = load + quantities.read(entry.at("rate"), in_space_and_time);
-  }
-}
-
-void read_probe(const Entry& entry, Case& problem) {
-  entry.allow_only({"name", "at"});
-  const std::string name = text_or(entry, "name", fmt::format("probe{}", problem.probes.size() + 1));
-  for (const Site& other : problem.probes)
-    if (other.name == name) entry.refuse("another probe has this name");
-  problem.probes.push_back(read_site(entry, problem.mesh, name));
-}
-
-/// Listed times, or the start, each multiple of the interval after it, and the end.
-std::vector<double> read_times(const Entry& output, const char* list_key, const char* interval_key,
-                               const Case& problem, std::vector<double> otherwise) {
-  const auto listed = output.find(list_key);
-  const auto interval = output.find(interval_key);
-  if (listed && interval) listed->refuse(fmt::format("give this or '{}', not both", interval_key));
-  if (!listed && !interval) return otherwise;
-  std::vector<double> times;
-  if (listed) {
-    for (const Entry& time : listed->list()) {
-      if (time.number() < problem.start || time.number() > problem.end)
-        time.refuse("outside the time of the run");
-      if (!times.empty() && time.number() <= times.back()) time.refuse("expected rising times");
-      times.push_back(time.number());
-    }
-    return times;
-  }
-  const double count = (problem.end - problem.start) / interval->positive();
-  if (count > most_output_times)
-    interval->refuse("this gives more than a million times; choose a longer interval");
-  for (int n = 0; n < count - 1e-9; ++n) times.push_back(problem.start + n * interval->number());
-  times.push_back(problem.end);
-  return times;
-}
-
-void read_output(const Entry& output, Case& problem) {
-  OutputSettings& settings = problem.output;
-  settings.field_times = read_times(output, "times", "every", problem, {problem.start, problem.end});
-  settings.probe_times = read_times(output, "probe_times", "probe_every", problem, settings.field_times);
-  if (static_cast<double>(settings.probe_times.size() * problem.probes.size()) * problem.species_count() >
-      5e7)
-    output.refuse("the probes would take more than 5e7 values; sample them less often");
-
-  const Mesh& mesh = problem.mesh;
-  const Entry picture = section(output, "picture", {"species", "x", "y", "z"});
-  if (const auto species = picture.find("species"))
-    settings.picture_species = species_named(problem, *species, species->text());
-  settings.picture_axis = mesh.cells[2] > 1 && mesh.cells[1] == 1 ? 1 : 2;
-  settings.picture_index = mesh.cells[settings.picture_axis] - 1;
-  for (int axis = 0, given = 0; axis < 3; ++axis) {
-    const auto position = picture.find(axis_names[axis]);
-    if (!position) continue;
-    if (++given > 1) position->refuse("a slice lies at one of x, y and z");
-    settings.picture_axis = axis;
-    settings.picture_index = mesh.nearest(axis, read_position(*position, mesh, axis));
   }
 }
 
@@ -309,34 +42,31 @@ void read_solver(const Entry& solver, SolverSettings& settings) {
 
 }  // namespace
 
+Entry section(const Entry& parent, const char* key, const app::Words& allowed) {
+  Entry table = parent.find(key).value_or(Entry({.kind = Entry::Kind::table}, ""));
+  table.allow_only(allowed);
+  return table;
+}
+
+std::string text_or(const Entry& table, const char* key, const std::string& absent) {
+  const auto entry = table.find(key);
+  return entry ? entry->text() : absent;
+}
+
 Case read_case(const Entry& file, const std::string& path, const std::optional<std::array<Index, 3>>& size) {
   file.check_format(1);
   file.allow_only({"format", "title", "grid", "time", "define", "flow", "diffusivity", "species", "reaction",
                    "boundary", "load", "probe", "output", "solver"});
   Case problem{.file = path, .title = text_or(file, "title", "")};
-  const Entry grid = section(file, "grid", {"size", "x", "y", "z", "scheme", "water", "units"});
-  const Entry boundaries =
-      section(file, "boundary", {"x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"});
-  read_grid(grid, size, problem);
-  read_boundary_kinds(boundaries, problem.mesh);
+  read_mesh(file, size, problem);
   read_time(file.at("time"), problem);
   name_species(file, problem);
 
   Quantities quantities(problem, file.find("define"));
-  problem.water = 1.0 - less(quantities.read_or(grid, "water", with_position, 1), 0.5);
-  if (!problem.water.is(1) && problem.mesh.scheme == Scheme::central)
-    grid.at("water").refuse("land needs the scheme 'limited' or 'upwind'");
-  const auto species = file.tables("species");
-  for (std::size_t s = 0; s < species.size(); ++s)
-    read_species(species[s], problem, quantities, problem.species[s]);
-  for (const Entry& entry : at_most(most_reactions, file, "reaction"))
-    read_reaction(entry, quantities, problem);
-  read_flow(section(file, "flow", {"u", "v", "w", "stream_function", "profile"}), quantities, problem);
-  read_diffusivity(section(file, "diffusivity", {"x", "y", "z"}), quantities, problem);
-  read_boundary_values(boundaries, quantities, problem);
-  for (const Entry& entry : at_most(most_sites, file, "load")) read_load(entry, quantities, problem);
-  for (const Entry& entry : at_most(most_sites, file, "probe")) read_probe(entry, problem);
-  read_output(section(file, "output", {"times", "every", "probe_times", "probe_every", "picture"}), problem);
+  read_water(file, quantities, problem);
+  read_chemistry(file, quantities, problem);
+  read_forcing(file, quantities, problem);
+  read_outputs(file, problem);
   read_solver(section(file, "solver", {"rtol", "iteration", "overlap", "max_order", "anderson"}),
               problem.solver);
   return problem;

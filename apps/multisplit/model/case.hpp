@@ -83,7 +83,7 @@ struct Case {
   double start = 0;
   double end = 0;
   double max_step = 0;
-  std::vector<double> switches;  ///< Those that the file lists.
+  std::vector<double> switches;  ///< Those that the file lists, sorted.
 
   Flow flow;
   std::array<Expr, 3> diffusivity;

@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
+
+#include "common/spelling.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
 const app::Words field_axes{"x", "y", "z", "time"};
+constexpr Index most_points_on_an_axis = 100'000'000;
+constexpr double most_values_in_a_frame = 0x1p32;
 
 /// The interval of rising `coordinates` that holds `value`, and the weight of its upper end.
 std::pair<Index, double> bracket(const std::vector<double>& coordinates, double value) {
@@ -17,20 +22,37 @@ std::pair<Index, double> bracket(const std::vector<double>& coordinates, double 
   return {low, std::clamp((value - coordinates[low]) / (coordinates[low + 1] - coordinates[low]), 0.0, 1.0)};
 }
 
+/// What the CF conventions let a coordinate's other attributes say.
+std::optional<int> axis_by_convention(const NetcdfReader& file, const std::string& coordinate) {
+  if (!file.has(coordinate)) return std::nullopt;
+  const auto attribute = [&](const char* name) { return app::lower(file.text(coordinate, name)); };
+  if (attribute("standard_name") == "projection_x_coordinate") return 0;
+  if (attribute("standard_name") == "projection_y_coordinate") return 1;
+  if (attribute("positive") == "up" || attribute("positive") == "down") return 2;
+  if (attribute("units").find(" since ") != std::string::npos) return 3;
+  return std::nullopt;
+}
+
 }  // namespace
 
 GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units)
     : variable_(entry.at("variable").text()), fill_(entry.number_or("fill", 0)) {
   entry.allow_only({"file", "variable", "dimensions", "fill"});
+  if (variable_.empty()) entry.at("variable").refuse("expected the name of a variable");
   const std::string path = entry.at("file").file_path();
   const auto dimensions = entry.blame([&] {
     file_ = std::make_shared<NetcdfReader>(path);
+    const app::Words variables = file_->variables();
+    if (const auto found = app::find_name(variable_, variables)) variable_ = variables[*found];
     return file_->dimensions(variable_);
   });
   rank_ = dimensions.size();
   for (int n = 0; n < std::ssize(dimensions); ++n) {
     if (dimensions[n].length == 0) entry.refuse(path + ": the variable holds no values");
     if (dimensions[n].length == 1) continue;
+    if (dimensions[n].length > most_points_on_an_axis)
+      entry.refuse(fmt::format("{}: '{}' has over {} points; thin it out", path,
+                               app::printable(dimensions[n].name), most_points_on_an_axis));
     const int axis = axis_of(dimensions[n], entry);
     if (axes_[axis].dimension >= 0)
       entry.refuse(
@@ -55,6 +77,7 @@ int GriddedField::axis_of(const NetcdfReader::Dimension& dimension, const app::E
     const std::string letter = field_axes[axis].substr(0, 1);
     if (declared == letter || name == letter || name == field_axes[axis]) return axis;
   }
+  if (const auto axis = axis_by_convention(*file_, dimension.name)) return *axis;
   entry.refuse(fmt::format(
       "cannot tell which axis the dimension '{0}' is; name it, as in dimensions = {{ x = \"{0}\" }}",
       app::printable(dimension.name)));
@@ -76,7 +99,9 @@ void GriddedField::read_axis(int axis, const NetcdfReader::Dimension& dimension,
   file_->unpack(dimension.name, coordinates);
   if (const std::string text = file_->text(dimension.name, "units"); axis == time_axis && !text.empty()) {
     const TimeUnits theirs = parse_time_units(text);
-    for (double& time : coordinates) time = units.from(theirs, time);
+    const bool shifts = units.dated && theirs.dated && units.origin != theirs.origin;
+    const Calendar calendar = parse_calendar(shifts ? file_->text(dimension.name, "calendar") : "");
+    for (double& time : coordinates) time = units.from(theirs, time, calendar);
   }
   if (axis == 2 && app::lower(file_->text(dimension.name, "positive")) == "down") {
     for (double& depth : coordinates) depth = mesh.high[2] - depth;
@@ -115,6 +140,8 @@ GriddedField::Frame GriddedField::read(Index frame, const Point& low, const Poin
     start[dimension] = reversed ? std::ssize(all) - end : first;
     count[dimension] = end - first;
   }
+  if (std::accumulate(count.begin(), count.end(), 1.0, std::multiplies{}) > most_values_in_a_frame)
+    file_->refuse("a rank's part of one frame has over 2^32 values; thin the field out, or use more ranks");
   for (int axis = 0; axis < 3; ++axis) {
     const int dimension = axes_[axis].dimension;
     if (dimension < 0) continue;

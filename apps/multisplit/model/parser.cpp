@@ -7,7 +7,7 @@
 #include <charconv>
 #include <numbers>
 
-#include "common/words.hpp"
+#include "common/spelling.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -59,9 +59,10 @@ class Scanner {
   }
 
   [[noreturn]] void refuse(const std::string& expected) {
-    throw InputError(at_end() ? fmt::format("expected {} at the end of '{}'", expected, app::printable(text_))
-                              : fmt::format("expected {} at character {}, before '{}'", expected, at_ + 1,
-                                            app::printable(text_.substr(at_))));
+    if (at_end())
+      throw InputError(fmt::format("expected {} at the end of '{}'", expected, app::printable(text_)));
+    throw InputError(fmt::format("expected {} at character {}, before '{}'{}", expected, at_ + 1,
+                                 app::printable(text_.substr(at_)), app::syntax_hint(text_, at_)));
   }
 
  private:
@@ -227,12 +228,7 @@ std::vector<Equation::Term> side_of_equation(Scanner& scanner, const std::vector
     const double count = scanner.at_number() ? scanner.number(std::chars_format::fixed) : 1;
     if (count == 0 && terms.empty() && !opens_name(scanner.peek())) break;
     scanner.take("*");
-    const std::string name = scanner.name();
-    const auto found = std::find(species.begin(), species.end(), name);
-    if (found == species.end())
-      throw InputError(
-          fmt::format("unknown species '{}'; {}", app::printable(name), app::suggest(name, species)));
-    terms.push_back({static_cast<int>(found - species.begin()), count});
+    terms.push_back({find_species(scanner.name(), species), count});
   } while (scanner.take("+"));
   return terms;
 }
@@ -245,6 +241,13 @@ Expr parse_expression(std::string_view text, Graph& graph, const Resolve& resolv
 
 bool is_name(std::string_view text) {
   return !text.empty() && opens_name(text[0]) && std::all_of(text.begin(), text.end(), continues_name);
+}
+
+int find_species(const std::string& name, const std::vector<std::string>& species) {
+  const auto found = std::find(species.begin(), species.end(), name);
+  if (found != species.end()) return static_cast<int>(found - species.begin());
+  throw InputError(
+      fmt::format("unknown species '{}'; {}", app::printable(name), app::suggest(name, species)));
 }
 
 Equation parse_equation(std::string_view text, const std::vector<std::string>& species) {

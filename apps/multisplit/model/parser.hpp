@@ -21,6 +21,9 @@ Expr parse_expression(std::string_view text, Graph& graph, const Resolve& resolv
 /// Letters, digits and underscores, not opening with a digit.
 bool is_name(std::string_view text);
 
+/// The position of `name`, whose letter case counts.
+int find_species(const std::string& name, const std::vector<std::string>& species);
+
 struct Equation {
   struct Term {
     int species = 0;

@@ -4,12 +4,14 @@
 
 #include <numbers>
 
+#include "common/input_limits.hpp"
 #include "multisplit/model/parser.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
 constexpr std::size_t longest_chain = 50;
+constexpr std::size_t most_definitions = 100'000;
 
 /// Carries a refusal out through the definitions that led to it, so that it names one place only.
 struct Refusal {
@@ -36,7 +38,7 @@ Quantities::Quantities(Case& problem, const std::optional<app::Entry>& definitio
   }
   for (int s = 0; s < problem.species_count(); ++s) known_[problem.species[s].name] = graph.species(s);
   if (!definitions) return;
-  const auto members = definitions->members();
+  const auto members = app::at_most(most_definitions, definitions->members());
   for (const app::Entry& entry : members) {
     check_name(entry, entry.key());
     if (known_.contains(entry.key())) entry.refuse("a species has this name; choose another");
@@ -53,6 +55,7 @@ Expr Quantities::resolve(const std::string& name) {
   if (const auto found = known_.find(name); found != known_.end()) return found->second;
   const auto definition = definitions_.find(name);
   if (definition == definitions_.end()) {
+    if (app::lower(name) == "pi") return known_.at("pi");
     app::Words names;
     for (const auto& [other, value] : known_) names.push_back(other);
     for (const auto& [other, entry] : definitions_)
@@ -102,11 +105,12 @@ Expr Quantities::read(const app::Entry& entry) {
   }
   if (!entry.is_table())
     entry.refuse("expected a number, an expression in quotes, or a table for a series or field");
-  if (const auto file = entry.find("file")) {
-    case_.input_files.push_back(file->file_path());
-    if (entry.find("variable") || app::lower(file->text()).ends_with(".nc")) return read_field(entry);
-  }
-  case_.series.push_back(read_series(entry));
+  // A misspelt key may be the one that tells a series from a field.
+  entry.allow_only({"points", "file", "column", "interpolation", "period", "variable", "dimensions", "fill"});
+  const auto file = entry.find("file");
+  if (file) case_.input_files.push_back(file->file_path());
+  if (entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc"))) return read_field(entry);
+  case_.series.push_back(read_series(entry, case_.time_units, &series_files_));
   return graph.leaf(Op::series, static_cast<int>(case_.series.size()) - 1, with_time);
 }
 

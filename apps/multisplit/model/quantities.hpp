@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "multisplit/model/case.hpp"
+#include "multisplit/model/series_file.hpp"
 
 namespace multigrain::multisplit {
 
@@ -30,6 +31,7 @@ class Quantities {
   std::map<std::string, Expr> known_;
   std::map<std::string, app::Entry> definitions_;
   std::vector<std::string> in_progress_;
+  SeriesFiles series_files_;
 };
 
 }  // namespace multigrain::multisplit

@@ -1,9 +1,11 @@
 // A value given at listed times.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "common/entry.hpp"
+#include "multisplit/model/calendar.hpp"
 
 namespace multigrain::multisplit {
 
@@ -14,14 +16,20 @@ struct Series {
   std::vector<double> times;  ///< Never falling. A time that stands twice is a jump.
   std::vector<double> values;
   Interpolation interpolation = Interpolation::linear;
-  double period = 0;  ///< 0 if it does not repeat.
+  double period = 0;    ///< 0 if it does not repeat.
+  std::string warning;  ///< About its file; empty if there is none.
 
+  static constexpr const char* falling_time = "this time is before the one above it; sort the rows by time";
+  /// False, with nothing added, if the time falls.
+  [[nodiscard]] bool add(double time, double value);
   [[nodiscard]] double at(double time) const;
   /// The times in [begin, end] at which it jumps or bends. Throws InputError if there are more than `most`.
   [[nodiscard]] std::vector<double> corners(double begin, double end, std::size_t most) const;
 };
 
-/// From a table with `points`, or with the `file` and `column` of a CSV table.
-Series read_series(const app::Entry& entry);
+struct SeriesFiles;
+
+/// From a table with `points`, or with the `file` and `column` of a CSV table, whose dates become `units`.
+Series read_series(const app::Entry& entry, const TimeUnits& units = {}, SeriesFiles* files = nullptr);
 
 }  // namespace multigrain::multisplit

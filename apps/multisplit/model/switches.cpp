@@ -19,6 +19,14 @@ void check_switch_count(const std::vector<double>& times) {
     throw InputError(fmt::format("the forcing switches more than {} times; shorten the run", most_switches));
 }
 
+/// Both are sorted. A time that many loads share counts once.
+void merge_switches(std::vector<double>& times, const std::vector<double>& more) {
+  const auto middle = times.insert(times.end(), more.begin(), more.end());
+  std::inplace_merge(times.begin(), middle, times.end());
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  check_switch_count(times);
+}
+
 /// The times at which the two sides of a comparison come closest, wherever the rising `looks` show them
 /// approach and part again. A short pulse lies around such a time.
 std::vector<double> closest_approaches(const Case& problem, Expr comparison,
@@ -99,8 +107,7 @@ void add_changes(const Case& problem, Expr branch, std::vector<double>& times) {
     if (finer.size() <= changes.size()) break;
     changes = std::move(finer);
   }
-  times.insert(times.end(), changes.begin(), changes.end());
-  check_switch_count(times);
+  merge_switches(times, changes);
 }
 
 std::vector<double> candidate_times(const Case& problem, std::span<const Expr> uniforms) {
@@ -108,17 +115,18 @@ std::vector<double> candidate_times(const Case& problem, std::span<const Expr> u
   std::vector<double> times = problem.switches;
   for (const int id : graph.schedule(uniforms)) {
     const Node node = graph[id];
-    std::vector<double> listed;
-    if (node.op == Op::series)
-      listed = problem.series[node.subject].corners(problem.start, problem.end, most_switches);
-    if (node.op == Op::field_weight) listed = problem.fields[node.subject].times();
-    times.insert(times.end(), listed.begin(), listed.end());
-    check_switch_count(times);
+    if (node.op == Op::series) {
+      std::vector<double> corners =
+          problem.series[node.subject].corners(problem.start, problem.end, most_switches);
+      std::sort(corners.begin(),
+                corners.end());  // rounding can swap one period's last and the next one's first
+      merge_switches(times, corners);
+    }
+    if (node.op == Op::field_weight) merge_switches(times, problem.fields[node.subject].times());
     if (node.op == Op::less || node.op == Op::floor) add_changes(problem, {&graph, id}, times);
     if (node.op == Op::minimum || node.op == Op::maximum)
       add_changes(problem, call(Op::less, {&graph, node.operands[0]}, {&graph, node.operands[1]}), times);
   }
-  std::sort(times.begin(), times.end());
   return times;
 }
 
@@ -152,7 +160,7 @@ std::vector<Switch> find_switches(const Case& problem, std::span<const Expr> roo
       return change;
     };
     const auto near = change_across(margin), far = change_across(100 * margin);
-    bool jumps = std::count(problem.switches.begin(), problem.switches.end(), time) > 0;
+    bool jumps = std::binary_search(problem.switches.begin(), problem.switches.end(), time);
     for (std::size_t u = 0; u < near.size(); ++u) jumps = jumps || near[u] > 0.5 * far[u];
     switches.push_back({previous = time, jumps});
   }
