@@ -10,7 +10,7 @@ if(lacking)
   set(python /usr/bin/python3)
 endif()
 
-foreach(part launch run report predict formats)
+foreach(part launch run report predict formats study_file)
   add_test(NAME study.${part} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   set_tests_properties(study.${part} PROPERTIES LABELS cpu TIMEOUT 300
     ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/study"

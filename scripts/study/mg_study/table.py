@@ -1,7 +1,6 @@
 """TOML tables whose values know where they stand, so that every refusal names the file and the key."""
 
 import difflib
-import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import InputError
-from .files import read_text
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from .toml_file import parse_toml
 
 
 def suggest(word: str, choices: Sequence[str]) -> str:
@@ -87,7 +81,9 @@ class Entry:
     def number(self) -> float:
         if isinstance(self.value, bool) or not isinstance(self.value, int | float):
             self.refuse("expected a number, without quotes")
-        return float(self.value) if 0 <= self.value < math.inf else self.refuse("expected 0 or more")
+        if not 0 <= self.value <= sys.float_info.max:
+            self.refuse("expected a finite number, 0 or more")
+        return float(self.value)
 
     def count(self, least: int = 1, most: int = 10**6) -> int:
         number = self.number()
@@ -102,7 +98,4 @@ class Entry:
 
 
 def read_toml(path: Path) -> Entry:
-    try:
-        return Entry(tomllib.loads(read_text(path)), path)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from None
+    return Entry(parse_toml(path), path)
