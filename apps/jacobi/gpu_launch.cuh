@@ -9,15 +9,20 @@
 
 namespace multigrain::jacobi {
 
+/// A tile redoes 2 * sweeps rows, which calls for tall ones. But tall ones end unevenly, and one fixed node
+/// makes a whole tile slow. So tiles are short, and where several above each other have only free nodes,
+/// the warp of the lowest takes them all: four at a time, then two, and in the last wave one.
 struct Tiling {
   Rect area;
   int strips = 0;
   int tile_rows = 1;
   int tiles = 0;
+  int in_fours = 0;  ///< The tiles of a strip below this one may be joined in fours,
+  int in_twos = 0;   ///< and those below this one in twos.
 };
 
 struct Tilings {
-  Tiling of[4 * 3];  ///< Up to four areas, each in up to three bands.
+  Tiling of[4];
 };
 
 /// With one warp in a block, the compiler knows that all that concerns the tile is uniform.
@@ -30,11 +35,25 @@ __global__ void __launch_bounds__(warp_lanes)
   const int number = blockIdx.x;
   if (number >= tiling.tiles) return;
   const Index x = Strip::start_for(tiling.area.x0) + Index{number % tiling.strips} * Strip::useful;
-  const Index y = tiling.area.y0 + Index{number / tiling.strips} * tiling.tile_rows;
-  const Rect tile =
-      tiling.area.within({x + Strip::margin, y, x + Strip::margin + Strip::useful, y + tiling.tile_rows});
+  const auto tiles_from = [&](int first, int count) {
+    const Index y = tiling.area.y0 + Index{first} * tiling.tile_rows;
+    return tiling.area.within(
+        {x + Strip::margin, y, x + Strip::margin + Strip::useful, y + count * tiling.tile_rows});
+  };
+  const auto kinds_under = [&](const Rect& tile) {
+    return task.sheet.kinds_in(tile.grown(Strip::sweeps), threadIdx.x, warp_lanes);
+  };
+  const int own = number / tiling.strips;
+  const int joinable = own < tiling.in_fours ? 4 : own < tiling.in_twos ? 2 : 1;
+  Rect tile = tiles_from(own / joinable * joinable, joinable);
+  int kinds = kinds_under(tile);
+  if (joinable > 1 && __any_sync(whole_warp, kinds & Sheet::has_fixed)) {
+    tile = tiles_from(own, 1);
+    kinds = kinds_under(tile);
+  } else if (own % joinable != 0) {
+    return;
+  }
 
-  const int kinds = task.sheet.kinds_in(tile.grown(Strip::sweeps), threadIdx.x, warp_lanes);
   if (!__any_sync(whole_warp, kinds & Sheet::has_free)) return;  // every copy holds the fixed values already
   if (__any_sync(whole_warp, kinds & Sheet::has_fixed) || (tile.x0 | tile.x1) % Strip::chunk != 0)
     Strip::template stream<true>(task, tile, x, ring);
@@ -42,32 +61,26 @@ __global__ void __launch_bounds__(warp_lanes)
     Strip::template stream<false>(task, tile, x, ring);
 }
 
-/// A tile redoes 2 * sweeps rows, which calls for tall ones where there are many sweeps. With few, short ones
-/// keep the GPU on neighbouring memory. The last two waves of a large area are shorter, so that all warps end
-/// together. `wave` is the number of tiles that run at once.
+/// `wave` is the number of tiles that run at once.
 template <class Strip>
-void add_tilings(Rect area, Index wave, Tilings& tilings, dim3& blocks) {
+Tiling tiling_of(const Rect& area, Index wave) {
+  // With few sweeps, memory is the limit, and short tiles keep the warps on neighbouring parts of it.
+  constexpr bool deep = Strip::sweeps > 4;
+  constexpr Index tallest = deep ? 128 : std::max(8, 4 * Strip::sweeps * Strip::sweeps);
   const Index strips = divide_up(area.x1 - Strip::start_for(area.x0) - Strip::margin, Strip::useful);
-  const auto add_band = [&](Index rows, Index tile_rows) {
-    const Index tiles = strips * divide_up(rows, tile_rows);
-    tilings.of[blocks.y++] = {{area.x0, area.y0, area.x1, area.y0 + rows},
-                              static_cast<int>(strips),
-                              static_cast<int>(tile_rows),
-                              static_cast<int>(tiles)};
-    blocks.x = std::max<Index>(blocks.x, tiles);
-    area.y0 += rows;
+  const Index rows = std::clamp<Index>(divide_up(area.height() * strips, 2 * wave), 8, tallest);
+  const Index in_strip = divide_up(area.height(), rows);
+  const auto before_last = [&](Index waves, Index group) {
+    return deep ? static_cast<int>(std::max<Index>(in_strip - divide_up(waves * wave, strips), 0) / group *
+                                   group)
+                : 0;
   };
-  constexpr Index tallest = std::clamp(4 * Strip::sweeps * Strip::sweeps, 8, 512);
-  const Index tall = std::clamp<Index>(divide_up(area.height() * strips, 2 * wave), 8, tallest);
-  const Index deep = divide_up(wave, strips);  // the tiles of a wave in each strip
-  const Index tapered = deep * (tall / 2 + tall / 4);
-  if (Strip::sweeps > 4 && tall >= 16 * Strip::sweeps && area.height() >= tapered + tall) {
-    add_band((area.height() - tapered) / tall * tall, tall);
-    add_band(area.height() - deep * (tall / 4), tall / 2);
-    add_band(area.height(), tall / 4);
-  } else {
-    add_band(area.height(), tall);
-  }
+  return {area,
+          static_cast<int>(strips),
+          static_cast<int>(rows),
+          static_cast<int>(strips * in_strip),
+          before_last(4, 4),
+          before_last(2, 2)};
 }
 
 template <class Strip>
@@ -83,7 +96,10 @@ void launch_strips(const Pass& pass, std::span<const Rect> areas, Index wave, gp
   }
   Tilings tilings;
   dim3 blocks(0, 0);
-  for (const Rect& area : areas) add_tilings<Strip>(area, wave, tilings, blocks);
+  for (const Rect& area : areas) {
+    tilings.of[blocks.y] = tiling_of<Strip>(area, wave);
+    blocks.x = std::max<Index>(blocks.x, tilings.of[blocks.y++].tiles);
+  }
   if (blocks.x == 0) return;
   sweep_tiles<Strip><<<blocks, warp_lanes, 0, stream>>>(task, tilings);
   gpu::check_launch("sweep_tiles");
