@@ -15,7 +15,7 @@ Case some_slabs(Case problem, Index slabs) {
   const int axis = slab_axis(mesh);
   slabs = std::max(slabs, std::min<Index>(mesh.cells[axis], 2));
   const Index spare = mesh.cells[axis] - slabs;
-  const Index skipped = std::min(first_wet_slab(problem, axis).value_or(0), spare);
+  const Index skipped = std::min(first_wet_slab(problem, axis).value_or(0), std::max<Index>(spare, 0));
   const double spacing = mesh.spacing(axis);
   mesh.low[axis] += spacing * static_cast<double>(skipped);
   mesh.high[axis] -= spacing * static_cast<double>(spare - skipped);
@@ -50,9 +50,7 @@ class SlabTrial {
 
   /// Returns its passes, and adds to `waited_s`.
   double step(double& waited_s) {
-    if (!simulation_)
-      std::ignore = simulation_.emplace(case_, discrete_, domain_, device_, RunOptions{.exchange = exchange_})
-                        .prepare();
+    if (!simulation_) start();
     const Index before = simulation_->passes();
     waited_s -= simulation_->splitting().activity().wait_s;
     const bool goes_on = simulation_->trial_step();
@@ -63,6 +61,21 @@ class SlabTrial {
   }
 
  private:
+  /// The first steps are unlike the rest: they make the vectors, and each factors anew as the step grows.
+  void start() {
+    const auto afresh = [&] {
+      std::ignore = simulation_.emplace(case_, discrete_, domain_, device_, RunOptions{.exchange = exchange_})
+                        .prepare();
+    };
+    afresh();
+    for (; warm_up_steps_ > 0; --warm_up_steps_) {
+      if (simulation_->trial_step()) continue;
+      warm_up_steps_ = 0;
+      return afresh();
+    }
+  }
+
+  int warm_up_steps_ = 4;
   int axis_;
   Case case_;
   Discretisation discrete_;

@@ -28,6 +28,8 @@ double time_steps(const Step& step, int calls, double window_s) {
   return std::max(MPI_Wtime() - start_s, 1e-9) / std::max(steps, 1.0);
 }
 
+int borders_of(std::size_t rank, std::size_t ranks) { return rank == 0 || rank + 1 == ranks ? 1 : 2; }
+
 class Calibrator {
  public:
   Calibrator(MPI_Comm comm, const Workload& workload, const CalibrationOptions& options)
@@ -118,37 +120,59 @@ class Calibrator {
     return step_s;
   }
 
-  /// The trial is balanced, and shrunk until no rank has more than in its own trial.
-  void add_borders(std::vector<Cost>& costs, const std::vector<Index>& tried) const {
-    if (std::find(tried.begin(), tried.end(), 0) != tried.end()) return;
+  /// Shares that all take equally long: of the whole work, or less, so that no rank has more than its `most`.
+  [[nodiscard]] std::vector<Index> balanced_shares(const std::vector<Cost>& costs,
+                                                   const std::vector<Index>& most) const {
+    const auto overhead_s = [&](std::size_t rank) {
+      return costs[rank].fixed_s + costs[rank].border_s * borders_of(rank, costs.size());
+    };
     double step_s = INFINITY;
-    for (std::size_t rank = 0; rank < costs.size(); ++rank)
-      step_s = std::min(step_s, costs[rank].seconds(tried[rank], 0));
+    double units = static_cast<double>(workload_.units);
+    double units_per_s = 0;
+    for (std::size_t rank = 0; rank < costs.size(); ++rank) {
+      step_s = std::min(step_s, overhead_s(rank) + costs[rank].unit_s * static_cast<double>(most[rank]));
+      units += overhead_s(rank) / costs[rank].unit_s;
+      units_per_s += 1 / costs[rank].unit_s;
+    }
+    step_s = std::min(step_s, units / units_per_s);
     std::vector<Index> shares;
     for (std::size_t rank = 0; rank < costs.size(); ++rank)
-      shares.push_back(std::min(tried[rank], whole((step_s - costs[rank].fixed_s) / costs[rank].unit_s)));
-    const Split predicted = predict(costs, shares);
-    const auto [coupled_s, own_busy_s] = time_together(shares);
+      shares.push_back(std::min(most[rank], whole((step_s - overhead_s(rank)) / costs[rank].unit_s)));
+    return shares;
+  }
+
+  void add_borders(std::vector<Cost>& costs, const std::vector<Index>& tried) const {
+    if (std::find(tried.begin(), tried.end(), 0) != tried.end()) return;
+    const std::vector<Index> shares = balanced_shares(costs, tried);
     if (!workload_.waited_s) {
-      for (Cost& cost : costs)
-        cost.border_s = std::max(coupled_s - predicted.step_s, 0.0) / (costs.size() > 2 ? 2 : 1);
+      const double excess_s = time_together(shares, options_.window_s).first - predict(costs, shares).step_s;
+      for (Cost& cost : costs) cost.border_s = std::max(excess_s, 0.0) / (costs.size() > 2 ? 2 : 1);
       return;
     }
-    // Only the time that even the busiest rank waits is lost to all. A rank that is slower than foreseen
-    // pays for that itself, and so gets less work, not none.
+    // The costs hold best near the shares that were tried, and the first trial moves those.
+    charge_own_borders(costs, shares, options_.window_s);
+    charge_own_borders(costs, balanced_shares(costs, from_all(comm_, largest_)), 2 * options_.window_s);
+  }
+
+  /// Only the time that even the busiest rank waits is lost to all. A rank that is slower than foreseen
+  /// pays for that itself, and so gets less work, not none.
+  void charge_own_borders(std::vector<Cost>& costs, const std::vector<Index>& shares, double window_s) const {
+    const auto [coupled_s, own_busy_s] = time_together(shares, window_s);
     const std::vector<double> busy_s = from_all(comm_, own_busy_s);
     const double lost_s = std::max(coupled_s - *std::max_element(busy_s.begin(), busy_s.end()), 0.0);
     for (std::size_t rank = 0; rank < costs.size(); ++rank) {
-      const double scale = std::clamp(busy_s[rank] / predicted.rank_s[rank], 0.5, 1.0);
-      costs[rank].fixed_s *= scale;
-      costs[rank].unit_s *= scale;
-      const double borders = rank == 0 || rank + 1 == costs.size() ? 1 : 2;
-      costs[rank].border_s = (std::max(busy_s[rank] - predicted.rank_s[rank], 0.0) + lost_s) / borders;
+      Cost& cost = costs[rank];
+      const double alone_s = cost.seconds(shares[rank], 0);
+      const double scale = std::clamp(busy_s[rank] / alone_s, 0.5, 1.0);
+      cost.fixed_s *= scale;
+      cost.unit_s *= scale;
+      cost.border_s = (std::max(busy_s[rank] - alone_s, 0.0) + lost_s) / borders_of(rank, costs.size());
     }
   }
 
   /// Collective. The time of a coupled step, and the part of it in which this rank does not wait.
-  [[nodiscard]] std::pair<double, double> time_together(const std::vector<Index>& shares) const {
+  [[nodiscard]] std::pair<double, double> time_together(const std::vector<Index>& shares,
+                                                        double window_s) const {
     const auto waited_s = [&] { return workload_.waited_s ? workload_.waited_s() : 0; };
     const Step step = workload_.together(shares);
     step();
@@ -158,7 +182,7 @@ class Calibrator {
     double spent_s = 0;
     double busy_s = 0;
     double steps = 0;
-    for (int calls = 1; spent_s < options_.window_s; calls += 1 + calls / 4) {
+    for (int calls = 1; spent_s < window_s; calls += 1 + calls / 4) {
       busy_s -= MPI_Wtime() - waited_s();
       for (int call = 0; call < calls; ++call) steps += step();
       busy_s += MPI_Wtime() - waited_s();

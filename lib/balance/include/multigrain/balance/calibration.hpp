@@ -47,7 +47,7 @@ struct Workload {
 };
 
 struct CalibrationOptions {
-  double window_s = 0.25;  ///< How long each of the three trials is timed.
+  double window_s = 0.25;  ///< About how long each trial is timed.
   double longest_step_s = 0.1;
   /// Called on every rank, with a collective function that keeps all ranks at work for some seconds: a chance
   /// to measure power.
