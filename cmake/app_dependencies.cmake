@@ -7,3 +7,5 @@ find_package(tomlplusplus 3 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(PnetCDF REQUIRED IMPORTED_TARGET pnetcdf)
+# glibc has iconv, but conda-forge's and Spack's iconv.h renames its functions to those of this library.
+find_library(MULTIGRAIN_ICONV iconv)

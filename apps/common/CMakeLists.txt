@@ -9,3 +9,6 @@ target_link_libraries(mg_common
   PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG PkgConfig::PnetCDF)
 target_sources(mg_common PRIVATE examples.cpp)
 set_source_files_properties(examples.cpp PROPERTIES COMPILE_DEFINITIONS "${ways_to_examples}")
+if(MULTIGRAIN_ICONV)
+  target_link_libraries(mg_common PRIVATE ${MULTIGRAIN_ICONV})
+endif()

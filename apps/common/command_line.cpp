@@ -1,6 +1,7 @@
 #include "common/command_line.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>

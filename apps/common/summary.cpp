@@ -1,6 +1,7 @@
 #include "common/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <multigrain/core/host.hpp>
 
 #include <array>

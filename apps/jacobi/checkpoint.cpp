@@ -1,6 +1,7 @@
 #include "jacobi/checkpoint.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/block_reader.hpp"
 #include "common/checkpoint_file.hpp"

@@ -1,6 +1,7 @@
 #include "multisplit/simulation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/progress.hpp"
 #include "multisplit/files/exports.hpp"

@@ -1,6 +1,7 @@
 #include "pricer/checkpoint.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/block_reader.hpp"
 #include "common/checkpoint_file.hpp"

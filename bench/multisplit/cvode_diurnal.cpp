@@ -9,6 +9,7 @@
 #include <cvode/cvode.h>
 #include <cvode/cvode_bbdpre.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <mpi.h>
 #include <nvector/nvector_parallel.h>
 #include <sunlinsol/sunlinsol_spgmr.h>

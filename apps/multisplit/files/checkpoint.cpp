@@ -1,6 +1,7 @@
 #include "multisplit/files/checkpoint.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/fingerprint.hpp"
 #include "multisplit/files/field_output.hpp"
