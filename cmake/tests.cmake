@@ -64,6 +64,21 @@ function(multigrain_test name)
   endforeach()
 endfunction()
 
+# multigrain_python_test(NAME FILE [MODULE...]) runs pytest on FILE, with the programs on the PATH. It takes the
+# system's Python if the first on the PATH lacks a module, as a version manager's may.
+function(multigrain_python_test name file)
+  set(python python3)
+  execute_process(COMMAND ${python} -c "import importlib.util as u, sys; assert all(map(u.find_spec, sys.argv[1:]))"
+                          pytest ${ARGN} RESULT_VARIABLE lacking OUTPUT_QUIET ERROR_QUIET)
+  if(lacking)
+    set(python /usr/bin/python3)
+  endif()
+  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES LABELS cpu TIMEOUT 300
+    ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_BINARY_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/study"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
 # bin/gpu-tests.txt lists each program with GPU suites and its rank count, for scripts/gpu-test.
 function(multigrain_list_gpu_tests)
   get_property(tests GLOBAL PROPERTY multigrain_gpu_tests)
