@@ -58,7 +58,7 @@ def follow(page, folder: Path, prefix: Path) -> None:
         elif "output" in block.marks:
             assert set(block.text.splitlines()) <= set(printed.splitlines()), f"{block.place}\n{printed}"
         else:
-            printed = shell(block.text.replace("~/multigrain", str(prefix)), folder, block.place)
+            printed = shell(block.text.replace("~/opt/multigrain", str(prefix)), folder, block.place)
 
 
 def compile_snippets(language: str, folder: Path, prefix: Path) -> None:
