@@ -1,0 +1,5 @@
+add_executable(bench-ceilings main.cpp)
+target_link_libraries(bench-ceilings PRIVATE multigrain::core)
+multigrain_compile_options(bench-ceilings)
+multigrain_simd_sources(bench-ceilings loops.cpp)
+target_include_directories(bench-ceilings PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
