@@ -99,6 +99,11 @@ TEST(Words, MatchNamesInAnyLetterCaseUnlessThatIsAmbiguous) {
   EXPECT_EQ(find_name("сток", names), 3);
 }
 
+TEST(Words, SuggestAShortKeyWhoseLettersWereSwapped) {
+  EXPECT_EQ(suggest("vlo", {"spot", "vol"}), "did you mean 'vol'?");
+  EXPECT_EQ(suggest("abc", {"spot", "vol"}), "expected one of: spot, vol");
+}
+
 TEST(Words, ReadsCountsAsPeopleTypeThem) {
   EXPECT_EQ(parse_count("1e9", 0), 1'000'000'000);
   EXPECT_EQ(parse_size("1_024X3", 2, 1, 9999), (std::vector<Index>{1024, 3}));

@@ -84,6 +84,7 @@ TEST(LoadSeries, FindTheirColumnsByHeading) {
       {"Flow,Time\nm3/s,[s]\n3,0\n4,10", ""},
       {"time,BOD,flow\ns,mg/l,m3/s\n0,9,3\n10,9,4", "column = 'Flow'"},
       {"Loads,May,June\nhours,BOD,flow\n0,9,3\n10,9,4", "column = 'flow'"},
+      {"time,note,flow\n0,new,3\n10,,4", ""},
       {"time,CO,Co\n0,9,3\n10,9,4", "column = 'Co'"},
       {"time,101,102\n0,9,3\n10,9,4", "column = '102'"},
       {"time,\"Abfluß\nMühle\"\n0,3\n10,4", "column = 'ABFLUß MÜHLE'"},
@@ -105,6 +106,7 @@ TEST(LoadSeries, AreRefusedWhereTheirFormIsAmbiguous) {
   const std::array<const char*, 3> cases[] = {
       {"time,flow\n0,1\n10,2,5", "", "s.csv:3: expected 2 cells, not 3"},
       {"time,flow\n0,1,5\n10,2,5", "column = 'flow'", "part the columns by semicolons"},
+      {"time,BOD,flow\n0,1,2", "", "choose one with 'column'"},
       {"time,flow,flow\n0,1,2", "column = 'flow'", "several columns"},
       {"time;flow\n0;1\n7.200;2", "", "may mark decimals or thousands"},
       {"time,flow\n01/02/2024,1", "", "a date with the year first"}};

@@ -84,22 +84,42 @@ void check_no_split_number(const app::CsvTable& table, const app::CsvRow& row, s
                                   columns, row.cells.size()));
 }
 
-Series series_in(const app::CsvTable& table, const app::Entry& entry, const TimeUnits& units) {
+/// The one beside the times that holds more than words.
+std::size_t only_column_of_values(const app::Entry& entry, const app::CsvTable& table, std::size_t times) {
+  const std::size_t beside = times == 0 ? 1 : 0;
+  if (table.rows[0].cells.size() <= 2) return beside;
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < table.rows[0].cells.size(); ++column) {
+    const auto holds_value = [&](const app::CsvRow& row) {
+      return column < row.cells.size() && row.cells[column].find_first_of("0123456789") < 3;
+    };
+    if (column != times && std::any_of(table.rows.begin(), table.rows.end(), holds_value))
+      columns.push_back(column);
+  }
+  if (columns.size() > 1)
+    entry.refuse(table.file + " has several columns of values; choose one with 'column'");
+  return columns.empty() ? beside : columns[0];
+}
+
+std::size_t column_of_values(const app::Entry& entry, const app::CsvTable& table, std::size_t times) {
   const auto chosen = entry.find("column");
-  const std::size_t times = time_column(table.header);
-  std::size_t column = times == 0 ? 1 : 0;
-  if (chosen) column = chosen->is_text() ? headed_column(*chosen, table) : chosen->count(1) - 1;
-  if (chosen && column == times) chosen->refuse("that column holds the times; choose another");
   // Above columns that are chosen by number, the last row of words may be a title.
   const bool headed =
       table.header.size() > 1 && (!chosen || chosen->is_text() || heads_times(table.header[times]));
+  const std::size_t number = chosen && !chosen->is_text() ? chosen->count(1) : 0;
   if (headed || (!chosen && table.rows[0].cells.size() <= 2)) {
-    const std::size_t columns = headed ? std::max(table.header.size(), column + 1) : 2;
+    const std::size_t columns = headed ? std::max(table.header.size(), number) : 2;
     for (const app::CsvRow& row : table.rows) check_no_split_number(table, row, columns);
   }
-  if (!chosen && table.rows[0].cells.size() > 2)
-    entry.refuse(table.file + " has several columns of values; choose one with 'column'");
+  if (!chosen) return only_column_of_values(entry, table, times);
+  const std::size_t column = chosen->is_text() ? headed_column(*chosen, table) : number - 1;
+  if (column == times) chosen->refuse("that column holds the times; choose another");
+  return column;
+}
 
+Series series_in(const app::CsvTable& table, const app::Entry& entry, const TimeUnits& units) {
+  const std::size_t times = time_column(table.header);
+  const std::size_t column = column_of_values(entry, table, times);
   Series series{.warning = table.check_thousands(times)};
   if (std::string doubt = table.check_thousands(column); series.warning.empty())
     series.warning = std::move(doubt);
