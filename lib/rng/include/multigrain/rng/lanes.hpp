@@ -88,6 +88,8 @@ inline constexpr bool is_scalar = std::is_same_v<T, Scalar<T>>;
 template <class T>
 inline constexpr bool is_single = std::is_same_v<float, Scalar<T>>;
 template <class T>
+inline constexpr bool is_double = std::is_same_v<double, Scalar<T>>;
+template <class T>
 inline constexpr int width = sizeof(With<T, char>);
 
 template <class To, class From>
@@ -142,6 +144,13 @@ MULTIGRAIN_INLINE T min(const T& a, const T& b) {
 #ifdef __CUDA_ARCH__
   return ::min(a, b);
 #else
+#if defined(MULTIGRAIN_COMPILED_ISA) && defined(__AVX2__)
+  // GCC makes a comparison and a blend of the last line, although these give the same.
+  if constexpr (sizeof(T) == 64 && is_single<T>) return _mm512_maskz_min_ps(0xffff, a, b);
+  if constexpr (sizeof(T) == 64 && is_double<T>) return _mm512_maskz_min_pd(0xff, a, b);
+  if constexpr (sizeof(T) == 32 && is_single<T>) return _mm256_min_ps(a, b);
+  if constexpr (sizeof(T) == 32 && is_double<T>) return _mm256_min_pd(a, b);
+#endif
   return a < b ? a : b;
 #endif
 }
@@ -151,6 +160,12 @@ MULTIGRAIN_INLINE T max(const T& a, const T& b) {
 #ifdef __CUDA_ARCH__
   return ::max(a, b);
 #else
+#if defined(MULTIGRAIN_COMPILED_ISA) && defined(__AVX2__)
+  if constexpr (sizeof(T) == 64 && is_single<T>) return _mm512_maskz_max_ps(0xffff, a, b);
+  if constexpr (sizeof(T) == 64 && is_double<T>) return _mm512_maskz_max_pd(0xff, a, b);
+  if constexpr (sizeof(T) == 32 && is_single<T>) return _mm256_max_ps(a, b);
+  if constexpr (sizeof(T) == 32 && is_double<T>) return _mm256_max_pd(a, b);
+#endif
   return a > b ? a : b;
 #endif
 }
