@@ -8,13 +8,9 @@
 #include <filesystem>
 #include <numeric>
 
+#include "common/netcdf_layout.hpp"
+
 namespace multigrain::app {
-namespace {
-
-constexpr const char* cut_or_damaged =
-    "the file is cut short or damaged; use another copy, or an earlier one";
-
-}  // namespace
 
 BlockReader::Handle::~Handle() {
   if (id >= 0) ncmpi_close(id);
@@ -29,42 +25,20 @@ BlockReader::BlockReader(std::string path) : path_(std::move(path)) {
   // MPI-IO takes what precedes a colon for a file system.
   const std::string name =
       path_.find(':') == std::string::npos ? path_ : "/proc/self/fd/" + std::to_string(fileno(stream_.get()));
-
-  std::string signature(4, '\0');
-  signature.resize(std::fread(signature.data(), 1, signature.size(), stream_.get()));
-  if (!std::string_view("CDF\5").starts_with(signature))
+  const NetcdfLayout layout = netcdf_layout(path_);
+  if (layout == NetcdfLayout::other_format)
     refuse("not a file that Multigrain wrote: expected NetCDF in the format CDF-5");
   int id = -1;
-  if (signature.size() < 4 ||
+  if (layout == NetcdfLayout::broken ||
       ncmpi_open(MPI_COMM_SELF, name.c_str(), NC_NOWRITE, MPI_INFO_NULL, &id) != NC_NOERR)
-    refuse(cut_or_damaged);
+    refuse(broken_netcdf);
   file_.id = id;
-  check_length();
 }
 
 void BlockReader::refuse(const std::string& reason) const { throw InputError(path_ + ": " + reason); }
 
 void BlockReader::check(int status) const {
   if (status != NC_NOERR) refuse(std::string("cannot read it: ") + ncmpi_strerror(status));
-}
-
-/// The library reads beyond the end of a file without complaint.
-void BlockReader::check_length() const {
-  const auto length = static_cast<double>(std::filesystem::file_size(path_));
-  MPI_Offset header = 0;
-  int variables = 0;
-  check(ncmpi_inq_header_size(file_.id, &header));
-  check(ncmpi_inq_nvars(file_.id, &variables));
-  if (static_cast<double>(header) > length) refuse(cut_or_damaged);
-  for (int variable = 0; variable < variables; ++variable) {
-    MPI_Offset offset = 0;
-    nc_type type = NC_NAT;
-    check(ncmpi_inq_varoffset(file_.id, variable, &offset));
-    check(ncmpi_inq_vartype(file_.id, variable, &type));
-    double bytes = type == NC_DOUBLE || type == NC_INT64 ? 8 : type == NC_BYTE ? 1 : 4;
-    for (const Index side : shape_of(variable)) bytes *= static_cast<double>(side);
-    if (bytes < 0 || static_cast<double>(offset) + bytes > length) refuse(cut_or_damaged);
-  }
 }
 
 bool BlockReader::has(const std::string& variable) const {
@@ -75,7 +49,7 @@ bool BlockReader::has(const std::string& variable) const {
 int BlockReader::id_of(const std::string& variable) const {
   int id = NC_GLOBAL;
   if (!variable.empty() && ncmpi_inq_varid(file_.id, variable.c_str(), &id) != NC_NOERR)
-    refuse(cut_or_damaged);
+    refuse(broken_netcdf);
   return id;
 }
 
@@ -112,7 +86,7 @@ std::vector<double> BlockReader::numbers(const std::string& variable, const std:
 
 std::vector<double> BlockReader::read(const std::string& variable, const std::vector<Index>& start,
                                       const std::vector<Index>& count) const {
-  if (shape_of(id_of(variable)).size() != count.size()) refuse(cut_or_damaged);
+  if (shape_of(id_of(variable)).size() != count.size()) refuse(broken_netcdf);
   const std::vector<MPI_Offset> first(start.begin(), start.end()), sizes(count.begin(), count.end());
   std::vector<double> values(std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies{}));
   if (!values.empty())

@@ -36,7 +36,6 @@ class BlockReader {
   };
 
   void check(int status) const;
-  void check_length() const;
   [[nodiscard]] int id_of(const std::string& variable) const;
   [[nodiscard]] std::vector<Index> shape_of(int variable) const;
 

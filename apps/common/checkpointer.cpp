@@ -47,8 +47,7 @@ bool Checkpointer::goes_on(double position, const Save& save) {
     save(options_.path);
     since_saved_ = {};
   }
-  // It grows by steps, because work that was only queued on a GPU seems to take no time.
-  pace_ = std::min(std::min(heed_within_s, every_s) / std::max(gap_s, 1e-9), 2.0);
+  pace_ = std::min(heed_within_s, every_s) / std::max(gap_s, 1e-9);
   since_asked_ = {};
   return true;
 }

@@ -91,7 +91,7 @@ bool OutputFile::reserve(Index bytes) {
     if (more > free)
       throw Error(fmt::format("{}: cannot write it: {} ({} is free{})", path_, std::strerror(ENOSPC),
                               host::format_bytes(free),
-                              bytes == 1 ? "" : ", and it needs " + host::format_bytes(more)));
+                              bytes == 1 ? "" : ", and it needs at least " + host::format_bytes(more)));
   }
   int cause = EINTR;
   while (cause == EINTR)

@@ -8,6 +8,8 @@
 #include <array>
 #include <numeric>
 
+#include "common/netcdf_layout.hpp"
+
 namespace multigrain::app {
 namespace {
 
@@ -129,6 +131,8 @@ void ParallelNetcdf::close() {
     } catch (const InputError& error) {
       throw Error(error.what());
     }
+    if (netcdf_layout(file_->temporary()) != NetcdfLayout::whole)
+      throw Error(path_ + ": cannot write it: a part did not reach the disk, which may be full");
     file_->commit();
   });
 }

@@ -33,6 +33,10 @@ void put(const std::string& text, std::FILE* stream) {
 
 std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
+bool share_a_device(const Seat& one, const Seat& other) {
+  return one.node == other.node && one.gpu_uuid == other.gpu_uuid;
+}
+
 /// A rank without work leaves its core to the others, unless the wait is short.
 void complete(MPI_Request& request, bool idle) {
   const meter::Stopwatch watch;
@@ -68,6 +72,12 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
 
 std::vector<double> Run::weights() const {
   return flags_.split.empty() ? std::vector<double>(placement().seats.size(), 1) : flags_.split;
+}
+
+int Run::ranks_on_device() const {
+  return static_cast<int>(
+      std::count_if(placement().seats.begin(), placement().seats.end(),
+                    [&](const Seat& seat) { return share_a_device(seat, placement().mine()); }));
 }
 
 void Run::take_largest(std::span<double> values, bool idle) const {
@@ -131,7 +141,7 @@ void Run::check_memory(const MemoryNeed& need) const {
     MemoryNeed theirs;
     wire::unpack(needs[seat.rank], theirs);
     if (seat.node == mine.node) shared.host_bytes += theirs.host_bytes;
-    if (seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid) shared.gpu_bytes += theirs.gpu_bytes;
+    if (share_a_device(seat, mine)) shared.gpu_bytes += theirs.gpu_bytes;
   }
   const auto check = [&](const char* kind, double needed, double free, const char* other_cure) {
     if (needed > free)

@@ -40,6 +40,9 @@ class Run {
   /// What is free for this run on this rank's node and GPU, within --gpu-memory.
   [[nodiscard]] MemoryNeed free_memory() const;
 
+  /// The ranks that use this rank's GPU; for a CPU rank, the CPU ranks of its node.
+  [[nodiscard]] int ranks_on_device() const;
+
   /// Replaces each value by its largest over the ranks. A rank that is `idle` sleeps while it waits.
   void take_largest(std::span<double> values, bool idle) const;
 

@@ -79,9 +79,17 @@ Course course_from(const Position& start, const Relaxation& field, app::Checkpoi
         if (++passed < stride && sweeps < stop_at) return true;
         const bool goes_on =
             checkpointer.goes_on(sweeps, [&](const std::string& path) { write_checkpoint(path, field, at); });
-        stride = std::exchange(passed, 0) * checkpointer.pace();
+        // It grows by steps, because sweeps that were only queued on a GPU seem to take no time.
+        stride = std::exchange(passed, 0) * std::min(checkpointer.pace(), 2.0);
         return goes_on;
       }};
+}
+
+Outcome solve(const app::Run& run, Relaxation& field, const Options& options, const std::optional<Goal>& goal,
+              const Course& course) {
+  app::Progress progress = run.progress();
+  return goal ? converge(field, *goal, progress, course)
+              : iterate(field, *options.iterations, progress, course);
 }
 
 Readings read_field(const Relaxation& field) {
@@ -128,6 +136,15 @@ Json report(const app::Run& run, const Plate& plate, const Outcome& outcome, app
   return results;
 }
 
+void warn_of_stall(app::Run& run, const Outcome& outcome, const Goal& goal) {
+  const app::Precision precision = run.flags().precision;
+  run.warn(
+      fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
+                  "tolerance {:g}; raise --tolerance{}",
+                  name(precision), outcome.error_bound, goal.tolerance,
+                  precision == app::Precision::single ? ", or use --precision double" : ""));
+}
+
 Json config_of(const Relaxation& field, const Options& options, const std::optional<Goal>& goal) {
   const halo::Grid& grid = field.grid();
   return {{"size", {grid.cells(0), grid.cells(1)}},
@@ -168,20 +185,15 @@ app::Status run_job(app::Run& run, const Options& options) {
   std::optional<Goal> goal;
   if (!options.iterations) goal = options.tolerance ? Goal{*options.tolerance} : default_goal(field);
 
-  const auto own_nodes = static_cast<double>(field.block().shape().owned.nodes());
   double asking_s = 0;
+  const auto own_nodes = static_cast<double>(field.block().shape().owned.nodes());
   field.drain();
   run.start();
   app::Checkpointer checkpointer(run.flags().checkpoints, [&](std::span<double> values) {
     const meter::PhaseTimer timer(asking_s);
     run.take_largest(values, own_nodes == 0);
   });
-  Outcome outcome = [&] {
-    app::Progress progress = run.progress();
-    const Course course = course_from(start, field, checkpointer);
-    return goal ? converge(field, *goal, progress, course)
-                : iterate(field, *options.iterations, progress, course);
-  }();
+  Outcome outcome = solve(run, field, options, goal, course_from(start, field, checkpointer));
   meter::Activity activity = field.drain();
   activity.wait_s += asking_s;
   run.stop(activity, own_nodes);
@@ -197,12 +209,7 @@ app::Status run_job(app::Run& run, const Options& options) {
   run.print(checkpointer.advice(fmt::format("sweep {}", outcome.iterations)));
   if (!cut_short && !checkpoint.empty()) write_checkpoint(checkpoint, field, outcome.position);
   if (!cut_short) write_files(field, options, outcome);
-  if (stalled)
-    run.warn(
-        fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
-                    "tolerance {:g}; raise --tolerance{}",
-                    name(run.flags().precision), outcome.error_bound, goal->tolerance,
-                    single ? ", or use --precision double" : ""));
+  if (stalled) warn_of_stall(run, outcome, *goal);
   const auto sweeps = static_cast<double>(outcome.iterations - start.sweeps);
   balancer.report(sweeps);
   run.finish(config_of(field, options, goal), {static_cast<double>(free_nodes) * sweeps, "cell updates"},

@@ -127,10 +127,14 @@ app::Status Command::run(app::Run& run) const {
            works ? static_cast<double>(domain->owned_cells()) : 0);
 
   Report report;
-  if (works) report = make_report(*problem, *domain, simulation->splitting(), simulation->finish(), bytes);
+  if (works) report = make_report(*problem, *domain, simulation->splitting(), simulation->summarise(), bytes);
   share_from(parts.ranks[0], run.comm(), report.text, report.config_json, report.results_json, report.failure,
              report.unknown_steps, report.ending);
   pass_on_warnings();
+  run.print(report.text);  // before the files, so that a full disk cannot lose the results
+  std::string notes = works ? simulation->write_files() : "";
+  share_from(parts.ranks[0], run.comm(), notes);
+  run.print(notes);
   balancer.report(global_max(run.comm(), works ? static_cast<double>(simulation->passes()) : 0));
   publish(run, report);
   return app::status_of(report.ending);

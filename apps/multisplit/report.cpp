@@ -134,7 +134,6 @@ Report make_report(const Case& problem, const Subdomain& domain, const Splitting
 }
 
 void publish(app::Run& run, const Report& report) {
-  run.print(report.text);
   run.finish(Json::parse(report.config_json), {report.unknown_steps, "unknown-steps"},
              Json::parse(report.results_json));
   if (run.is_root() && !report.failure.empty()) fmt::print(stderr, "mg-multisplit: {}\n", report.failure);

@@ -19,7 +19,7 @@ struct Report {
 Report make_report(const Case& problem, const Subdomain& domain, const Splitting& splitting,
                    const Results& results, double bytes);
 
-/// Prints the report and writes the run record. Collective over all ranks.
+/// Writes the run record, and tells of a breakdown. Collective over all ranks.
 void publish(app::Run& run, const Report& report);
 
 }  // namespace multigrain::multisplit

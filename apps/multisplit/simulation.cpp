@@ -172,21 +172,9 @@ std::vector<double> Simulation::state() const {
   return workspace_.domain.download(*backend_, integrator_.past(0));
 }
 
-Results Simulation::finish() {
+Results Simulation::summarise() {
   const MPI_Comm comm = workspace_.domain.comm();
-  if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
-    output_->write(integrator_.time(), state());
-  // The last periodic checkpoint is of more use than the state on the brink of a breakdown.
-  save(results_.breakdown ? "" : checkpointer_.last_file(integrator_.time()));
-  results_.notes += checkpointer_.advice(fmt::format("t = {:.8g}", integrator_.time()));
   results_.probes = probes_.series();
-  agree(comm, [&] {
-    if (rank_of(comm) == 0 && !options_.probes.empty())
-      write_probe_table(options_.probes, case_, results_.probes);
-  });
-  if (!options_.picture.empty())
-    results_.notes += write_slice(options_.picture, workspace_, integrator_.past(0));
-
   Progress& progress = results_.progress = integrator_.progress();
   global_sum(comm, progress.masses);
   const std::vector<double> in_water = integrator_.masses_in_water();
@@ -206,6 +194,27 @@ Results Simulation::finish() {
        {&results_.counts.residuals, &results_.counts.krylov_iterations, &results_.counts.factorisations})
     *count = static_cast<Index>(global_max(comm, static_cast<double>(*count)));
   return results_;
+}
+
+std::string Simulation::write_files() {
+  const MPI_Comm comm = workspace_.domain.comm();
+  if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
+    output_->write(integrator_.time(), state());
+  // The last periodic checkpoint is of more use than the state on the brink of a breakdown.
+  save(results_.breakdown ? "" : checkpointer_.last_file(integrator_.time()));
+  std::string notes = checkpointer_.advice(fmt::format("t = {:.8g}", integrator_.time()));
+  agree(comm, [&] {
+    if (rank_of(comm) == 0 && !options_.probes.empty())
+      write_probe_table(options_.probes, case_, results_.probes);
+  });
+  if (!options_.picture.empty()) notes += write_slice(options_.picture, workspace_, integrator_.past(0));
+  return notes;
+}
+
+Results Simulation::finish() {
+  Results results = summarise();
+  results.notes = write_files();
+  return results;
 }
 
 double Simulation::device_bytes(const Case& problem, const Discretisation& discrete,

@@ -52,7 +52,11 @@ class Simulation {
   /// False if the checkpoint to restart from is damaged.
   [[nodiscard]] bool prepare();
   void solve();
-  /// Closes and writes the files.
+  Results summarise();
+  /// Closes and writes the files. Returns notes on them.
+  std::string write_files();
+
+  /// The last two in one.
   Results finish();
 
   /// In place of solve(), to time it: takes one step and waits for it. False if no further step can follow.

@@ -25,7 +25,7 @@ multigrain_app_library(pricer
           plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
           engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp
           estimate/ledger.cpp estimate/pricing.cpp estimate/statistics.cpp
-          checkpoint.cpp command.cpp report.cpp trials.cpp
+          checkpoint.cpp command.cpp report.cpp trials.cpp warnings.cpp
   CUDA_SOURCES engine/gpu_engine.cu
   LINK mg_common multigrain::rng)
 multigrain_simd_sources(mg_pricer engine/cpu_kernels.cpp)
@@ -34,7 +34,8 @@ target_link_libraries(mg_pricer PRIVATE Eigen3::Eigen)
 # Single-precision division may be 2 roundings off, without the branch to an exact one.
 set_source_files_properties(engine/gpu_engine.cu PROPERTIES COMPILE_OPTIONS "--prec-div=false;--ftz=true")
 # These run once, and take much longer to optimise than to run.
-set_source_files_properties(checkpoint.cpp command.cpp report.cpp book/book.cpp book/read_market.cpp book/term_sheet.cpp
+set_source_files_properties(checkpoint.cpp command.cpp report.cpp warnings.cpp
+  book/book.cpp book/read_market.cpp book/term_sheet.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(book/correlation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 multigrain_driver(pricer)

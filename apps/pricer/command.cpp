@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "common/entry.hpp"
@@ -11,6 +10,7 @@
 #include "pricer/checkpoint.hpp"
 #include "pricer/report.hpp"
 #include "pricer/trials.hpp"
+#include "pricer/warnings.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -29,71 +29,12 @@ app::Json config_of(const PricingOptions& options, const std::string& book) {
   return config;
 }
 
-/// One warning for all the trades that `affected` picks. Returns whether there were any.
-template <class Affected>
-bool warn_about(app::Run& run, const Book& book, const BookResult& result, Affected affected,
-                const char* text) {
-  app::Words ids;
-  for (std::size_t t = 0; t < book.trades.size(); ++t)
-    if (affected(result.trades[t])) ids.push_back(book.trades[t].id);
-  if (ids.empty()) return false;
-  run.warn(fmt::format("trade '{}'{}: {}", app::printable(ids[0]),
-                       ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "", text));
-  return true;
-}
-
-/// When the second moment of a Heston price becomes infinite: the blow-up of its Riccati equation.
-double explosion_years(const Heston& model) {
-  const double pull = 2 * model.rho * model.vol_of_vol - model.kappa;
-  const double discriminant = pull * pull - 2 * model.vol_of_vol * model.vol_of_vol;
-  const double root = std::sqrt(std::abs(discriminant));
-  if (discriminant < 0) return 2 * std::atan2(root, pull) / root;
-  if (pull <= 0) return HUGE_VAL;
-  return root > 0 ? 2 * std::atanh(root / pull) / root : 2 / pull;
-}
-
-/// Whether it is a call whose spread may come from paths too rare to be drawn.
-bool has_heavy_tail(const Market& market, const Trade& trade) {
-  constexpr double most_variance = 4;
-  const auto heavy = [&](int i) {
-    const Asset& asset = market.assets[i];
-    return asset.variance(0, trade.maturity) > most_variance ||
-           (asset.heston && explosion_years(*asset.heston) <= trade.maturity);
-  };
-  const std::vector<int>& assets = trade.underlying.assets;
-  return trade.contract.proxy.sign > 0 && std::any_of(assets.begin(), assets.end(), heavy);
-}
-
-/// Gives the warnings on the results. Returns whether a trade missed the target error.
-bool judge(app::Run& run, const Book& book, const BookResult& result, const PricingOptions& options) {
-  warn_about(
-      run, book, result,
-      [](const TradeResult& trade) {
-        return trade.step_bias > 0 && trade.step_bias >= trade.price.std_error;
-      },
-      options.steps_per_year ? "the time steps' bias may exceed the standard error; raise --steps-per-year"
-                             : "the error given is that of the time steps; --steps-per-year sets finer ones");
-  warn_about(
-      run, book, result,
-      [&](const TradeResult& trade) {
-        return has_heavy_tail(book.market, book.trades[&trade - result.trades.data()]);
-      },
-      "the underlying has a heavy tail, so the price may be off by many standard errors");
-  return warn_about(
-      run, book, result, [](const TradeResult& trade) { return !trade.reached_target; },
-      "the target error is out of reach within --max-paths, the precision and the time steps");
-}
-
 /// The ranks on one GPU get equal parts of --gpu-memory.
 std::shared_ptr<Engine> engine_for(const app::Run& run) {
-  const Seat& mine = run.placement().mine();
-  double sharers = 0;
-  for (const Seat& seat : run.placement().seats)
-    sharers += seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid ? 1 : 0;
   std::shared_ptr<Engine> engine;
   agree(run.comm(), [&] {
     engine = make_engine(run.device());
-    engine->limit_gpu_memory(run.flags().gpu_memory_bytes / sharers);
+    engine->limit_gpu_memory(run.flags().gpu_memory_bytes / run.ranks_on_device());
   });
   return engine;
 }
@@ -205,7 +146,9 @@ app::Status Command::run(app::Run& run) const {
   if (const std::string path = checkpointer.last_file(ledger.paths()); !path.empty())
     save(path, ledger.account());
   run.print(checkpointer.advice(fmt::format("path {:.0f}", ledger.paths())));
-  const bool missed = result && judge(run, book, *result, options);
+  if (result) warn_of_doubts(run, book, *result, options);
+  const bool missed = result && !std::all_of(result->trades.begin(), result->trades.end(),
+                                             std::mem_fn(&TradeResult::reached_target));
   const app::Ending ending = missed ? app::Ending::broke_down : checkpointer.ending();
   agree(run.comm(), [&] {
     if (result && run.is_root() && !csv_.empty()) app::write_file(csv_, as_csv(book, *result));

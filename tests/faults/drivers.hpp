@@ -4,12 +4,13 @@
 #include <gmock/gmock.h>
 
 #include "common/words.hpp"
-#include "support/process.hpp"
+#include "support/record.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain::faults {
 
 using app::Words;
+using nlohmann::json;
 using testing::HasSubstr;
 
 inline Words operator+(Words words, const Words& more) {
@@ -70,11 +71,8 @@ inline void expect_failure(const test::Outcome& outcome, const Job& job, int sta
   EXPECT_THAT(outcome.err, HasSubstr(words));
 }
 
-/// The `results` of a run that succeeds, as the record spells them, so that equal texts are equal bits.
-inline std::string results_text(const Words& command, int ranks = 0) {
-  const test::Outcome outcome = test::run(test::on_ranks(ranks, command + Words{"--json", "-"}));
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  return outcome.out.substr(outcome.out.find("\"results\":"));
+inline json results_of(const Words& command, int ranks = 0) {
+  return test::record_of(test::on_ranks(ranks, command + Words{"--json", "-"}))["results"];
 }
 
 }  // namespace multigrain::faults

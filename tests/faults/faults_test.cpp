@@ -20,12 +20,6 @@ class Fault : public testing::TestWithParam<Job> {
                      60);
   }
 
-  void expect_whole_checkpoint() const {
-    EXPECT_THAT(results_text(job.endless_run(folder) +
-                             Words{"--restart", checkpoint, "--checkpoint", checkpoint, "--stop-at", "0"}),
-                HasSubstr(R"("ending":"stopped")"));
-  }
-
   const Job& job = GetParam();
   test::Scratch folder;
   std::string checkpoint = folder.path("c.nc");
@@ -37,7 +31,8 @@ TEST_P(Fault, AKilledRankEndsTheJobAndLeavesTheCheckpointAndTheRecord) {
   EXPECT_THAT(outcome.status, testing::Not(testing::AnyOf(0, 124)));
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("signal 9"));
   EXPECT_EQ(folder.read("record.json"), "earlier");
-  expect_whole_checkpoint();
+  const Words restart{"--restart", checkpoint, "--checkpoint", checkpoint, "--stop-at", "0"};
+  EXPECT_EQ(results_of(job.endless_run(folder) + restart)["ending"], "stopped");
 }
 
 TEST_P(Fault, ASignalToOneRankStopsAllWithACheckpoint) {
@@ -53,13 +48,14 @@ TEST_P(Fault, ADiskThatFillsAtTheLastByteLeavesTheEarlierCheckpoint) {
   ASSERT_EQ(test::run(command).status, 0);
   const std::string earlier = folder.read("c.nc");
   const Words limit{"prlimit", "--fsize=" + std::to_string(earlier.size() - 1)};
-  expect_failure(test::run(test::on_ranks(1, limit + command)), job, 1,
-                 checkpoint + ": cannot write it: File too large");
+  const test::Outcome outcome = test::run(test::on_ranks(1, limit + command));
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("go on with")));
+  expect_failure(outcome, job, 1, checkpoint + ": cannot write it: File too large");
   EXPECT_TRUE(folder.read("c.nc") == earlier);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
 
   const std::string cut = folder.write("cut.nc", earlier.substr(0, earlier.size() - 100));
-  expect_failure(test::run(job.brief_run() + Words{"--restart", cut}), job, 2, "damaged");
+  expect_failure(test::run(job.brief_run() + Words{"--restart", cut}), job, 2, "cut short");
 }
 
 TEST_P(Fault, AnUnwritableOutputIsReportedBeforeTheSolve) {
@@ -67,6 +63,14 @@ TEST_P(Fault, AnUnwritableOutputIsReportedBeforeTheSolve) {
   for (const std::string& flag : job.outputs + (job.driver == "pricer" ? shared : Words{}))
     expect_failure(test::run(job.endless_run(folder) + Words{flag, folder.path("absent/out")}, 30), job, 2,
                    "absent/out: cannot write it");
+}
+
+TEST_P(Fault, AnOutputThatFailsAfterTheSolveLeavesTheResultsAndTheEarlierFile) {
+  const Words command = Words{"prlimit", "--fsize=20"} + job.brief_run() + Words{job.outputs.back(), record};
+  const test::Outcome outcome = test::run(test::on_ranks(1, command));
+  expect_failure(outcome, job, 1, record + ": cannot write it");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("in the bar: 3|Book value|jetty at t = 2"));
+  EXPECT_EQ(folder.read("record.json"), "earlier");
 }
 
 INSTANTIATE_TEST_SUITE_P(, Fault, every_driver(), testing::PrintToStringParamName());

@@ -9,15 +9,14 @@ namespace {
 void expect_the_results_of_an_unbroken_run(const Job& job, const std::string& device) {
   const test::Scratch folder;
   const std::string checkpoint = folder.path("at 12:30.nc");
-  const bool transport = job.driver == "multisplit";
   const auto results = [&](const Words& flags) {
-    const std::string text = results_text(job.brief_run(device) + flags);
-    return transport ? text.substr(text.find("\"probes\"")) : text;
+    json all = results_of(job.brief_run(device) + flags);
+    for (const char* count : {"krylov_iterations", "jacobians"}) all.erase(count);
+    return all;
   };
-  EXPECT_THAT(
-      results_text(job.brief_run(device) + Words{"--checkpoint", checkpoint, "--stop-at", job.halfway},
-                   transport ? 0 : 2),
-      HasSubstr(R"("ending":"stopped")"));
+  const Words stop{"--checkpoint", checkpoint, "--stop-at", job.halfway};
+  EXPECT_EQ(results_of(job.brief_run(device) + stop, job.driver == "multisplit" ? 0 : 2)["ending"],
+            "stopped");
   EXPECT_EQ(results({"--restart", checkpoint}), results({}));
 }
 
@@ -36,11 +35,11 @@ TEST_P(GpuRestart, TakesACheckpointFromTheOtherDevice) {
   const Job& job = GetParam();
   const test::Scratch folder;
   for (const auto& [first, second] : {std::pair{"cpu", "gpu"}, {"gpu", "cpu"}}) {
-    results_text(job.brief_run(first) + Words{"--checkpoint", folder.path("c.nc"), "--stop-at", job.halfway});
-    const std::string results = results_text(job.brief_run(second) + Words{"--restart", folder.path("c.nc")});
-    EXPECT_THAT(results, HasSubstr(R"("ending":"finished")"));
+    results_of(job.brief_run(first) + Words{"--checkpoint", folder.path("c.nc"), "--stop-at", job.halfway});
+    const json results = results_of(job.brief_run(second) + Words{"--restart", folder.path("c.nc")});
+    EXPECT_EQ(results["ending"], "finished");
     if (job.driver == "jacobi") {
-      EXPECT_EQ(results, results_text(job.brief_run()));
+      EXPECT_EQ(results, results_of(job.brief_run()));
     }
   }
 }

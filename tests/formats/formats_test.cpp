@@ -20,14 +20,12 @@ std::string newer_copy(const test::Scratch& folder, const std::string& name) {
   return folder.write(name, bytes);
 }
 
-app::Entry results_in(const std::string& text) { return app::parse_json("{" + text, "record").at("results"); }
-
 TEST(Formats, APlateAndItsCheckpointGiveTheKeptField) {
   const test::Scratch folder;
-  const app::Entry results =
-      results_in(results_text(jacobi_job.brief_run() + Words{"--restart", sample("jacobi-checkpoint-1.nc"),
-                                                             "--output", folder.path("field.nc")}));
-  EXPECT_EQ(results.at("probes").list().at(0).at("potential").number(), 3);
+  const json results =
+      results_of(jacobi_job.brief_run() +
+                 Words{"--restart", sample("jacobi-checkpoint-1.nc"), "--output", folder.path("field.nc")});
+  EXPECT_EQ(results.at("probes").at(0).at("potential").get<double>(), 3);
   const multisplit::NetcdfReader kept(sample("jacobi-field-1.nc"));
   const multisplit::NetcdfReader fresh(folder.path("field.nc"));
   EXPECT_EQ(fresh.numbers("", "format"), kept.numbers("", "format"));
@@ -36,20 +34,20 @@ TEST(Formats, APlateAndItsCheckpointGiveTheKeptField) {
 }
 
 TEST(Formats, ABookAndItsCheckpointGiveBlackAndScholessFigures) {
-  const app::Entry results =
-      results_in(results_text(pricer_job.brief_run() + Words{"--restart", sample("pricer-checkpoint-1.nc")}));
-  const app::Entry call = results.at("trades").list().at(0);
-  EXPECT_NEAR(call.at("price").number(), 10.450583572, 4 * call.at("std_error").number() + 1e-8);
-  const app::Entry delta = call.at("greeks").at("delta").at("A");
-  EXPECT_NEAR(delta.at("value").number(), 0.636830651, 4 * delta.at("std_error").number());
+  const json results =
+      results_of(pricer_job.brief_run() + Words{"--restart", sample("pricer-checkpoint-1.nc")});
+  const json call = results.at("trades").at(0);
+  EXPECT_NEAR(call.at("price").get<double>(), 10.450583572, 4 * call.at("std_error").get<double>() + 1e-8);
+  const json delta = call.at("greeks").at("delta").at("A");
+  EXPECT_NEAR(delta.at("value").get<double>(), 0.636830651, 4 * delta.at("std_error").get<double>());
 }
 
 TEST(Formats, ACaseContinuesItsKeptOutputButNotANewerOne) {
   const test::Scratch folder;
   const std::string output = folder.write("out.nc", app::read_bytes(sample("multisplit-output-1.nc")));
   const Words restart = multisplit_job.brief_run() + Words{"--restart", folder.path("c.nc"), "--output"};
-  results_text(multisplit_job.brief_run() + Words{"--checkpoint", folder.path("c.nc"), "--stop-at", "1.2"});
-  results_text(restart + Words{output});
+  results_of(multisplit_job.brief_run() + Words{"--checkpoint", folder.path("c.nc"), "--stop-at", "1.2"});
+  results_of(restart + Words{output});
   EXPECT_THAT(multisplit::NetcdfReader(output).read("time"), testing::ElementsAre(0, 1, 2));
   EXPECT_THAT(multisplit::NetcdfReader(output).read("A"),
               testing::Pointwise(testing::DoubleNear(1e-2),

@@ -142,6 +142,9 @@ TEST(Checkpoint, ThatIsDamagedOrOfAnotherProblemIsRefused) {
   EXPECT_THAT(refusal(bytes, plate, {.accelerated = true}), HasSubstr("the method jacobi, not chebyshev"));
   for (const std::size_t length : {std::size_t{0}, std::size_t{100}, bytes.size() - 1})
     EXPECT_THAT(refusal(bytes.substr(0, length), plate), HasSubstr("cut short"));
+  std::string vast = bytes;
+  vast[bytes.find("multigrain_checkpoint") + 24 + 4 + 4] ^= 0x40;  // the length of that attribute
+  EXPECT_THAT(refusal(vast, plate), HasSubstr("damaged"));
   plate.electrodes[1].potential = 2;
   EXPECT_THAT(refusal(bytes, plate), HasSubstr("0.03] at 1.7, not circle"));
   bytes[bytes.size() - 500] ^= 1;

@@ -1,25 +1,21 @@
 // mg-multisplit as a user runs it.
 #include <gmock/gmock.h>
 
-#include "common/entry.hpp"
 #include "common/picture.hpp"
 #include "multisplit/files/netcdf_reader.hpp"
-#include "support/process.hpp"
+#include "support/record.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
+using nlohmann::json;
 using testing::HasSubstr;
 
-test::Outcome launch(int ranks, std::vector<std::string> arguments) {
+std::vector<std::string> transport_command(int ranks, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(),
                    {test::program("mg-multisplit"), "--device", "cpu", "--threads", "1", "--quiet"});
-  return test::run(test::on_ranks(ranks, arguments));
-}
-
-app::Entry results_of(const test::Outcome& outcome) {
-  return app::parse_json(outcome.out, "record").at("results");
+  return test::on_ranks(ranks, arguments);
 }
 
 std::string example_file(const std::string& name) {
@@ -36,12 +32,13 @@ TEST(MultisplitDriver, WritesEveryOutputEvenIfTheFirstRankHasNoWork) {
     probe = [{ name = "=jetty, north", at = [2, 2, 0] }]
     output = { every = 1 }
   )toml");
-  const auto outcome = launch(3, {file, "--split", "0,1,2", "--output", scratch.path("a.nc"), "--probes",
-                                  scratch.path("a.csv"), "--picture", scratch.path("a.png"), "--json", "-"});
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  const app::Entry results = results_of(outcome);
-  EXPECT_NEAR(results.at("probes").list().at(0).at("values").at("A").numbers(3)[2], 2 * std::exp(-2), 2e-4);
-  EXPECT_NEAR(results.at("budget").at("A").at("reacted").number(), 50 * (std::exp(-2) - 1), 5e-3);
+  const json results = test::record_of(transport_command(
+      3, {file, "--split", "0,1,2", "--output", scratch.path("a.nc"), "--probes", scratch.path("a.csv"),
+          "--picture", scratch.path("a.png"), "--json", "-"}))["results"];
+  const auto series = results["probes"][0]["values"]["A"].get<std::vector<double>>();
+  ASSERT_EQ(series.size(), 3);
+  EXPECT_NEAR(series[2], 2 * std::exp(-2), 2e-4);
+  EXPECT_NEAR(results["budget"]["A"]["reacted"].get<double>(), 50 * (std::exp(-2) - 1), 5e-3);
   EXPECT_THAT(scratch.read("a.csv"), testing::StartsWith("time,probe,A\n0,\"'=jetty, north\",2\n1,"));
 
   const NetcdfReader output(scratch.path("a.nc"));
@@ -63,13 +60,14 @@ TEST(MultisplitDriver, GivesTheSameAnswerOnACalibratedSplitOfAGridThatBeginsOnLa
     species = [{ name = "A", initial = "x" }]
     probe = [{ name = "end", at = [23, 1, 0] }]
   )toml");
-  const auto last_value = [](const test::Outcome& outcome) {
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return results_of(outcome).at("probes").list().at(0).at("values").at("A").numbers().back();
+  const auto last_value = [](const json& record) {
+    return record["results"]["probes"][0]["values"]["A"].back().get<double>();
   };
-  const auto calibrated = launch(3, {file, "--split", "calibrated", "--json", "-"});
-  EXPECT_NEAR(last_value(calibrated), last_value(launch(0, {file, "--json", "-"})), 24 * 1e-3);
-  EXPECT_THAT(calibrated.out, HasSubstr(R"("calibration":"measured")"));
+  const json calibrated =
+      test::record_of(transport_command(3, {file, "--split", "calibrated", "--json", "-"}));
+  EXPECT_NEAR(last_value(calibrated),
+              last_value(test::record_of(transport_command(0, {file, "--json", "-"}))), 24 * 1e-3);
+  EXPECT_EQ(calibrated["balance"]["calibration"], "measured");
 }
 
 TEST(MultisplitDriver, ABreakdownGivesStatusThreeAndKeepsTheOutput) {
@@ -79,7 +77,7 @@ TEST(MultisplitDriver, ABreakdownGivesStatusThreeAndKeepsTheOutput) {
                     "grid = { size = [4, 1, 1], x = [0, 4] }\ntime = { end = 2 }\noutput = { every = 0.4 }\n"
                     "species = [{ name = 'algae', initial = 'x > 3' }]\nreaction = [{ equation = '2 algae -> "
                     "3 algae', k = 1 }]");
-  const auto outcome = launch(2, {file, "--output", scratch.path("a.nc")});
+  const auto outcome = test::run(transport_command(2, {file, "--output", scratch.path("a.nc")}));
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, testing::ContainsRegex(
                                "stopped at t = (0.99|1).* algae at \\(x, y, z\\) = \\(3.5, 0.5, 0.5\\)"));
@@ -103,13 +101,11 @@ TEST(MultisplitDriver, SigtermLeavesACheckpointThatRestarts) {
   EXPECT_THAT(stopped.out, HasSubstr("--restart endless.checkpoint.nc"));
   const std::string checkpoint = scratch.path("endless.checkpoint.nc");
   const double time = NetcdfReader(checkpoint).numbers("", "elapsed").at(0);
-  const auto resumed =
-      launch(0, {file, "--restart", checkpoint, "--checkpoint", checkpoint, "--checkpoint-every", "1e-9",
-                 "--output", scratch.path("a.nc"), "--stop-at", std::to_string(time + 5), "--json", "-"});
-  ASSERT_EQ(resumed.status, 0) << resumed.err;
-  const app::Entry results = results_of(resumed);
-  EXPECT_GT(results.at("time").number(), time + 4.9);
-  EXPECT_NEAR(results.at("budget").at("A").at("final").number() / results.at("time").number(), 2, 1e-8);
+  const json results = test::record_of(transport_command(
+      0, {file, "--restart", checkpoint, "--checkpoint", checkpoint, "--checkpoint-every", "1e-9", "--output",
+          scratch.path("a.nc"), "--stop-at", std::to_string(time + 5), "--json", "-"}))["results"];
+  EXPECT_GT(results["time"], time + 4.9);
+  EXPECT_NEAR(results["budget"]["A"]["final"].get<double>() / results["time"].get<double>(), 2, 1e-8);
   EXPECT_EQ(NetcdfReader(scratch.path("a.nc")).read("time"), std::vector<double>{0});
 }
 
@@ -120,7 +116,7 @@ TEST(MultisplitDriver, BadInputGetsOneMessageAndStatusTwo) {
       {{example_file("puff"), "--size", "100000x100000x1000"}, "this run needs"},
       {{example_file("puff"), "--output", "/absent/folder/a.nc"}, "/absent/folder/a.nc"}};
   for (const auto& [arguments, message] : cases) {
-    const auto outcome = launch(2, arguments);
+    const auto outcome = test::run(transport_command(2, arguments));
     EXPECT_EQ(outcome.status, 2) << message;
     EXPECT_THAT(outcome.err, HasSubstr(message));
     EXPECT_EQ(test::occurrences(outcome.err, "mg-multisplit: "), 1);
@@ -130,10 +126,10 @@ TEST(MultisplitDriver, BadInputGetsOneMessageAndStatusTwo) {
 TEST(MultisplitDriver, OuterIterationsOnTheRiverAtMostDoubleFromTwoToSixteenSubdomains) {
   const test::Scratch scratch;
   const auto per_step = [&](int ranks) {
-    const app::Entry results =
-        results_of(launch(ranks, {example_file("river"), "--size", "48x16x3", "--stop-at", "1500",
-                                  "--checkpoint", scratch.path("c.nc"), "--json", "-"}));
-    return results.at("outer_iterations").number() / results.at("steps").number();
+    const json results = test::record_of(
+        transport_command(ranks, {example_file("river"), "--size", "48x16x3", "--stop-at", "1500",
+                                  "--checkpoint", scratch.path("c.nc"), "--json", "-"}))["results"];
+    return results["outer_iterations"].get<double>() / results["steps"].get<double>();
   };
   EXPECT_LE(per_step(16), 2 * per_step(2));
 }

@@ -1,22 +1,22 @@
 // mg-pricer as a user runs it.
 #include <gmock/gmock.h>
 
-#include "common/entry.hpp"
-#include "support/process.hpp"
+#include "common/words.hpp"
+#include "support/record.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain::pricer {
 namespace {
+using nlohmann::json;
 using testing::HasSubstr;
 
-test::Outcome run_pricer(const std::string& book, app::Words flags, int ranks = 0) {
+app::Words pricer_command(const std::string& book, app::Words flags, int ranks = 0) {
   flags.insert(flags.begin(), {test::program("mg-pricer"), book, "--device", "cpu"});
-  return test::run(test::on_ranks(ranks, flags));
+  return test::on_ranks(ranks, flags);
 }
 
-app::Entry record_from(const test::Outcome& outcome) {
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  return app::parse_json(outcome.out, "record");
+test::Outcome run_pricer(const std::string& book, const app::Words& flags, int ranks = 0) {
+  return test::run(pricer_command(book, flags, ranks));
 }
 
 const std::string asian_book = "examples/pricer/asian.json";
@@ -24,30 +24,29 @@ const std::string asian_book = "examples/pricer/asian.json";
 TEST(Program, WritesTheRecordWithTheSameBitsOnThreeRanks) {
   const app::Words flags{"--paths", "5000",   "--greeks", "--seed", "7", "--variance-reduction",
                          "none",    "--json", "-"};
-  const app::Entry record = record_from(run_pricer(test::source_file(asian_book), flags));
-  const app::Entry trade = record.at("results").at("trades").list().at(0);
-  EXPECT_EQ(trade.at("id").text(), "asian");
-  EXPECT_EQ(trade.at("paths").number(), 5000);
-  EXPECT_NEAR(trade.at("price").number(), 5.782, 4 * trade.at("std_error").number());
-  EXPECT_GT(trade.at("greeks").at("vega").at("A").at("value").number(), 0);
-  EXPECT_GT(trade.at("greeks").at("theta").at("std_error").number(), 0);
-  EXPECT_EQ(record.at("work").at("unit").text(), "asset-steps");
-  EXPECT_EQ(record.at("work").at("amount").number(), 2 * 5000 * 256);
-
-  const app::Entry spread = record_from(run_pricer(test::source_file(asian_book), flags, 3));
-  EXPECT_EQ(spread.at("results").at("trades").list().at(0).at("price").number(), trade.at("price").number());
+  const json record = test::record_of(pricer_command(test::source_file(asian_book), flags));
+  const json& trade = record["results"]["trades"][0];
+  EXPECT_EQ(trade["id"], "asian");
+  EXPECT_EQ(trade["paths"], 5000);
+  EXPECT_NEAR(trade["price"].get<double>(), 5.782, 4 * trade["std_error"].get<double>());
+  EXPECT_GT(trade["greeks"]["vega"]["A"]["value"], 0);
+  EXPECT_GT(trade["greeks"]["theta"]["std_error"], 0);
+  EXPECT_EQ(record["work"]["unit"], "asset-steps");
+  EXPECT_EQ(record["work"]["amount"], 2 * 5000 * 256);
+  EXPECT_EQ(test::record_of(pricer_command(test::source_file(asian_book), flags, 3))["results"],
+            record["results"]);
 }
 
 TEST(Program, GivesTheSameBitsOnCalibratedAndDynamicSplits) {
-  const auto price = [](const char* split, int ranks) {
-    const app::Entry record = record_from(run_pricer(
+  const auto results = [](const char* split, int ranks) {
+    const json record = test::record_of(pricer_command(
         test::source_file(asian_book), {"--paths", "5000", "--split", split, "--json", "-"}, ranks));
-    EXPECT_EQ(record.find("balance").has_value(), ranks > 0);
-    return record.at("results").at("trades").list().at(0).at("price").number();
+    EXPECT_EQ(record.contains("balance"), ranks > 0);
+    return record["results"];
   };
-  const double alone = price("even", 0);
-  EXPECT_EQ(price("calibrated", 3), alone);
-  EXPECT_EQ(price("dynamic", 4), alone);
+  const json alone = results("even", 0);
+  EXPECT_EQ(results("calibrated", 3), alone);
+  EXPECT_EQ(results("dynamic", 4), alone);
 }
 
 TEST(Program, PrintsATableAndKeepsIdsAsTextInCsv) {

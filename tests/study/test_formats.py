@@ -34,7 +34,9 @@ def test_a_study_folder_of_format_1_keeps_its_finished_runs(tmp_path):
     assert "--size 33x33" in left
 
 
-@pytest.mark.parametrize(("sample", "name"), [("study-folder-1/study.json", "study.json"), ("record-1.json", "run.json")])
+@pytest.mark.parametrize(
+    ("sample", "name"), [("study-folder-1/study.json", "study.json"), ("record-1.json", "run.json")]
+)
 def test_a_newer_study_folder_or_record_is_refused(tmp_path, sample, name):
     (tmp_path / name).write_text(json.dumps(json.loads((SAMPLES / sample).read_text()) | {"format": 2}))
     with pytest.raises(InputError, match="format 2 needs a newer mg-study"):

@@ -45,7 +45,7 @@ Index Simulator::least_tiles(const Job& job, Index most) {
   const double tile_steps = std::max(tile_steps_of(job), 16.0 * tile_paths);
   if (static_cast<double>(most) * tile_steps <= batch_steps_) return most;
   engine_->begin(job);
-  Index tiles = batch_tiles(tile_steps);
+  Index tiles = batch_tiles(4 * tile_steps);  // a quarter of a batch, so that slow paths too are soon done
   const meter::PhaseTimer timer(activity_.wait_s);
   global_sum(comm_, std::span(&tiles, 1));
   return std::min(tiles, most);

@@ -54,7 +54,7 @@ std::vector<ColumnStatistics> Ledger::run(const Job& job, const Round& round, Ta
   return columns;
 }
 
-/// In slices, between which the ranks hold the same sums. A slice is a whole number of every rank's batches.
+/// In slices, between which the ranks hold the same sums. Their size follows the checkpointer's pace.
 void Ledger::simulate(const Job& job, const Round& round, Tally& tally, const Simulator::Listener& listener) {
   const auto tally_bytes = static_cast<double>(tally.sums.size() * sizeof(ExactSum));
   if (oversight_.check_memory && tally_bytes > checked_bytes_)
@@ -69,12 +69,14 @@ void Ledger::simulate(const Job& job, const Round& round, Tally& tally, const Si
     demand_same_plan(begin >= first && begin < last);
   }
   const auto paths_before = [&](Index tile) { return std::min(tile * tile_paths, round.to); };
-  const Index batch =
+  const Index least =
       oversight_.checkpointer != nullptr ? simulator_.least_tiles(job, last - begin) : last - begin;
-  for (double batches = 0; begin < last;) {
+  for (double multiple = 0; begin < last;) {
     const Index allowed = consult(begin, tally);
-    batches = batches == 0 ? 1 : std::max(1.0, std::round(batches * oversight_.checkpointer->pace()));
-    const Index slice = static_cast<Index>(batches) * batch;
+    multiple = multiple == 0
+                   ? 1
+                   : std::clamp(std::round(multiple * oversight_.checkpointer->pace()), 1.0, 16 * multiple);
+    const Index slice = static_cast<Index>(multiple) * least;
     // A short rest joins this slice.
     const Index end = begin + std::min(allowed, 2 * (last - begin) < 3 * slice ? last - begin : slice);
     tally.add(simulator_.run(job, {begin, end, round.to}, [&](double fraction) {
