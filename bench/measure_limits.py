@@ -50,6 +50,7 @@ def kernel_rows(job: str, command: list[str], kernel: str, skipped: int, counted
     with tempfile.NamedTemporaryFile("r") as log:
         profiler = ["ncu", "--clock-control", "none", "--csv", "--page", "raw", "--print-units", "base"]
         profiler += ["--metrics", ",".join([DURATION, *GPU_UNITS.values()]), "--log-file", log.name]
+        profiler += ["--replay-mode", "application", "--cache-control", "none"] if counted > 1 else []
         profiler += ["-k", kernel, "-s", str(skipped), "-c", str(counted)]
         subprocess.run([*profiler, *command, "--device", "gpu"], stdout=subprocess.DEVNULL, check=True)
         launches = list(csv.DictReader(line for line in log if line.startswith('"')))[1:]
