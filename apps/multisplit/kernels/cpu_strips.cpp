@@ -131,10 +131,7 @@ struct Strip {
 /// Takes the strip by value, so that the kernels' own copy can stay in registers.
 __attribute__((noinline, flatten)) void run_program(Strip strip, const Program& program, int k,
                                                     const Array& state, const Array& output) {
-  for (int n = 0; n < program.length; ++n) {
-    const Instruction step = program.code[n];  // a copy that no store can alias
-    execute(strip, program, step, k, state, output);
-  }
+  interpret(strip, program, k, state, output);
 }
 
 inline void Strip::run(const Program& program, int k, const Array& state, const Array& output) const {

@@ -5,7 +5,6 @@
 #include <multigrain/core/cuda_check.cuh>
 
 #include "multisplit/kernels/backend.hpp"
-#include "multisplit/kernels/gpu_program.cuh"
 #include "multisplit/kernels/interpreter.hpp"
 
 namespace multigrain::multisplit {
@@ -13,6 +12,32 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int largest_block = 128;
+
+/// Longer programs are read from global memory.
+constexpr int longest_staged_program = 512;
+
+/// The program's instructions, then its uniforms, then each thread's registers. The streams of the state
+/// would push the first two out of the cache, and each instruction would then wait for memory twice.
+extern __shared__ __align__(16) double program_space[];
+
+struct ProgramLayout {
+  int uniforms, registers;  ///< Where they begin.
+
+  __host__ __device__ explicit ProgramLayout(const Program& program)
+      : uniforms(program.length <= longest_staged_program
+                     ? program.length * sizeof(Instruction) / sizeof(double)
+                     : 0),
+        registers(uniforms + program.uniform_count) {}
+};
+
+__device__ void stage(const Program& program) {
+  const ProgramLayout layout(program);
+  if (layout.registers == 0) return;
+  const auto* code = reinterpret_cast<const double*>(program.code);
+  for (int n = threadIdx.x; n < layout.registers; n += blockDim.x)
+    program_space[n] = n < layout.uniforms ? code[n] : program.uniforms[n - layout.uniforms];
+  __syncthreads();
+}
 
 template <class Join>
 __device__ double over_warp(double value, Join join) {
@@ -59,8 +84,13 @@ struct ThreadLane {
   __device__ double x_index() const { return i; }
   __device__ bool holds(int index) const { return index == i; }
   __device__ static bool is_zero(double value) { return value == 0; }
-  __device__ double value(const Program&, int operand) const { return layout.at(layout.place(operand)); }
-  __device__ void set(int index, double value) const { layout.own(layout.register_place(index)) = value; }
+  __device__ int place(int operand) const {
+    return operand >= 0 ? layout.registers + operand * blockDim.x + threadIdx.x : layout.uniforms + ~operand;
+  }
+  __device__ double value(const Program&, int operand) const { return program_space[place(operand)]; }
+  __device__ void set(int index, double value) const {
+    program_space[layout.registers + index * blockDim.x + threadIdx.x] = value;
+  }
 };
 
 template <int count>
@@ -82,16 +112,10 @@ struct ThreadTile : Tally {
   __device__ void apply_to_elements(const Program& program, const Instruction& step) const {
     lane.set(step.result, library_call(step.op, lane.value(program, step.a), lane.value(program, step.b)));
   }
-  __device__ void run(const Program& program, int k, const Array& state, const Array& output) {
-    const ProgramLayout& layout = lane.layout;
-#pragma unroll 1
-    for (int n = 0; n < program.length; ++n) {
-      const StagedInstruction step = layout.instruction(program, n);
-      if (step.is_multiply_add())
-        layout.own(step.result_place()) = fma(layout.at(step.a), layout.at(step.b), layout.at(step.c));
-      else
-        execute(*this, program, step.plain(), k, state, output);
-    }
+  __device__ void run(Program program, int k, const Array& state, const Array& output) {
+    if (program.length <= longest_staged_program)
+      program.code = reinterpret_cast<const Instruction*>(program_space);
+    interpret(*this, program, k, state, output);
   }
 };
 
@@ -114,7 +138,7 @@ __global__ void __launch_bounds__(largest_block, 4)
     ThreadItem item{tally, column, cells.end[0]};
     kernel(item);
   } else {
-    ProgramLayout(kernel.main_program()).stage(kernel.main_program());
+    stage(kernel.main_program());
     const int row = static_cast<int>(column / cells.size(0));
     const int k = cells.begin[2] + static_cast<int>(blockIdx.y) * levels;
     ThreadTile<species> tile{tally,
@@ -180,7 +204,7 @@ class GpuBackend : public Backend {
     constexpr int default_shared_limit = 48 * 1024;
     const Index columns = std::max<Index>(Index{cells.size(0)} * cells.size(1), 1);
     const int bytes_per_thread = kernel.main_program().registers * sizeof(double);
-    const int staged_bytes = ProgramLayout(kernel.main_program()).registers;
+    const int staged_bytes = ProgramLayout(kernel.main_program()).registers * sizeof(double);
     int block = largest_block;
     while (block > warp && (staged_bytes + block * bytes_per_thread > default_shared_limit ||
                             columns < block * multiprocessors_)) {
