@@ -10,15 +10,28 @@
 namespace multigrain::jacobi {
 
 /// A tile redoes 2 * sweeps rows, which calls for tall ones. But tall ones end unevenly, and one fixed node
-/// makes a whole tile slow. So tiles are short, and where several above each other have only free nodes,
-/// the warp of the lowest takes them all: four at a time, then two, and in the last wave one.
+/// makes a whole tile slow. So tiles are short, and where two above each other have only free nodes, the
+/// warp of the lower takes both.
 struct Tiling {
   Rect area;
   int strips = 0;
   int tile_rows = 1;
   int tiles = 0;
-  int in_fours = 0;  ///< The tiles of a strip below this one may be joined in fours,
-  int in_twos = 0;   ///< and those below this one in twos.
+  int paired = 0;  ///< The tiles of a strip below this one may be joined. The last two waves are not.
+
+  struct Place {
+    int strip, tile;
+  };
+
+  /// Tiles along the edges hold fixed nodes, so they go first: two strips on the right and one on the left,
+  /// then the rest of the top two rows, and the others from the bottom up.
+  __device__ Place place_of(int number) const {
+    const int in_strip = tiles / strips;
+    const int outer = min(strips, 3);
+    if (number < outer * in_strip) return {(number % outer + 2 * strips - 2) % strips, number / outer};
+    number -= outer * in_strip;
+    return {1 + number % (strips - outer), (number / (strips - outer) + 2 * in_strip - 2) % in_strip};
+  }
 };
 
 struct Tilings {
@@ -34,7 +47,8 @@ __global__ void __launch_bounds__(warp_lanes)
   const Tiling& tiling = tilings.of[blockIdx.y];
   const int number = blockIdx.x;
   if (number >= tiling.tiles) return;
-  const Index x = Strip::start_for(tiling.area.x0) + Index{number % tiling.strips} * Strip::useful;
+  const auto [strip, own] = tiling.place_of(number);
+  const Index x = Strip::start_for(tiling.area.x0) + Index{strip} * Strip::useful;
   const auto tiles_from = [&](int first, int count) {
     const Index y = tiling.area.y0 + Index{first} * tiling.tile_rows;
     return tiling.area.within(
@@ -43,17 +57,14 @@ __global__ void __launch_bounds__(warp_lanes)
   const auto kinds_under = [&](const Rect& tile) {
     return task.sheet.kinds_in(tile.grown(Strip::sweeps), threadIdx.x, warp_lanes);
   };
-  const int own = number / tiling.strips;
-  const int joinable = own < tiling.in_fours ? 4 : own < tiling.in_twos ? 2 : 1;
-  Rect tile = tiles_from(own / joinable * joinable, joinable);
-  int kinds = kinds_under(tile);
-  if (joinable > 1 && __any_sync(whole_warp, kinds & Sheet::has_fixed)) {
-    tile = tiles_from(own, 1);
-    kinds = kinds_under(tile);
-  } else if (own % joinable != 0) {
-    return;
-  }
+  const bool joins =
+      own < tiling.paired && !__any_sync(whole_warp, kinds_under(tiles_from(own & ~1, 2)) & Sheet::has_fixed);
+  // The shuffle tells the compiler that the warp agrees.
+  const int count = __shfl_sync(whole_warp, joins ? 2 : 1, 0);
+  if ((own & (count - 1)) != 0) return;
+  const Rect tile = tiles_from(own, count);
 
+  const int kinds = kinds_under(tile);
   if (!__any_sync(whole_warp, kinds & Sheet::has_free)) return;  // every copy holds the fixed values already
   if (__any_sync(whole_warp, kinds & Sheet::has_fixed) || (tile.x0 | tile.x1) % Strip::chunk != 0)
     Strip::template stream<true>(task, tile, x, ring);
@@ -70,17 +81,9 @@ Tiling tiling_of(const Rect& area, Index wave) {
   const Index strips = divide_up(area.x1 - Strip::start_for(area.x0) - Strip::margin, Strip::useful);
   const Index rows = std::clamp<Index>(divide_up(area.height() * strips, 2 * wave), 8, tallest);
   const Index in_strip = divide_up(area.height(), rows);
-  const auto before_last = [&](Index waves, Index group) {
-    return deep ? static_cast<int>(std::max<Index>(in_strip - divide_up(waves * wave, strips), 0) / group *
-                                   group)
-                : 0;
-  };
-  return {area,
-          static_cast<int>(strips),
-          static_cast<int>(rows),
-          static_cast<int>(strips * in_strip),
-          before_last(4, 4),
-          before_last(2, 2)};
+  const Index paired = deep ? std::max<Index>(in_strip - divide_up(2 * wave, strips), 0) / 2 * 2 : 0;
+  return {area, static_cast<int>(strips), static_cast<int>(rows), static_cast<int>(strips * in_strip),
+          static_cast<int>(paired)};
 }
 
 template <class Strip>

@@ -34,7 +34,7 @@ using Narrow = GpuStrip<Real, sweeps, accelerated, 16>;
 /// Deepest first.
 const std::vector<Compiled>& kernels_for(const Kernel& kernel) {
   static const std::vector<Compiled> all[2][2]{
-      {compile<Wide<double, 12, false>, Wide<double, 8, false>, Narrow<double, 4, false>,
+      {compile<Wide<double, 10, false>, Wide<double, 8, false>, Narrow<double, 4, false>,
                Wide<double, 2, false>, Wide<double, 1, false>>(),
        compile<Wide<double, 8, true>, Wide<double, 4, true>, Narrow<double, 2, true>,
                Narrow<double, 1, true>>()},

@@ -163,6 +163,21 @@ TEST(GpuLayout, NeverChangesABit) {
   check_random_layouts(Device::gpu);
   check_large_plate(Device::gpu);
 }
+TEST(GpuLayout, HoldsWhereTilesAreJoined) {
+  MULTIGRAIN_NEED_GPU();
+  if (size_of(MPI_COMM_WORLD) > 1) GTEST_SKIP() << "smaller blocks have too few tiles";
+  Plate plate{.nx = 6007, .ny = 7001};
+  for (double y = 0.03; y < plate.height(); y += 0.1)  // the fronts from these dots reach many tiles
+    for (double x = 0.02; x < 1; x += 0.055) plate.electrodes.push_back({"dot", x + y, Circle{x, y, 0.001}});
+  omp_set_num_threads(omp_get_num_procs());
+  for (const Kernel kernel : {Kernel{true, false}, {false, false}, {false, true}}) {
+    const auto checksum_on = [&](Device device) {
+      Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, 80);
+      return readings_of(field).checksum;
+    };
+    EXPECT_EQ(checksum_on(Device::gpu), checksum_on(Device::cpu));
+  }
+}
 TEST(GpuLayout, MayChangeAtARestartWithoutChangingABit) {
   MULTIGRAIN_NEED_GPU();
   check_restarts(Device::gpu);
