@@ -19,11 +19,9 @@ Index capacity_of(const Run& run, const Divisible& work) {
   if (!work.memory) return balance::unlimited;
   const Seat& mine = run.placement().mine();
   double threads = 0;
-  double sharers = 0;
-  for (const Seat& seat : run.placement().seats) {
+  for (const Seat& seat : run.placement().seats)
     if (seat.node == mine.node) threads += seat.threads;
-    if (seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid) ++sharers;
-  }
+  const int sharers = run.ranks_on_device();
   const MemoryNeed free = run.free_memory();
   constexpr double usable = 0.98;  // the rest is for what the libraries take meanwhile
   const auto fits = [&](Index units) {
@@ -40,6 +38,20 @@ Index capacity_of(const Run& run, const Divisible& work) {
       high = middle - 1;
   }
   return low;
+}
+
+/// What the cluster file gives the ranks' nodes, as text. Like nodes that follow each other stand once.
+std::string power_model_of(const Run& run) {
+  Words nodes;
+  for (const Seat& seat : run.placement().seats) {
+    const meter::NodeModel* node = run.meter_options().site.model_of(seat.host);
+    nodes.push_back(node == nullptr ? "none"
+                                    : fmt::format("{} + {} a core, {} a GPU, {} the rest",
+                                                  node->cpu_idle_w.value_or(0), node->core_busy_w,
+                                                  node->gpu_busy_w.value_or(0), node->rest_w.value_or(0)));
+  }
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return fmt::format("{}", fmt::join(nodes, "; "));
 }
 
 }  // namespace
@@ -88,7 +100,8 @@ void Balancer::calibrate(Divisible work) {
   const bool for_energy = flags.objective == balance::Objective::energy;
   Calibration now{.work = work.description,
                   .hardware = hardware_of_ranks(run_.comm(), run_.placement()),
-                  .has_power = for_energy};
+                  .has_power = for_energy,
+                  .power_model = for_energy ? power_model_of(run_) : ""};
   // One file for both flags is a cache, which the first run fills.
   std::error_code unknown;
   const bool absent = !std::filesystem::exists(flags.calibration, unknown) && !unknown;

@@ -6,8 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/json.hpp"
 #include "common/output_file.hpp"
-#include "common/run.hpp"
 
 namespace multigrain::app {
 
@@ -19,7 +19,11 @@ std::string Calibration::difference_from(const Calibration& wanted) const {
       return fmt::format("it is from other hardware: rank {} was '{}', and is '{}'", rank,
                          printable(hardware[rank]), wanted.hardware[rank]);
   if (work != wanted.work) return fmt::format("it is for '{}', not '{}'", printable(work), wanted.work);
-  return wanted.has_power && !has_power ? "it holds no powers" : "";
+  if (!wanted.has_power) return "";
+  if (!has_power) return "it holds no powers";
+  return power_model.empty() || power_model == wanted.power_model
+             ? ""
+             : "it is for other powers in the cluster file";
 }
 
 Words hardware_of_ranks(MPI_Comm comm, const Placement& placement) {
@@ -33,8 +37,9 @@ Words hardware_of_ranks(MPI_Comm comm, const Placement& placement) {
 
 Calibration read_calibration(const Entry& file) {
   file.check_format(1);
-  file.allow_only({"format", "work", "ranks"});
+  file.allow_only({"format", "work", "power_model", "ranks"});
   Calibration calibration{.work = file.at("work").text(), .has_power = true};
+  if (const auto model = file.find("power_model")) calibration.power_model = model->text();
   for (const Entry& rank : file.at("ranks").list()) {
     rank.allow_only({"hardware", "fixed_s", "unit_s", "border_s", "idle_w", "busy_w"});
     calibration.hardware.push_back(rank.at("hardware").text());
@@ -52,6 +57,7 @@ Calibration read_calibration(const Entry& file) {
 
 void write_calibration(const std::string& path, const Calibration& calibration) {
   Json file{{"format", 1}, {"work", calibration.work}, {"ranks", Json::array()}};
+  if (!calibration.power_model.empty()) file["power_model"] = calibration.power_model;
   for (std::size_t rank = 0; rank < calibration.costs.size(); ++rank) {
     const balance::Cost& cost = calibration.costs[rank];
     Json entry{{"hardware", calibration.hardware[rank]},
@@ -61,7 +67,7 @@ void write_calibration(const std::string& path, const Calibration& calibration) 
     if (calibration.has_power) entry.update({{"idle_w", cost.idle_w}, {"busy_w", cost.busy_w}});
     file["ranks"].push_back(entry);
   }
-  write_file(path, file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(path, json_text(file, 2) + "\n");
 }
 
 }  // namespace multigrain::app

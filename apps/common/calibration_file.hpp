@@ -13,6 +13,7 @@ struct Calibration {
   std::string work;
   Words hardware;  ///< By rank.
   bool has_power = false;
+  std::string power_model;           ///< The watts that the cluster file gave; empty if unknown.
   std::vector<balance::Cost> costs;  ///< Without capacities and kinds, which are found anew for each run.
 
   /// Why it cannot stand in for `wanted`; empty if it can.

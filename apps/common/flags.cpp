@@ -33,8 +33,9 @@ void parse_split(const std::string& text, const Abilities& abilities, Flags& fla
   for (const std::string& part : split(text, ',')) {
     const auto weight = to_number(part);
     if (!weight)
-      throw InputError("expected even, calibrated, or a weight for each rank as in 3,1, not '" +
-                       printable(text) + "'");
+      throw InputError(
+          "expected even, calibrated, dynamic (for mg-pricer), or a weight for each rank as in 3,1, not '" +
+          printable(text) + "'");
     flags.split.push_back(*weight);
   }
   split_by_weight(0, flags.split);  // refuses weights that it could not use

@@ -20,18 +20,14 @@
 #include "common/output_file.hpp"
 #include "common/parallel_netcdf.hpp"
 #include "common/power_trace.hpp"
+#include "common/record_output.hpp"
 #include "common/summary.hpp"
 #include "common/text_file.hpp"
 
 namespace multigrain::app {
 namespace {
 
-void put(const std::string& text, std::FILE* stream) {
-  if ((std::fputs(text.c_str(), stream) < 0 || std::fflush(stream) != 0) && stream == stdout)
-    throw Error("cannot write to standard output");
-}
-
-std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+void put_on_standard_error(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 bool share_a_device(const Seat& one, const Seat& other) {
   return one.node == other.node && one.gpu_uuid == other.gpu_uuid;
@@ -164,30 +160,31 @@ MemoryNeed Run::free_memory() const {
 }
 
 void Run::add_section(const std::string& key, const Json& section) {
-  record_.sections.emplace_back(key, dump(section));
+  record_.sections.emplace_back(key, json_text(section));
 }
 
 void Run::print(const std::string& text) const {
   if (!is_root()) return;
   if (flags_.json != "-")
-    put(text, stdout);
+    put_on_standard_output(text);
   else if (!flags_.quiet)
-    put(text, stderr);
+    put_on_standard_error(text);
 }
 
 void Run::note(const std::string& text) const {
-  if (is_root() && !flags_.quiet) put(text + "\n", stderr);
+  if (is_root() && !flags_.quiet) put_on_standard_error(text + "\n");
 }
 
 void Run::warn(const std::string& text) {
   record_.placement.warnings.push_back(text);
-  if (announced_) put("warning: " + text + "\n", stderr);
+  if (announced_) put_on_standard_error("warning: " + text + "\n");
 }
 
 void Run::start() {
   if (is_root() && !std::exchange(announced_, true)) {
-    if (!flags_.quiet) put(describe(placement()), stderr);
-    for (const std::string& warning : placement().warnings) put("warning: " + warning + "\n", stderr);
+    if (!flags_.quiet) put_on_standard_error(describe(placement()));
+    for (const std::string& warning : placement().warnings)
+      put_on_standard_error("warning: " + warning + "\n");
   }
   meter_->start();
 }
@@ -225,17 +222,12 @@ void Run::finish(const Json& config, const meter::Work& work, const Json& result
                        : flags_.sharing == Sharing::dynamic    ? Json("dynamic")
                                                                : Json("even")}};
     if (config.is_object()) all.update(config);
-    record_.config = dump(all);
-    record_.results = dump(results);
+    record_.config = json_text(all);
+    record_.results = json_text(results);
     record_.work = work;
     record_.total_s = total_.seconds();
     if (!flags_.quiet) print(describe(record_));
-    if (flags_.json == "-")
-      put(to_json(record_), stdout);
-    else if (!flags_.json.empty())
-      write_file(flags_.json, to_json(record_));
-    if (!flags_.trace.empty())
-      write_file(flags_.trace, trace_csv(record_.measurement.energy, record_.measurement.time.solve_s));
+    write_record(flags_, record_);
   });
 }
 

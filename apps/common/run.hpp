@@ -2,16 +2,14 @@
 
 #include <multigrain/meter/record.hpp>
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
 #include "common/flags.hpp"
+#include "common/json.hpp"
 #include "common/progress.hpp"
 
 namespace multigrain::app {
-
-using Json = nlohmann::ordered_json;
 
 /// What a rank is about to allocate.
 struct MemoryNeed {

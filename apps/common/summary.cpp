@@ -92,6 +92,12 @@ std::string describe_energy(const meter::Record& record) {
   return text;
 }
 
+std::string describe_rate(const meter::Record& record) {
+  const double seconds = record.measurement.time.solve_s;
+  if (!(seconds > 0)) return "";
+  return fmt::format("rate     {} {}/s\n", trim(with_prefix(record.work.amount / seconds)), record.work.unit);
+}
+
 std::string describe(const meter::Record& record) {
   const meter::RankTimes& time = record.measurement.time;
   const meter::Activity& traffic = record.measurement.traffic;
@@ -99,9 +105,7 @@ std::string describe(const meter::Record& record) {
                                  format_duration(time.solve_s), format_duration(time.compute_s),
                                  format_duration(time.comm_s), format_duration(time.staging_s),
                                  format_duration(record.total_s));
-  if (time.solve_s > 0)
-    text += fmt::format("rate     {} {}/s\n", trim(with_prefix(record.work.amount / time.solve_s)),
-                        record.work.unit);
+  text += describe_rate(record);
   if (traffic.messages > 0)
     text += fmt::format("traffic  {} messages, {} inside nodes, {} between them\n", traffic.messages,
                         host::format_bytes(traffic.intra_node_bytes),

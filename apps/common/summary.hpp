@@ -13,7 +13,8 @@ std::string describe(const Placement& placement);
 /// Time, rate, traffic and energy.
 std::string describe(const meter::Record& record);
 
-/// The lines on energy alone.
+/// The line on the rate alone, and those on energy.
+std::string describe_rate(const meter::Record& record);
 std::string describe_energy(const meter::Record& record);
 
 /// "4.4 G", "310 k": three digits and a metric prefix, for a unit to follow.

@@ -10,6 +10,7 @@
 #include "common/output_file.hpp"
 #include "common/power_trace.hpp"
 #include "common/progress.hpp"
+#include "common/record_output.hpp"
 #include "common/summary.hpp"
 #include "monitor/meeting.hpp"
 #include "monitor/record.hpp"
@@ -65,26 +66,15 @@ void set_idle_power(std::vector<meter::Part>& parts, const std::vector<meter::Pa
 }
 
 std::string summary_of(const meter::Record& record) {
-  const double seconds = record.measurement.time.solve_s;
-  std::string text = fmt::format("time     {}\n", app::format_duration(seconds));
-  if (record.work.amount > 0)
-    text += fmt::format("rate     {} {}/s\n", app::trim(app::with_prefix(record.work.amount / seconds)),
-                        record.work.unit);
-  return text + app::describe_energy(record);
+  return fmt::format("time     {}\n{}{}", app::format_duration(record.measurement.time.solve_s),
+                     record.work.amount > 0 ? app::describe_rate(record) : "", app::describe_energy(record));
 }
 
 void publish(const app::Flags& flags, const meter::Record& record) {
   for (const std::string& warning : record.placement.warnings)
     fmt::print(stderr, "mg-monitor: warning: {}\n", warning);
   if (!flags.quiet) fmt::print(stderr, "{}", summary_of(record));
-  if (flags.json == "-") {
-    if (std::fputs(to_json(record).c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-      throw Error("cannot write to standard output");
-  } else if (!flags.json.empty()) {
-    app::write_file(flags.json, to_json(record));
-  }
-  if (!flags.trace.empty())
-    app::write_file(flags.trace, app::trace_csv(record.measurement.energy, record.measurement.time.solve_s));
+  app::write_record(flags, record);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "common/json.hpp"
+
 namespace multigrain::monitor {
 namespace {
 
@@ -57,10 +59,6 @@ Seat seat_of(int rank, const RankReport& report, const std::vector<Seat>& earlie
   seat.model = "";
   seat.gpu_uuid = report.gpus[neighbours % report.gpus.size()];
   return seat;
-}
-
-std::string json_text(const nlohmann::ordered_json& value) {
-  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -122,11 +120,11 @@ meter::Record make_record(const Options& options, const Reports& reports) {
   meter::model_shared_parts(measured.energy, options.site, seconds, static_cast<int>(hosts.size()));
   measured.cost = meter::cost_of(measured.energy, options.site, seconds, hosts);
 
-  record.config = json_text({{"command", options.command},
-                             {"ranks", reports.size()},
-                             {"threads", seats.front().threads},
-                             {"device", name(seats.front().device)}});
-  record.results = json_text({{"exit_status", status}, {"cpu_s", cpu_s}});
+  record.config = app::json_text({{"command", options.command},
+                                  {"ranks", reports.size()},
+                                  {"threads", seats.front().threads},
+                                  {"device", name(seats.front().device)}});
+  record.results = app::json_text({{"exit_status", status}, {"cpu_s", cpu_s}});
   return record;
 }
 

@@ -57,8 +57,6 @@ std::string last_probe_values(const Case& problem, const ProbeSeries& series) {
   return text;
 }
 
-std::string dumped(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 }  // namespace
 
 Report make_report(const Case& problem, const Subdomain& domain, const Splitting& splitting,
@@ -79,7 +77,7 @@ Report make_report(const Case& problem, const Subdomain& domain, const Splitting
     config["comm"] = std::string(name(exchange->variant()));
     config["transport"] = std::string(name(exchange->transport()));
   }
-  report.config_json = dumped(config);
+  report.config_json = app::json_text(config);
 
   Json json;
   json["ending"] = name(results.ending);
@@ -119,7 +117,7 @@ Report make_report(const Case& problem, const Subdomain& domain, const Splitting
         "The output up to this time is kept",
         progress.control.time(), breakdown->cause, species, fmt::join(breakdown->place, ", "));
   }
-  report.results_json = dumped(json);
+  report.results_json = app::json_text(json);
 
   report.text = (problem.title.empty() ? "" : app::printable(problem.title) + "\n") +
                 fmt::format(

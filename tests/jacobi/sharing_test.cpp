@@ -47,6 +47,21 @@ TEST(Sharing, SavesEnergyWithMoreRanksThanRows) {
   EXPECT_EQ(record["results"]["probes"][0]["potential"], 0.5);
 }
 
+TEST(Sharing, NoticesACalibrationForOtherPowers) {
+  const test::Scratch folder;
+  const auto calibration_with = [&](const std::string& watts) {
+    const std::string cluster =
+        folder.write("cluster.toml", "[[node]]\ncpu_idle_w = 50\ncore_busy_w = " + watts);
+    return record_of(
+        coax_command(0, {"--size", "5x5", "--iterations", "3", "--device", "cpu", "--objective", "energy",
+                         "--cluster", cluster, "--calibration", folder.path("c.json"), "--save-calibration",
+                         folder.path("c.json")}))["balance"]["calibration"];
+  };
+  EXPECT_EQ(calibration_with("5"), "measured");
+  EXPECT_EQ(calibration_with("5"), "reused");
+  EXPECT_EQ(calibration_with("9"), "measured");
+}
+
 TEST(GpuSharing, GivesTheCpusBitsWithBothDevicesAtWork) {
   MULTIGRAIN_NEED_GPU();
   const json record = record_of(coax_command(3, odd_run({"--device", "hybrid", "--split", "3,1,2"})));

@@ -23,11 +23,11 @@
 #include "multisplit/model/operation.hpp"
 
 #ifdef __CUDA_ARCH__
-#define MULTIGRAIN_UNROLL _Pragma("unroll")
+#define MULTISPLIT_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
-#define MULTIGRAIN_UNROLL
+#define MULTISPLIT_UNROLL
 #else
-#define MULTIGRAIN_UNROLL _Pragma("GCC unroll 12")
+#define MULTISPLIT_UNROLL _Pragma("GCC unroll 12")
 #endif
 
 namespace multigrain::multisplit {

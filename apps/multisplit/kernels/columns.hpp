@@ -343,7 +343,7 @@ struct KrylovStep : KernelTraits {
           const Real weight = tolerance.weight(s, lane.keep(lane.fetch(state.data + at)));
           const Real scaled = value * weight * weight;
           squares += scaled * value;
-          MULTIGRAIN_UNROLL
+          MULTISPLIT_UNROLL
           for (int n = 0; n < krylov_depth; ++n) {
             if (n >= size) break;
             products[n] += scaled * lane.keep(lane.fetch(basis[n] + at));
@@ -352,7 +352,7 @@ struct KrylovStep : KernelTraits {
       });
     }
     tile.sum(0, squares);
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int n = 0; n < krylov_depth; ++n) {
       if (n < size) tile.sum(1 + n, products[n]);
     }

@@ -68,7 +68,7 @@ struct Line {
         reach(reach_array.row(j, k)),
         state_stride(state.stride(axis)),
         reach_stride(reach_array.stride(axis)) {
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int n = 0; n < 5; ++n)
       steps[n] = axis == 0 || n == 2 ? n - 2 : faces.towards(axis == 1 ? j : k, n - 2);
   }
@@ -150,7 +150,7 @@ struct AtFaces {
 template <class Lane>
 MULTIGRAIN_INLINE auto gradient_weights(const Lane& lane, const Line& line) {
   AtFaces<typename Lane::Real> weights;
-  MULTIGRAIN_UNROLL
+  MULTISPLIT_UNROLL
   for (int n = 0; n < 4; ++n) weights.at[n] = line.reach_at(lane, n - 2) * line.reach_at(lane, n - 1);
   return weights;
 }
@@ -158,7 +158,7 @@ MULTIGRAIN_INLINE auto gradient_weights(const Lane& lane, const Line& line) {
 template <class Lane, class Real>
 MULTIGRAIN_INLINE AtFaces<Real> gradients(const Lane& lane, const Line& line, AtFaces<Real> weights,
                                           const double* row) {
-  MULTIGRAIN_UNROLL
+  MULTISPLIT_UNROLL
   for (int n = 0; n < 4; ++n) weights.at[n] *= line.value(lane, row, n - 1) - line.value(lane, row, n - 2);
   return weights;
 }
@@ -177,10 +177,10 @@ template <int axes, class Lane, class Real>
 MULTIGRAIN_INLINE Real linear_transport(const Lane& lane, const Line (&lines)[axes],
                                         const Coupling<Real> (&links)[axes], const double* row) {
   Real loss = links[0].loss;
-  MULTIGRAIN_UNROLL
+  MULTISPLIT_UNROLL
   for (int axis = 1; axis < axes; ++axis) loss += links[axis].loss;
   Real change = -loss * lane.fetch(row);
-  MULTIGRAIN_UNROLL
+  MULTISPLIT_UNROLL
   for (int axis = 0; axis < axes; ++axis)
     change += links[axis].low * lines[axis].value(lane, row, -1) +
               links[axis].high * lines[axis].value(lane, row, 1);
@@ -192,7 +192,7 @@ template <class Lane, class Real>
 MULTIGRAIN_INLINE void add_further_transport(const Lane& lane, const Transport& transport,
                                              const Line (&lines)[3], const double* rows, Index pitch,
                                              int count, Real* changes) {
-  MULTIGRAIN_UNROLL
+  MULTISPLIT_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (!transport.faces[axis].present) continue;
     const Line& line = lines[axis];

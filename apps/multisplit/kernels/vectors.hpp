@@ -50,10 +50,10 @@ struct Combine : KernelTraits {
       Real total{};
       for (int first = 0; first < blend.size; first += 4) {
         Real values[4];
-        MULTIGRAIN_UNROLL
+        MULTISPLIT_UNROLL
         for (int n = 0; n < 4; ++n)
           values[n] = first + n < blend.size ? lane.load(blend.vectors[first + n] + at) : Real{};
-        MULTIGRAIN_UNROLL
+        MULTISPLIT_UNROLL
         for (int n = 0; n < 4; ++n) total += blend.weights[first + n] * values[n];
       }
       lane.store(output.data + at, total);
@@ -78,12 +78,12 @@ struct Products : KernelTraits {
     each_unknown(tile, state, species, [&](const auto& lane, int s, Index at) {
       const auto weight = tolerance.weight(s, lane.fetch(state.data + at));
       const auto scaled = lane.fetch(vectors[0] + at) * weight * weight;
-      MULTIGRAIN_UNROLL
+      MULTISPLIT_UNROLL
       for (int n = 0; n < capacity; ++n) {
         if (n < size) products[n] += lane.keep(scaled * lane.fetch(vectors[n] + at));
       }
     });
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int n = 0; n < capacity; ++n) tile.sum(n, products[n]);
   }
 };
@@ -100,12 +100,12 @@ struct Past {
   MULTIGRAIN_INLINE void combine(const Lane& lane, Index at, const std::array<Weights, sets>& weights,
                                  Real (&totals)[sets]) const {
     Real values[history_depth];
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int n = 0; n < history_depth; ++n) values[n] = n < size ? lane.fetch(states[n] + at) : Real{};
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int set = 0; set < sets; ++set) {
       totals[set] = values[0];
-      MULTIGRAIN_UNROLL
+      MULTISPLIT_UNROLL
       for (int n = 1; n < history_depth; ++n) totals[set] += weights[set][n] * (values[n] - values[0]);
     }
   }
@@ -153,7 +153,7 @@ struct Conclude : KernelTraits {
       const Real weight = lane.keep(tolerance.weight(s, value));
       Real predictions[3];
       past.combine<3>(lane, at, weights, predictions);
-      MULTIGRAIN_UNROLL
+      MULTISPLIT_UNROLL
       for (int n = 0; n < 3; ++n) {
         distances[n] = larger(magnitude(value - predictions[n]) * weight, distances[n]);
       }
@@ -161,7 +161,7 @@ struct Conclude : KernelTraits {
       lowest[s] = larger(-value, lowest[s]);
       lane.store(output.data + at, value);
     });
-    MULTIGRAIN_UNROLL
+    MULTISPLIT_UNROLL
     for (int n = 0; n < 3; ++n) tile.peak(n, distances[n]);
     for (int s = 0; s < count; ++s) {
       tile.peak(3 + 2 * s, highest[s]);

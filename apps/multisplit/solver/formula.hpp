@@ -2,39 +2,9 @@
 // that vary with time alone once a step, so that a cell computes only what is its own.
 #pragma once
 
-#include "multisplit/model/sampler.hpp"
-#include "multisplit/solver/subdomain.hpp"
+#include "multisplit/solver/workspace.hpp"
 
 namespace multigrain::multisplit {
-
-/// A case on one rank's subdomain and device. They must outlive it.
-class Workspace {
- public:
-  Workspace(const Case& case_to_solve, const Subdomain& part, Backend& device)
-      : problem(case_to_solve), domain(part), backend(device) {}
-
-  /// Works out expressions on the host, one for each component.
-  void fill(const Storage& target, unsigned varies, std::span<const Expr> components, double time) const;
-  /// The values of an expression in the owned cells, in the order (z, y, x).
-  [[nodiscard]] std::vector<double> owned_values(Expr value, double time) const;
-
-  /// The array of a part that varies with position, and perhaps with a field's frames.
-  const Array& prepared(Expr part);
-  /// Brings the prepared parts to the frames around `time`.
-  void set_time(double time);
-
-  const Case& problem;
-  const Subdomain& domain;
-  Backend& backend;
-
- private:
-  struct Part {
-    Storage storage;
-    std::vector<int> fields;  ///< Those with frames that it depends on.
-  };
-  std::map<int, Part> parts_;
-  std::vector<Index> frames_ = std::vector<Index>(problem.fields.size(), -1);
-};
 
 class Formula {
  public:

@@ -70,18 +70,19 @@ void Sources::find_outfalls(const Array& layout) {
   const Subdomain& domain = workspace_.domain;
   std::vector<Expr> rates;
   std::vector<Index> offsets;
+  std::map<Index, int> targets;  // by offset
   for (const PointLoad& load : problem.point_loads) {
     const auto cell = cell_of_site(problem, load.site);
     if (!domain.owns(cell)) continue;
     const Index offset = cell[0] - domain.origin()[0] +
                          layout.offset(static_cast<int>(cell[1] - domain.origin()[1]),
                                        static_cast<int>(cell[2]), load.species);
-    const auto target = std::find(offsets.begin(), offsets.end(), offset) - offsets.begin();
-    if (target == std::ssize(offsets)) {
+    const auto [target, is_new] = targets.try_emplace(offset, static_cast<int>(offsets.size()));
+    if (is_new) {
       offsets.push_back(offset);
       target_volumes_.push_back(problem.mesh.volume(cell));
     }
-    outfalls_.push_back({load.species, static_cast<int>(target)});
+    outfalls_.push_back({load.species, target->second});
     rates.push_back(load.rate);
   }
   outfall_rates_.emplace(problem, rates);

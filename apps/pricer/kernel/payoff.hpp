@@ -8,9 +8,8 @@
 //   observe(terms, state, Observation)   at each step, for a discrete schedule
 //   cross(terms, state, Crossing)        at each step, for a continuous one; optional
 //   settle(terms, state, final level)    its value at maturity, in units of Contract::scale
-//   mode(terms)     a term of 0 or 1 that observe branches on, for the hottest loops to decide outside;
-//   optional pathwise        true if observe and settle are continuous, and so can be differentiated as Dual
-//   numbers
+//   mode(terms)     a term of 0 or 1 that observe branches on, for hot loops to decide outside; optional
+//   pathwise        true if observe and settle are continuous, and so can be differentiated as Dual numbers
 //
 // R is float or double. T is R on a GPU and a SIMD vector of R on a CPU, so a choice that depends on the path
 // is a select(), not a branch.

@@ -32,7 +32,7 @@ def read_text(path: Path) -> str:
 def read_json(path: Path, newest_format: int = 1) -> Json:
     try:
         value = json.loads(read_text(path))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON: {error}") from None
     if not isinstance(value, dict) or not isinstance(value.get("format"), int):
         raise InputError(f"{path}: expected an object with the key 'format'")

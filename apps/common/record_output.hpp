@@ -1,0 +1,15 @@
+#pragma once
+
+#include <multigrain/meter/record.hpp>
+
+#include "common/flags.hpp"
+
+namespace multigrain::app {
+
+/// Throws Error if standard output cannot take it.
+void put_on_standard_output(const std::string& text);
+
+/// Writes the record and the power trace to where --json and --trace say.
+void write_record(const Flags& flags, const meter::Record& record);
+
+}  // namespace multigrain::app
