@@ -2,7 +2,7 @@ pkg_check_modules(NetCDF REQUIRED IMPORTED_TARGET GLOBAL netcdf)
 
 multigrain_app_library(multisplit
   SOURCES command.cpp report.cpp simulation.cpp trials.cpp
-          files/checkpoint.cpp files/exports.cpp files/field_output.cpp files/netcdf_reader.cpp
+          files/checkpoint.cpp files/exports.cpp files/field_output.cpp model/netcdf_reader.cpp
           kernels/cpu_backend.cpp
           model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp
           model/case_chemistry.cpp model/case_forcing.cpp model/case_grid.cpp model/case_outputs.cpp model/series_file.cpp

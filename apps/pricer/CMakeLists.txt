@@ -16,7 +16,7 @@ foreach(file IN LISTS product_files)
   list(APPEND product_types ${type})
 endforeach()
 list(JOIN product_types ", " product_types)
-configure_file(kernel/products.hpp.in include/pricer/kernel/products.hpp)
+configure_file(products/products.hpp.in include/pricer/products/products.hpp)
 
 multigrain_app_library(pricer
   SOURCES book/book.cpp book/correlation.cpp book/curve.cpp book/market.cpp book/read_market.cpp

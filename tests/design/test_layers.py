@@ -11,15 +11,6 @@ from sources import ROOT, code_of, included_by, installed_headers, sources
 
 INCLUDES = [(source, header) for source in sources() for header in included_by(source)]
 
-# Headers that lie in a higher folder than some of their users. Any folder of their program may include them.
-SHARED_HEADERS = {
-    Path("apps/multisplit/files/netcdf_reader.hpp"),
-    Path("apps/multisplit/model/operation.hpp"),
-    Path("apps/pricer/kernel/choices.hpp"),
-    Path("apps/pricer/kernel/payoff.hpp"),
-    Path("apps/pricer/kernel/products.hpp.in"),
-}
-
 # Where a primitive has one body for the host and one of GPU instructions. The formulas on top have one.
 DEVICE_PRIMITIVES = (
     "lib/core/",
@@ -87,7 +78,7 @@ class Includes(unittest.TestCase):
         self.assertEqual(cycle_in(INCLUDES), "")
 
     def test_no_folders_include_each_other_in_a_circle(self) -> None:
-        folders = [(user.parent, used.parent) for user, used in INCLUDES if used not in SHARED_HEADERS]
+        folders = [(user.parent, used.parent) for user, used in INCLUDES]
         self.assertEqual(cycle_in(folders), "")
 
     def test_no_modules_of_the_study_tool_import_each_other_in_a_circle(self) -> None:

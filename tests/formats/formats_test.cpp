@@ -4,7 +4,7 @@
 #include "common/cluster_file.hpp"
 #include "common/text_file.hpp"
 #include "faults/drivers.hpp"
-#include "multisplit/files/netcdf_reader.hpp"
+#include "multisplit/model/netcdf_reader.hpp"
 #include "support/refusal.hpp"
 
 namespace multigrain::faults {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "common/picture.hpp"
-#include "multisplit/files/netcdf_reader.hpp"
+#include "multisplit/model/netcdf_reader.hpp"
 #include "support/record.hpp"
 #include "support/scratch.hpp"
 

@@ -20,7 +20,7 @@
 
 #include <array>
 
-#include "multisplit/model/operation.hpp"
+#include "multisplit/kernels/operation.hpp"
 
 #ifdef __CUDA_ARCH__
 #define MULTISPLIT_UNROLL _Pragma("unroll")

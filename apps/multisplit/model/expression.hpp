@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "multisplit/model/operation.hpp"
+#include "multisplit/kernels/operation.hpp"
 
 namespace multigrain::multisplit {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "common/entry.hpp"
-#include "multisplit/files/netcdf_reader.hpp"
 #include "multisplit/model/calendar.hpp"
 #include "multisplit/model/mesh.hpp"
+#include "multisplit/model/netcdf_reader.hpp"
 
 namespace multigrain::multisplit {
 

@@ -9,7 +9,7 @@
 
 #include "common/input_limits.hpp"
 #include "common/spelling.hpp"
-#include "pricer/kernel/products.hpp"
+#include "pricer/products/products.hpp"
 
 namespace multigrain::pricer {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <multigrain/core/portable.hpp>
 
-#include "pricer/book/contract.hpp"
 #include "pricer/book/market.hpp"
-#include "pricer/kernel/choices.hpp"
+#include "pricer/payoff/choices.hpp"
+#include "pricer/payoff/contract.hpp"
 
 namespace multigrain::pricer {
 

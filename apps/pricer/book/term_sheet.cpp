@@ -1,4 +1,4 @@
-#include "pricer/book/term_sheet.hpp"
+#include "pricer/payoff/term_sheet.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // A path's view of the plan's tables and of its own scratch. Where T is a vector, a Path is several paths.
 #pragma once
 
-#include "pricer/kernel/dual.hpp"
 #include "pricer/kernel/plan.hpp"
+#include "pricer/payoff/dual.hpp"
 
 #ifdef __CUDA_ARCH__
 #define MULTIGRAIN_PRAGMA(text) _Pragma(#text)

@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "pricer/kernel/choices.hpp"
+#include "pricer/payoff/choices.hpp"
 
 namespace multigrain::pricer {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pricer/kernel/path.hpp"
-#include "pricer/kernel/products.hpp"
+#include "pricer/products/products.hpp"
 
 namespace multigrain::pricer {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pricer/kernel/products.hpp"
 #include "pricer/plan/dynamics.hpp"
+#include "pricer/products/products.hpp"
 
 namespace multigrain::pricer {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "pricer/kernel/path.hpp"
-#include "pricer/kernel/products.hpp"
 #include "pricer/plan/bridge.hpp"
 #include "pricer/plan/control.hpp"
 #include "pricer/plan/dynamics.hpp"
+#include "pricer/products/products.hpp"
 
 namespace multigrain::pricer {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pricer/products/bases/running_figure.hpp"
+#include "pricer/payoff/running_figure.hpp"
 
 namespace multigrain::pricer {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pricer/kernel/payoff.hpp"
+#include "pricer/payoff/payoff.hpp"
 
 namespace multigrain::pricer {
 

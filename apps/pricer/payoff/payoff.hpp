@@ -17,8 +17,8 @@
 
 #include <multigrain/rng/distributions.hpp>
 
-#include "pricer/book/term_sheet.hpp"
-#include "pricer/kernel/dual.hpp"
+#include "pricer/payoff/dual.hpp"
+#include "pricer/payoff/term_sheet.hpp"
 
 namespace multigrain::pricer {
 

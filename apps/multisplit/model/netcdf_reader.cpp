@@ -1,4 +1,4 @@
-#include "multisplit/files/netcdf_reader.hpp"
+#include "multisplit/model/netcdf_reader.hpp"
 
 #include <fmt/format.h>
 #include <netcdf.h>

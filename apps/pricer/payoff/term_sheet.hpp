@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "pricer/book/contract.hpp"
+#include "pricer/payoff/contract.hpp"
 
 namespace multigrain::app {
 class Entry;
