@@ -41,3 +41,18 @@ def test_a_newer_study_folder_or_record_is_refused(tmp_path, sample, name):
     (tmp_path / name).write_text(json.dumps(json.loads((SAMPLES / sample).read_text()) | {"format": 2}))
     with pytest.raises(InputError, match="format 2 needs a newer mg-study"):
         read_results(tmp_path)
+
+
+def test_a_run_from_a_newer_release_is_not_deleted(tmp_path):
+    folder = shutil.copytree(SAMPLES / "study-folder-1", tmp_path / "study")
+    outcome = next(folder.glob("runs/*/1/outcome.json"))
+    outcome.write_text('{"format": 2}')
+    refused = mg_study("resume", folder)
+    assert refused.returncode == 2 and "newer mg-study" in refused.stderr
+    assert outcome.read_text() == '{"format": 2}'
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_any_run(tmp_path):
+    (tmp_path / "file").touch()
+    refused = mg_study("run", SAMPLES / "study-1.toml", "--out", tmp_path / "file" / "out")
+    assert refused.returncode == 2 and "cannot write there" in refused.stderr

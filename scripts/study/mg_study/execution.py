@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import InputError
+from . import InputError, NewerFormat
 from .files import Json, read_json, read_text, write_json
 from .plan import OUTCOME_FILE, OUTPUT_FILE, RECORD_FILE, Pattern, Point
 
@@ -24,6 +24,8 @@ AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 def outcome_of(folder: Path) -> Json | None:
     try:
         return read_json(folder / OUTCOME_FILE)
+    except NewerFormat:
+        raise
     except InputError:
         return None
 

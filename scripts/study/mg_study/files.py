@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from . import InputError
+from . import InputError, NewerFormat
 
 Json = dict[str, Any]
 
@@ -37,7 +37,7 @@ def read_json(path: Path, newest_format: int = 1) -> Json:
     if not isinstance(value, dict) or not isinstance(value.get("format"), int):
         raise InputError(f"{path}: expected an object with the key 'format'")
     if value["format"] > newest_format:
-        raise InputError(f"{path}: format {value['format']} needs a newer mg-study")
+        raise NewerFormat(f"{path}: format {value['format']} needs a newer mg-study")
     return value
 
 
@@ -49,6 +49,8 @@ def write_text(path: Path, text: str) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 

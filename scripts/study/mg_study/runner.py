@@ -62,9 +62,12 @@ def adopt(plan: Plan, out: Path) -> None:
             say(f"{counted(len(kept), 'point')} changed or went; their runs stay in {out / 'runs'}, unused")
     elif out.exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
         raise InputError(f"{out}: exists, and is not a study's folder; choose a new or empty one for --out")
-    out.mkdir(parents=True, exist_ok=True)
-    with claim(out, None):
-        save_plan(plan, out)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with claim(out, None):
+            save_plan(plan, out)
+    except OSError as error:
+        raise InputError(f"{out}: cannot write there: {error.strerror}; choose another --out") from None
 
 
 def run_here(plan: Plan, out: Path, job: str | None, limit_s: float) -> bool:
