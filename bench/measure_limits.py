@@ -97,7 +97,12 @@ def cpu_rows(side: int, repeats: int) -> Rows:
     plate, plume, *prices = median_records([[*words, "--device", "cpu"] for words in commands], repeats)
 
     def row(job: str, unit: str, reached: float, key: str) -> list[str]:
-        return [job, unit, *(f"{x / 1e9:.3g}" for x in (reached, ceilings[key])), f"{reached / ceilings[key]:.0%}"]
+        return [
+            job,
+            unit,
+            *(f"{x / 1e9:.3g}" for x in (reached, ceilings[key])),
+            f"{reached / ceilings[key]:.0%}",
+        ]
 
     yield row("Jacobi, double", "updates in the L1 cache", rate(plate), "cached_updates_per_s")
     if ceilings["isa"] == "avx512":
@@ -115,13 +120,19 @@ def profile_rows() -> Rows:
         with tempfile.NamedTemporaryFile() as samples:
             record = ["perf", "record", "-q", "-e", "cpu-clock", "-o", samples.name]
             subprocess.run(
-                [*record, *command, "--device", "cpu", "--threads", "1"], stdout=subprocess.DEVNULL, check=True
+                [*record, *command, "--device", "cpu", "--threads", "1"],
+                stdout=subprocess.DEVNULL,
+                check=True,
             )
             report = ["perf", "report", "-i", samples.name, "--stdio", "-q", "--sort", "symbol"]
             text = subprocess.run(report, capture_output=True, text=True, check=True).stdout
         for share, symbol in re.findall(r"([\d.]+)%\s+\[.\] (.*)", text):
             if float(share) >= 4:
-                yield [job, re.sub(r"(\w+|\(anonymous namespace\))::", "", symbol).strip(), f"{float(share):.0f}%"]
+                yield [
+                    job,
+                    re.sub(r"(\w+|\(anonymous namespace\))::", "", symbol).strip(),
+                    f"{float(share):.0f}%",
+                ]
 
 
 def main() -> None:
