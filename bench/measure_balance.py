@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from runs import SOURCE, Record, driver, median_records, medians, mpirun, output
 
 Rows = Iterator[list[str]]
 ASIAN = SOURCE / "examples/pricer/asian.json"
+RIVER = SOURCE / "examples/multisplit/river.toml"
 PLUME = SOURCE / "examples/multisplit/diurnal-3d.toml"
 
 
@@ -25,8 +27,12 @@ def pricer(paths: float) -> list[object]:
     return ["pricer", ASIAN, "--variance-reduction", "none", "--paths", int(paths)]
 
 
-def transport(size: str) -> list[object]:
-    return ["multisplit", PLUME, "--size", size]
+def transport(size: str, case: Path = PLUME) -> list[object]:
+    return ["multisplit", case, "--size", size]
+
+
+def title(job: list[object]) -> str:
+    return " ".join(word.name if isinstance(word, Path) else str(word) for word in job)
 
 
 def command(job: list[object], *flags: object) -> list[str]:
@@ -45,7 +51,7 @@ def unequal_rows(jobs: list[list[object]], repeats: int) -> Rows:
         alone = [command(job, "--device", "cpu", "--threads", threads) for threads in (12, 3)]
         large, small, even, calibrated = median_records([*alone, pair("even"), pair("calibrated")], repeats)
         yield [
-            str(job[0]),
+            title(job),
             f"{calibrated['placement'][0]['share']:.2f}",
             f"{solve_s(calibrated):.2f}",
             f"{(1 / solve_s(calibrated)) / (1 / solve_s(large) + 1 / solve_s(small)):.2f}",
@@ -63,7 +69,7 @@ def hybrid_rows(jobs: list[tuple[list[object], list[str]]], repeats: int) -> Row
         single, hybrid = median_records(commands, repeats)
         seconds[better] = solve_s(single)
         yield [
-            " ".join(word.name if isinstance(word, Path) else str(word) for word in job),
+            title(job),
             *(f"{seconds[device]:.4g}" if device in seconds else "-" for device in ("cpu", "gpu")),
             f"{solve_s(hybrid):.4g}",
             f"{solve_s(hybrid) / min(seconds.values()):.3f}",
@@ -112,7 +118,15 @@ def main() -> None:
     parser.add_argument("--drivers", nargs="+", default=["jacobi", "pricer", "multisplit"])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    unequal = [jacobi(12288, 192), pricer(1e7), transport("64x64x48")]
+    scratch = tempfile.TemporaryDirectory()
+    stop_at = ["--checkpoint", Path(scratch.name) / "stop.nc", "--stop-at"]
+    unequal = [
+        jacobi(12288, 192),
+        pricer(1e7),
+        [*transport("256x256x32"), *stop_at, 1800],
+        [*transport("640x160x8", RIVER), *stop_at, 100],
+        transport("64x64x48"),
+    ]
     both = ["cpu", "gpu"]
     hybrid = [
         (jacobi(512, 24000), both),
@@ -126,7 +140,7 @@ def main() -> None:
     tables = {
         "unequal": (
             [
-                "driver",
+                "job",
                 "larger share",
                 "solve s",
                 "of the summed rates",
