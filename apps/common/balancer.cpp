@@ -1,6 +1,7 @@
 #include "common/balancer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <multigrain/core/host.hpp>
 
 #include <algorithm>
