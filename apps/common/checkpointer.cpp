@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 
 #include "common/words.hpp"
 
@@ -16,6 +17,17 @@ constexpr double heed_within_s = 0.25;
 std::atomic<bool> signal_arrived;
 
 }  // namespace
+
+std::string rescue_file(const std::string& stem, const CheckpointOptions& options) {
+  std::string path = stem + ".checkpoint.nc";
+  if (options.stop_at < HUGE_VAL) return path;  // the user asks for that file
+  std::error_code ignored;
+  for (int n = 2;
+       std::filesystem::exists(path, ignored) && !std::filesystem::equivalent(path, options.restart, ignored);
+       ++n)
+    path = stem + "." + std::to_string(n) + ".checkpoint.nc";
+  return path;
+}
 
 std::string_view name(Ending ending) {
   return std::array{"finished", "stopped", "interrupted", "not converged"}.at(static_cast<int>(ending));

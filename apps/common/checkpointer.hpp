@@ -22,6 +22,9 @@ struct CheckpointOptions {
   [[nodiscard]] std::string planned() const { return path.empty() && stop_at < HUGE_VAL ? rescue : path; }
 };
 
+/// STEM.checkpoint.nc, or STEM.N.checkpoint.nc where a signal would otherwise destroy another run's file.
+std::string rescue_file(const std::string& stem, const CheckpointOptions& options);
+
 enum class Ending { finished, stopped, interrupted, broke_down };
 
 /// As the run record spells it.

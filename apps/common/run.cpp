@@ -53,9 +53,11 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
                                    flags_.split.size()));
     if (!flags_.cluster.empty()) meter_options_.site = read_site(read_toml(flags_.cluster));
   });
-  flags_.checkpoints.rescue =
-      (flags_.input.empty() ? driver : std::filesystem::path(flags_.input).stem().string()) +
-      ".checkpoint.nc";
+  std::string& rescue = flags_.checkpoints.rescue;
+  if (rank_of(comm) == 0)
+    rescue = rescue_file(flags_.input.empty() ? driver : std::filesystem::path(flags_.input).stem().string(),
+                         flags_.checkpoints);
+  broadcast(comm, rescue);
   record_.driver = std::move(driver);
   record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
   for (const Seat& seat : placement().seats) {

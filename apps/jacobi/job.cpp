@@ -48,9 +48,9 @@ Index check_electrodes(app::Run& run, const Block& block) {
   return counts.back();
 }
 
-void check_room(const app::Run& run, const Options& options, const Block& block) {
-  const BlockShape& shape = block.shape();
-  const double field_bytes = static_cast<double>(block.plate().nx) * static_cast<double>(block.plate().ny) *
+void check_room(const app::Run& run, const Options& options, const Plate& plate, const Kernel& kernel) {
+  const BlockShape shape({}, 1, kernel);
+  const double field_bytes = static_cast<double>(plate.nx) * static_cast<double>(plate.ny) *
                              static_cast<double>(shape.element_bytes());
   run.check_netcdf(options.output, field_bytes);
   run.check_netcdf(run.flags().checkpoints.planned(), shape.ages() * field_bytes);
@@ -173,11 +173,11 @@ app::Status run_job(app::Run& run, const Options& options) {
                            .transport = run.flags().transport,
                            .in_bands = run.flags().sharing == app::Sharing::calibrated,
                            .check_memory = [&](const app::MemoryNeed& need) { run.check_memory(need); }};
+  check_room(run, options, plate, layout.kernel);
   app::Balancer balancer(run, [&] { return rows_to_share(run.comm(), plate, layout); });
   layout.weights = balancer.weights();
   Relaxation field(run.comm(), plate, layout);
   const Index free_nodes = check_electrodes(run, field.block());
-  check_room(run, options, field.block());
   const Position start = start_of(run, options, field);
   if (field.grid().size() > 1)
     run.note(fmt::format("halo     {} x {} blocks, depth {}, {}", field.grid().ranks(0),

@@ -75,6 +75,19 @@ TEST_P(Fault, AnOutputThatFailsAfterTheSolveLeavesTheResultsAndTheEarlierFile) {
 
 INSTANTIATE_TEST_SUITE_P(, Fault, every_driver(), testing::PrintToStringParamName());
 
+TEST(Signal, LeavesAnotherRunsCheckpointAlone) {
+  const test::Scratch folder;
+  std::ignore = folder.write("jacobi.checkpoint.nc", "earlier");
+  const char* script = R"sh(cd "$0"; "$@" 2> log &
+      until grep -q '^rank' log || ! kill -0 $!; do sleep 0.02; done; kill $!; wait $!)sh";
+  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
+                                           "--size", "9x9", "--iterations", "1e15", "--device", "cpu"},
+                                          60);
+  EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.2.checkpoint.nc"));
+  EXPECT_TRUE(std::filesystem::exists(folder.path("jacobi.2.checkpoint.nc")));
+  EXPECT_EQ(folder.read("jacobi.checkpoint.nc"), "earlier");
+}
+
 TEST(SmallDisk, IsReportedBeforeTheSolve) {
   const test::Scratch folder;
   const Words command = Words{"prlimit", "--fsize=1000"} + jacobi_job.endless_run(folder) +

@@ -112,10 +112,15 @@ def test_runs_of_an_edited_sweep_are_kept_but_not_mixed_in(tmp_path):
 
 
 def test_a_failure_or_time_out_spares_the_other_points(tmp_path):
-    study = shell_study(tmp_path, "{variant}", "variant = ['exit 3', 'sleep 100', 'true']\ntimeout_s = 2")
+    study = shell_study(
+        tmp_path,
+        "{variant}",
+        "variant = ['exit 3', 'touch a.checkpoint.nc; sleep 100', 'true']\ntimeout_s = 2",
+    )
     assert mg_study("run", study, "--out", tmp_path / "out").returncode == 1
     statuses = sorted(json.loads(path.read_text())["status"] for path in tmp_path.rglob("outcome.json"))
     assert statuses == ["failed", "ok", "ok", "timeout"]
+    assert not list(tmp_path.rglob("*.nc"))
     assert [gap.split("(")[-1] for gap in read_results(tmp_path / "out").gaps] == [
         "exit status 3)",
         "stopped after 2 s)",

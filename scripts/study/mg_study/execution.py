@@ -80,6 +80,8 @@ def launch(point: Point, folder: Path) -> int | None:
     finally:
         if process.returncode is None:
             end_group(process)
+            for rescued in folder.glob("*.checkpoint.nc*"):  # a driver's whole field; the run starts anew
+                rescued.unlink(missing_ok=True)
 
 
 def extract(pattern: Pattern, folder: Path) -> str:
