@@ -52,7 +52,9 @@ TEST(Calibration, ChargesARankForItsOwnBorderIfItKnowsTheWaits) {
     const auto busy_s = [&](int rank) {
       return true_cost(rank).seconds(shares[rank], 0) + own_border_s(rank);
     };
-    return [&, step_s = busy_s(ranks - 1) + exchange_s, own_s = busy_s(rank_of(MPI_COMM_WORLD))] {
+    double longest_s = 0;
+    for (int rank = 0; rank < ranks; ++rank) longest_s = std::max(longest_s, busy_s(rank));
+    return [&, step_s = longest_s + exchange_s, own_s = busy_s(rank_of(MPI_COMM_WORLD))] {
       simulated_s += step_s;
       waited_s += step_s - own_s;
     };
