@@ -140,14 +140,17 @@ void drop_notes_below(CsvTable& table) {
 void find_header(CsvTable& table, const RowShape& typical) {
   std::vector<CsvRow>& rows = table.rows;
   std::size_t begin = 0;
+  bool headed = false;
   for (std::size_t n = 0; n < rows.size(); ++n) {
     const RowShape shape(table, rows[n]);
-    if (shape.may_be_data(typical) && shape.surely_data(typical)) break;
+    const bool opens_data = headed && shape.kinds.front() != CellKind::word;
+    if (shape.may_be_data(typical) && (opens_data || shape.surely_data(typical))) break;
     const bool ends_titles = shape.values == 0 && shape.kinds.size() > 1;
     if (ends_titles || (!shape.may_be_data(typical) && n <= begin + 1)) begin = n + 1;
+    headed = headed || (begin == n + 1 && shape.kinds.size() > 1);
   }
   if (begin > 0) table.header = rows[begin - 1].cells;
-  if (begin > 1) table.upper_header = rows[begin - 2].cells;
+  for (std::size_t n = 0; n + 1 < begin; ++n) table.titles.push_back(std::move(rows[n].cells));
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(begin));
 }
 
@@ -175,31 +178,25 @@ double CsvTable::number(const CsvRow& row, std::size_t column) const {
 std::string CsvTable::check_thousands(std::size_t column) const {
   if (doubtful_mark == 0) return "";
   const CsvRow* marked = nullptr;
-  bool whole = false, padded = false;
   for (const CsvRow& row : rows) {
     if (column >= row.cells.size()) continue;
     const std::string_view cell = without_sign(row.cells[column]);
     if (may_part_thousands(cell, doubtful_mark)) {
       if (marked == nullptr) marked = &row;
-      padded = padded || cell.ends_with('0');
-    } else if (consists_of(cell, decimal_digits)) {
-      if (cell.size() > 3) return "";
-      whole = true;
+    } else if (cell.size() > 3 && consists_of(cell, decimal_digits)) {
+      return "";
     }
   }
   if (marked == nullptr) return "";
-  const std::string doubt = fmt::format("column {}: the '{}' in {} may mark decimals or thousands",
-                                        column + 1, doubtful_mark, marked->cells[column]);
-  // No format of decimals gives both "900" and "7.200".
-  if (whole && padded)
-    refuse(*marked, fmt::format("{}; save numbers without thousands separators, and with '{}' for decimals",
-                                doubt, doubtful_mark == '.' ? ',' : '.'));
-  return fmt::format("{}:{}: {}, and is read as decimals; save numbers without thousands separators", file,
-                     marked->line, doubt);
+  return fmt::format(
+      "{}:{}: column {}: the '{}' in {} may mark decimals or thousands, and is read as decimals; save "
+      "numbers without thousands separators",
+      file, marked->line, column + 1, doubtful_mark, marked->cells[column]);
 }
 
 void CsvTable::take_header_from_rows() {
-  upper_header = std::exchange(header, rows.front().cells);
+  if (!header.empty()) titles.push_back(header);
+  header = rows.front().cells;
   rows.erase(rows.begin());
 }
 

@@ -22,7 +22,8 @@ struct CsvTable {
   bool decimal_commas = false;
   Words header;  ///< The last row above `rows`; empty if there is none.
   std::vector<CsvRow> rows;
-  Words upper_header;  ///< The row above `header`: a title, or the headings if `header` holds their units.
+  std::vector<Words>
+      titles;  ///< The rows above `header`. If that holds units or a note, one has the headings.
   char separator = ',';
   /// '.' or ',' if the table shows no use of that mark but in numbers such as 7.200, and its separator goes
   /// with the other decimal mark. Otherwise 0.
@@ -32,8 +33,7 @@ struct CsvTable {
   [[nodiscard]] std::optional<double> to_number(const std::string& cell) const;
   /// Also reads a percentage. Throws InputError, naming the file, line and column.
   [[nodiscard]] double number(const CsvRow& row, std::size_t column) const;
-  /// Throws InputError if `doubtful_mark` seems to part thousands in this column. Gives a warning if it may,
-  /// and otherwise nothing.
+  /// A warning if `doubtful_mark` may part thousands in this column, and otherwise nothing.
   [[nodiscard]] std::string check_thousands(std::size_t column) const;
   /// For headings that are numbers, and so were taken for data.
   void take_header_from_rows();

@@ -65,7 +65,9 @@ class SlabTrial {
   /// The first steps are unlike the rest: they make the vectors, and each factors anew as the step grows.
   void start() {
     const auto afresh = [&] {
-      std::ignore = simulation_.emplace(case_, discrete_, domain_, device_, RunOptions{.exchange = exchange_})
+      std::ignore = simulation_
+                        .emplace(case_, discrete_, domain_, device_,
+                                 RunOptions{.exchange = exchange_, .checks_inputs = false})
                         .prepare();
     };
     afresh();

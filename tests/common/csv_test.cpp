@@ -41,6 +41,17 @@ TEST(Csv, KeepsAFirstRowThatOpensAndEndsWithoutANumber) {
     EXPECT_EQ(parse_csv(text, "f").rows.size(), 2) << text;
 }
 
+TEST(Csv, KeepsRowsWithGapsBelowTheHeader) {
+  for (const char* text :
+       {"time,flow\n0,n/a\n1800,n/a\ntime,flow\n3600,2", "time,flow\n0,\nnote,gauge moved\n1,2\n2,3",
+        "time,flow\n2026-01-01,n/a\ntime,flow\n2026-01-02,2\n2026-01-03,3"}) {
+    const CsvTable table = parse_csv(text, "f");
+    EXPECT_EQ(table.header, (Words{"time", "flow"})) << text;
+    EXPECT_EQ(table.rows.size(), 4) << text;
+  }
+  EXPECT_EQ(parse_csv("Loads,May\n2026-05-01,2026-05-31\ntime,flow\n0,1", "f").rows.size(), 1);
+}
+
 TEST(Csv, TakesDatesAboveRowsOfNumbersForATitle) {
   for (const char* text : {"2026-01-01;2026-02-01\n0;1", "From,01.01.2026,to,01.02.2026\nA,0,1"})
     EXPECT_EQ(parse_csv(text, "f").rows.size(), 1) << text;
@@ -52,12 +63,11 @@ TEST(Csv, ReadsNoBreakSpacesAndTheTypographicMinus) {
   EXPECT_EQ(table.number(table.rows[0], 1), -1234.5);
 }
 
-TEST(Csv, DoesNotGuessWhetherAMarkPartsThousands) {
+TEST(Csv, WarnsOfAMarkThatMayPartThousands) {
   const auto checked = [](const char* text) { return parse_csv(text, "f").check_thousands(0); };
-  EXPECT_THAT(test::refusal_of([&] { return checked("900;1\n7.200;2"); }),
+  EXPECT_THAT(checked("900;1\n7.200;2"),
               testing::StartsWith("f:2: column 1: the '.' in 7.200 may mark decimals or thousands"));
-  EXPECT_THAT(test::refusal_of([&] { return checked("900\t1\n7,200\t2"); }),
-              testing::HasSubstr("the ',' in 7,200"));
+  EXPECT_THAT(checked("900\t1\n7,200\t2"), testing::HasSubstr("the ',' in 7,200"));
   EXPECT_THAT(checked("1.125;1\n7.375;2"), testing::HasSubstr("is read as decimals"));
   for (const char* text : {"900;1\n7,200;2", "900\t1\n7.200\t2", "0.000;1\n7.200;2", "900;1.5\n7.200;2"})
     EXPECT_EQ(checked(text), "") << text;

@@ -84,6 +84,7 @@ TEST(LoadSeries, FindTheirColumnsByHeading) {
       {"Flow,Time\nm3/s,[s]\n3,0\n4,10", ""},
       {"time,BOD,flow\ns,mg/l,m3/s\n0,9,3\n10,9,4", "column = 'Flow'"},
       {"Loads,May,June\nhours,BOD,flow\n0,9,3\n10,9,4", "column = 'flow'"},
+      {"time,flow\n0,3.0,1\n10,4,1", "column = 'flow'"},
       {"time,note,flow\n0,new,3\n10,,4", ""},
       {"time,CO,Co\n0,9,3\n10,9,4", "column = 'Co'"},
       {"time,101,102\n0,9,3\n10,9,4", "column = '102'"},
@@ -102,13 +103,40 @@ TEST(LoadSeries, MayHaveDatesForTimes) {
   EXPECT_THAT(refusal_of([&] { return series_from(csv); }), HasSubstr("s.csv:2: dates need an origin"));
 }
 
+TEST(LoadSeries, DatesWithoutAZoneAreInThatOfTheOrigin) {
+  const char* csv =
+      "time,flow\n2024-06-01 00:00,1\n2024-06-01 0115,1\n2024-06-01T011530,1\n2024-06-01 "
+      "00:00Z,1\n2024-06-01 00:00 -01,1";
+  EXPECT_THAT(series_from(csv, "", "seconds since 2024-06-01 00:00 +02:00").times,
+              testing::ElementsAre(0, 4500, 4530, 7200, 10800));
+}
+
+TEST(LoadSeries, AreReadWithAWarningWhereTheyMayMeanSomethingElse) {
+  const std::array<const char*, 3> cases[] = {
+      {"0;2\n3600;1.250", "", "1.250 may mark decimals or thousands"},
+      {"time,flow,flow\n0,2,9\n3600,1.25,9", "column = 'flow'", "headed 'flow', and column 2 is read"},
+      {"time,flow\nh,m3/s\n0,2\n3600,1.25", "", "marked 'h', but are read as seconds"},
+      {"time (min),flow\n0,2\n3600,1.25", "", "marked 'time (min)'"}};
+  for (const auto& [csv, keys, warning] : cases) {
+    const Series series = series_from(csv, keys);
+    EXPECT_THAT(series.times, testing::ElementsAre(0, 3600)) << csv;
+    EXPECT_THAT(series.values, testing::ElementsAre(2, 1.25)) << csv;
+    EXPECT_THAT(series.warnings, testing::ElementsAre(HasSubstr(warning)));
+  }
+  EXPECT_THAT(series_from("time,flow\nh,m3/s\n0,2", "", "hours").warnings, testing::IsEmpty());
+}
+
 TEST(LoadSeries, AreRefusedWhereTheirFormIsAmbiguous) {
   const std::array<const char*, 3> cases[] = {
       {"time,flow\n0,1\n10,2,5", "", "s.csv:3: expected 2 cells, not 3"},
       {"time,flow\n0,1,5\n10,2,5", "column = 'flow'", "part the columns by semicolons"},
       {"time,BOD,flow\n0,1,2", "", "choose one with 'column'"},
-      {"time,flow,flow\n0,1,2", "column = 'flow'", "several columns"},
-      {"time;flow\n0;1\n7.200;2", "", "may mark decimals or thousands"},
+      {"time,flow,quality\n0,,1\n10,,1", "", "choose one with 'column'"},
+      {"time,flow,quality\n0,n/a,1\n10,NaN,1", "", "choose one with 'column'"},
+      {"time,flow\n0,n/a\ntime,flow\n10,2", "", "s.csv:2: column 2: expected a number"},
+      {"time;flow\n900;1\n7.200;2", "", "without thousands separators"},
+      {"time,flow\n2024-06-01 01:00 15,1", "", "a date with the year first"},
+      {"time,flow\n2024-06-01 115,1", "", "a date with the year first"},
       {"time,flow\n01/02/2024,1", "", "a date with the year first"}};
   for (const auto& one : cases)
     EXPECT_THAT(refusal_of([&] { return series_from(one[0], one[1]); }), HasSubstr(one[2]));

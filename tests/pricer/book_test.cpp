@@ -83,6 +83,10 @@ TEST(Books, ACorrelationFileIsReadAsPeopleSaveIt) {
        {"1,0.1,0.2\n0.1,1,0.3\n0.2,0.3,1", "C,A,B\n1,0.2,0.3\n0.2,1,0.1\n0.3,0.1,1\n",
         "A,B,C\n100%,10%,20%\n10%,100%,30%\n20%,30%,100%\nSource: our risk desk",
         ",A,B,C,note\nA,1,0.1,0.2,new\nB,0.1,1,0.3,old\nC,0.2,0.3,1,old",
+        "C,B,A\nsource: desk\n1,0.3,0.2\n0.3,1,0.1\n0.2,0.1,1",
+        "C,B,A\nsource: desk\nunaudited\n1,0.3,0.2\n0.3,1,0.1\n0.2,0.1,1",
+        "X,A,B,C\nX,1,0,0,0\nA,0,1,0.1,0.2\nB,0,0.1,1,0.3\nC,0,0.2,0.3,1",
+        "A,B,C,X\nA,1,0.1,0.2,0\nB,0.1,1,0.3,0\nC,0.2,0.3,1,0\nX,0,0,0,1",
         "C,B,A,\n0.2,0.1,1,A\n0.3,1,0.1,B\n1,0.3,0.2,C",
         ",A,Y,B,Z,C\nA,1,0,0.1,0,0.2\nY,0,1,0,0,0\nB,0.1,0,1,0,0.3\nZ,0,0,0,1,0\nC,0.2,0,0.3,0,1",
         "\xef\xbb\xbfOur correlations\r\n;b;a;c\r\nA;0,1;1;0,2\r\n\r\nB;1;0,1;0,3\r\nC;0,3;0,2;1\r\n"}) {

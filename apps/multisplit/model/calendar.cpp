@@ -38,7 +38,10 @@ int day_number(const Date& date, Calendar calendar) {
 /// Takes the parts of a date, in lower case, off the front of a text.
 class DateScanner {
  public:
-  explicit DateScanner(std::string_view text) : rest_(text) {}
+  /// `zone_s` holds unless the text names a zone, whose offset must then have a sign. Without `zone_s`, the
+  /// zone is UTC and the sign may be left out, as in the units of a NetCDF file.
+  explicit DateScanner(std::string_view text, std::optional<double> zone_s = std::nullopt)
+      : rest_(text), zone_s_(zone_s.value_or(0)), needs_sign_(zone_s.has_value()) {}
 
   std::optional<Date> date() {
     skip_spaces();
@@ -49,11 +52,13 @@ class DateScanner {
     skip_spaces();
     run_of("t_", 1);
     date.time_s = clock_s();
-    date.time_s -= zone_s();
+    take_zone();
+    date.time_s -= zone_s_;
     return sound_ ? std::optional(date) : std::nullopt;
   }
 
   [[nodiscard]] std::string_view rest() const { return app::trim(rest_); }
+  [[nodiscard]] double zone_s() const { return zone_s_; }
 
  private:
   bool take(char letter) {
@@ -77,29 +82,37 @@ class DateScanner {
   }
 
   double clock_s() {
+    const std::size_t digits = std::min(rest_.find_first_not_of("0123456789"), rest_.size());
+    const bool compact = digits == 4 || digits == 6;  // 0115 or 011530
     const int hour = whole(2);
     if (hour < 0) return 0;
     double seconds = 3600 * checked(hour, 24);
-    if (take(':')) seconds += 60 * checked(whole(2), 59);
-    if (take(':')) seconds += checked(app::to_number(run_of("0123456789.", 30)).value_or(-1), 61);
+    if (compact || take(':')) seconds += 60 * checked(whole(2), 59);
+    if (digits == 6 || take(':'))
+      seconds += checked(app::to_number(run_of("0123456789.", 30)).value_or(-1), 61);
     return seconds;
   }
 
   /// "-6", "-6:00", "-600" and "utc-0600" are all six hours west.
-  double zone_s() {
+  void take_zone() {
     skip_spaces();
-    if (rest_.starts_with("utc") || rest_.starts_with("gmt")) rest_.remove_prefix(3);
-    take('z');
+    const bool named = rest_.starts_with("utc") || rest_.starts_with("gmt");
+    if (named) rest_.remove_prefix(3);
+    if (take('z') || named) zone_s_ = 0;
     skip_spaces();
-    const double sign = take('-') ? -1 : 1;
-    take('+');
+    const double sign = take('-') ? -1 : take('+') || !needs_sign_ ? 1 : 0;
+    if (sign == 0) return;
     const std::string_view digits = run_of("0123456789", 4);
+    if (needs_sign_ && digits.empty()) sound_ = false;
     const int number = static_cast<int>(app::to_number(digits).value_or(0));
     const int minutes = digits.size() > 2 ? number % 100 : take(':') ? whole(2) : 0;
-    return sign * (3600 * checked(digits.size() > 2 ? number / 100 : number, 24) + 60 * checked(minutes, 59));
+    zone_s_ =
+        sign * (3600 * checked(digits.size() > 2 ? number / 100 : number, 24) + 60 * checked(minutes, 59));
   }
 
   std::string_view rest_;
+  double zone_s_;
+  bool needs_sign_;
   bool sound_ = true;
 };
 
@@ -108,6 +121,8 @@ class DateScanner {
 Calendar parse_calendar(const std::string& text) {
   using enum Calendar;
   if (app::trim(text).empty()) return standard;
+  for (const char* synonym : {"iso8601", "gregorian_proleptic"})
+    if (app::lower(app::trim(text)) == synonym) return proleptic_gregorian;
   constexpr std::array calendars{
       standard, standard, proleptic_gregorian, julian, no_leap, no_leap, no_leap, all_leap,
       all_leap, days_360};
@@ -116,10 +131,10 @@ Calendar parse_calendar(const std::string& text) {
                                "365_day", "all_leap", "366_day", "360_day"}));
 }
 
-std::optional<Date> to_date(std::string_view text) {
+std::optional<Date> to_date(std::string_view text, double zone_s) {
   const std::string words = app::lower(app::trim(text));
   if (words.find('-') != 4) return std::nullopt;  // 01-02-03 could be any of three days
-  DateScanner scanner(words);
+  DateScanner scanner(words, zone_s);
   const auto date = scanner.date();
   return scanner.rest().empty() ? date : std::nullopt;
 }
@@ -146,14 +161,15 @@ TimeUnits parse_time_units(const std::string& text) {
       units = {seconds, units.dated, 0, names[0]};
   }
   // Words after the date, such as the name of a zone, have no effect.
-  const auto origin =
-      units.dated ? DateScanner(std::string_view(words).substr(since + link.size())).date() : Date{};
+  DateScanner scanner(units.dated ? std::string_view(words).substr(since + link.size()) : "");
+  const auto origin = units.dated ? scanner.date() : Date{};
   if (units.unit_s == 0 || !origin) {
     throw InputError(
         "expected seconds, minutes, hours or days, as in \"hours since 2024-06-01 00:00:00\", not '" +
         app::printable(text) + "'");
   }
   units.origin = *origin;
+  units.zone_s = scanner.zone_s();
   units.origin_s = seconds_between({}, *origin, Calendar::proleptic_gregorian);
   if (units.dated) units.text += app::trim(text).substr(since);
   return units;

@@ -20,8 +20,9 @@ struct Date {
   bool operator==(const Date&) const = default;
 };
 
-/// "2024-06-01", "2024-06-01 12:00" or "2024-06-01T12:00:30+02:00"; nothing if it is no such date.
-std::optional<Date> to_date(std::string_view text);
+/// "2024-06-01", "2024-06-01 12:00" or "2024-06-01T12:00:30+02:00"; nothing if it is no such date. One
+/// that names no zone is `zone_s` ahead of UTC.
+std::optional<Date> to_date(std::string_view text, double zone_s = 0);
 
 double seconds_between(const Date& from, const Date& to, Calendar calendar);
 
@@ -31,6 +32,7 @@ struct TimeUnits {
   double origin_s = 0;  ///< Since 1970, if dated.
   std::string text = "seconds";
   Date origin;
+  double zone_s = 0;  ///< How far the origin's zone is ahead of UTC.
 
   /// A time in `other` units, in these. Origins count only if both have one; both are dates of `calendar`.
   [[nodiscard]] double from(const TimeUnits& other, double time,

@@ -83,6 +83,16 @@ int GriddedField::axis_of(const NetcdfReader::Dimension& dimension, const app::E
       app::printable(dimension.name)));
 }
 
+Calendar GriddedField::calendar_of(const std::string& coordinate) {
+  try {
+    return parse_calendar(file_->text(coordinate, "calendar"));
+  } catch (const InputError& error) {
+    warnings_.push_back(fmt::format("{}: the calendar of '{}' is read as proleptic_gregorian, since {}",
+                                    path(), app::printable(coordinate), error.what()));
+    return Calendar::proleptic_gregorian;
+  }
+}
+
 void GriddedField::read_axis(int axis, const NetcdfReader::Dimension& dimension, const Mesh& mesh,
                              const TimeUnits& units) {
   std::vector<double>& coordinates = axes_[axis].coordinates;
@@ -100,7 +110,7 @@ void GriddedField::read_axis(int axis, const NetcdfReader::Dimension& dimension,
   if (const std::string text = file_->text(dimension.name, "units"); axis == time_axis && !text.empty()) {
     const TimeUnits theirs = parse_time_units(text);
     const bool shifts = units.dated && theirs.dated && units.origin != theirs.origin;
-    const Calendar calendar = parse_calendar(shifts ? file_->text(dimension.name, "calendar") : "");
+    const Calendar calendar = shifts ? calendar_of(dimension.name) : Calendar::standard;
     for (double& time : coordinates) time = units.from(theirs, time, calendar);
   }
   if (axis == 2 && app::lower(file_->text(dimension.name, "positive")) == "down") {
@@ -126,20 +136,45 @@ unsigned GriddedField::axes() const {
 
 std::pair<Index, double> GriddedField::locate(double time) const { return bracket(times(), time); }
 
+GriddedField::Span GriddedField::span_of(int axis, double low, double high) const {
+  const std::vector<double>& all = axes_[axis].coordinates;
+  return {bracket(all, low).first, std::min(bracket(all, high).first + 2, std::ssize(all))};
+}
+
+GriddedField::Block GriddedField::block_of(const std::array<Span, 4>& spans) const {
+  Block block{std::vector<Index>(rank_, 0), std::vector<Index>(rank_, 1)};
+  for (int axis = 0; axis < 4; ++axis) {
+    const auto& [dimension, all, reversed] = axes_[axis];
+    if (dimension < 0) continue;
+    const auto [first, end] = spans[axis];
+    block.start[dimension] = reversed ? std::ssize(all) - end : first;
+    block.count[dimension] = end - first;
+  }
+  return block;
+}
+
+app::Words GriddedField::warnings(const Mesh& mesh, double start, double end) const {
+  std::array<Span, 4> spans;
+  for (int axis = 0; axis < 3; ++axis) spans[axis] = span_of(axis, mesh.low[axis], mesh.high[axis]);
+  spans[time_axis] = span_of(time_axis, start, end);
+  const Block used = block_of(spans);
+  app::Words found = warnings_;
+  if (std::string warning = file_->check_range(variable_, used.start, used.count); !warning.empty())
+    found.push_back(std::move(warning));
+  return found;
+}
+
 GriddedField::Frame GriddedField::read(Index frame, const Point& low, const Point& high) const {
   Frame result;
   result.fill_ = fill_;
-  std::vector<Index> start(rank_, 0), count(rank_, 1);
-  for (int axis = 0; axis < 4; ++axis) {
-    const auto& [dimension, all, reversed] = axes_[axis];
-    const Index first = axis == time_axis ? frame : bracket(all, low[axis]).first;
-    const Index end =
-        axis == time_axis ? frame + 1 : std::min(bracket(all, high[axis]).first + 2, std::ssize(all));
-    if (axis != time_axis) result.coordinates_[axis].assign(all.begin() + first, all.begin() + end);
-    if (dimension < 0) continue;
-    start[dimension] = reversed ? std::ssize(all) - end : first;
-    count[dimension] = end - first;
+  std::array<Span, 4> spans;
+  spans[time_axis] = {frame, frame + 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    spans[axis] = span_of(axis, low[axis], high[axis]);
+    const auto all = axes_[axis].coordinates.begin();
+    result.coordinates_[axis].assign(all + spans[axis].first, all + spans[axis].second);
   }
+  const auto [start, count] = block_of(spans);
   if (std::accumulate(count.begin(), count.end(), 1.0, std::multiplies{}) > most_values_in_a_frame)
     file_->refuse("a rank's part of one frame has over 2^32 values; thin the field out, or use more ranks");
   for (int axis = 0; axis < 3; ++axis) {

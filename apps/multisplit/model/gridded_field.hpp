@@ -41,6 +41,8 @@ class GriddedField {
 
   /// Reads what it takes to interpolate within a box.
   [[nodiscard]] Frame read(Index frame, const Point& low, const Point& high) const;
+  /// About its file. If the variable has a valid range, this reads all that a run within these bounds uses.
+  [[nodiscard]] app::Words warnings(const Mesh& mesh, double start, double end) const;
 
  private:
   static constexpr int time_axis = 3;
@@ -50,6 +52,15 @@ class GriddedField {
     bool reversed = false;
   };
 
+  /// The first point along an axis, and one past the last.
+  using Span = std::pair<Index, Index>;
+  struct Block {
+    std::vector<Index> start, count;  ///< Along the file's dimensions.
+  };
+
+  [[nodiscard]] Span span_of(int axis, double low, double high) const;
+  [[nodiscard]] Block block_of(const std::array<Span, 4>& spans) const;
+  [[nodiscard]] Calendar calendar_of(const std::string& coordinate);
   [[nodiscard]] int axis_of(const NetcdfReader::Dimension& dimension, const app::Entry& entry) const;
   void read_axis(int axis, const NetcdfReader::Dimension& dimension, const Mesh& mesh,
                  const TimeUnits& units);
@@ -58,6 +69,7 @@ class GriddedField {
   std::string variable_;
   std::size_t rank_ = 0;
   std::array<Axis, 4> axes_;
+  app::Words warnings_;
   double fill_ = 0;
 };
 

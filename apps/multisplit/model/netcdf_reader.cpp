@@ -40,13 +40,12 @@ struct NetcdfReader::Encoding {
   double wrap = 0;  ///< Added to a negative number, where a signed type holds unsigned ones.
   double scale = 1, offset = 0;
   std::vector<double> missing;
-  double least = -HUGE_VAL, most = HUGE_VAL;
 
   [[nodiscard]] double wrapped(double stored) const { return stored < 0 ? stored + wrap : stored; }
   [[nodiscard]] double decoded(double stored) const {
     stored = wrapped(stored);
-    const bool valid = std::isfinite(stored) && stored >= least && stored <= most &&
-                       std::find(missing.begin(), missing.end(), stored) == missing.end();
+    const bool valid =
+        std::isfinite(stored) && std::find(missing.begin(), missing.end(), stored) == missing.end();
     return valid ? stored * scale + offset : NAN;
   }
 };
@@ -179,10 +178,8 @@ std::vector<double> NetcdfReader::read(const std::string& variable) const {
 NetcdfReader::Encoding NetcdfReader::encoding_of(const std::string& variable) const {
   nc_type type = NC_NAT;
   check(nc_inq_vartype(id_, id_of(variable), &type));
-  const auto type_of = [&](const char* attribute) {
-    nc_type found = NC_NAT;
-    return nc_inq_atttype(id_, id_of(variable), attribute, &found) == NC_NOERR ? found : NC_NAT;
-  };
+  nc_type mark_type = NC_NAT;
+  nc_inq_atttype(id_, id_of(variable), "missing_value", &mark_type);
   const auto number_or = [&](const char* attribute, double absent) {
     const auto given = numbers(variable, attribute);
     return given.empty() ? absent : given[0];
@@ -200,37 +197,66 @@ NetcdfReader::Encoding NetcdfReader::encoding_of(const std::string& variable) co
   for (const double mark : numbers(variable, "missing_value")) {
     marks.push_back(mark);
     // 1e20 in single precision, on doubles that hold 1e20 itself.
-    if (type == NC_DOUBLE && type_of("missing_value") == NC_FLOAT)
+    if (type == NC_DOUBLE && mark_type == NC_FLOAT)
       marks.push_back(app::to_number(fmt::format("{}", static_cast<float>(mark))).value_or(mark));
   }
   for (const double mark : marks) encoding.missing.push_back(as_stored(mark));
-
-  // A coordinate may have no gaps, so a range on one can only be a remark.
-  const auto axes = dimensions(variable);
-  if (axes.size() == 1 && axes[0].name == variable) return encoding;
-  const auto range = numbers(variable, "valid_range");
-  const bool ranged = range.size() == 2;
-  double least = ranged ? range[0] : number_or("valid_min", NAN);
-  double most = ranged ? range[1] : number_or("valid_max", NAN);
-  const bool real_range = is_real_type(type_of("valid_range")) || is_real_type(type_of("valid_min")) ||
-                          is_real_type(type_of("valid_max"));
-  if (real_range && !is_real_type(type)) {  // in unpacked units, as many older files have it
-    least = std::round((least - encoding.offset) / encoding.scale);
-    most = std::round((most - encoding.offset) / encoding.scale);
-    if (encoding.scale < 0) std::swap(least, most);
-  } else {
-    least = as_stored(least);
-    most = as_stored(most);
-  }
-  if (least > most) return encoding;
-  if (!std::isnan(least)) encoding.least = least;
-  if (!std::isnan(most)) encoding.most = most;
   return encoding;
 }
 
 void NetcdfReader::unpack(const std::string& variable, std::vector<double>& values) const {
   const Encoding encoding = encoding_of(variable);
   for (double& value : values) value = encoding.decoded(value);
+}
+
+void NetcdfReader::scan(const std::string& variable, std::vector<Index> start, std::vector<Index> count,
+                        const std::function<void(const std::vector<double>&)>& visit) const {
+  if (std::accumulate(count.begin(), count.end(), 1.0, std::multiplies{}) <= 0x1p21) {
+    visit(read(variable, start, count));
+    return;
+  }
+  const auto slowest =
+      std::find_if(count.begin(), count.end(), [](Index n) { return n > 1; }) - count.begin();
+  const Index whole = count[slowest];
+  count[slowest] = whole / 2;
+  scan(variable, start, count, visit);
+  start[slowest] += whole / 2;
+  count[slowest] = whole - whole / 2;
+  scan(variable, start, count, visit);
+}
+
+std::string NetcdfReader::check_range(const std::string& variable, const std::vector<Index>& start,
+                                      const std::vector<Index>& count) const {
+  const auto range = numbers(variable, "valid_range");
+  const bool ranged = range.size() == 2;
+  const auto low = ranged ? range : numbers(variable, "valid_min");
+  const auto high = ranged ? range : numbers(variable, "valid_max");
+  if (low.empty() && high.empty()) return "";
+  const double least = low.empty() ? NAN : low.front(), most = high.empty() ? NAN : high.back();
+  // A bound may have been rounded to single precision. One that is NaN excludes nothing.
+  const auto outside = [](double value, double from, double to) {
+    return value < from - FLT_EPSILON * std::abs(from) || value > to + FLT_EPSILON * std::abs(to) ? 1 : 0;
+  };
+  // Files bound either the stored numbers or the unpacked ones, and their types do not tell which.
+  const Encoding encoding = encoding_of(variable);
+  Index as_stored = 0, as_unpacked = 0;
+  scan(variable, start, count, [&](const std::vector<double>& piece) {
+    for (const double stored : piece) {
+      const double value = encoding.decoded(stored);
+      if (std::isnan(value)) continue;
+      as_stored += outside(encoding.wrapped(stored), encoding.wrapped(least), encoding.wrapped(most));
+      as_unpacked += outside(value, least, most);
+    }
+  });
+  const Index excluded = std::min(as_stored, as_unpacked);
+  if (excluded == 0) return "";
+  const char* attribute = ranged         ? "valid_range"
+                          : low.empty()  ? "valid_max"
+                          : high.empty() ? "valid_min"
+                                         : "valid_min and valid_max";
+  return fmt::format(
+      "{}: '{}' has {} {} outside its {}, read as data; mark gaps with _FillValue or missing_value", path_,
+      app::printable(variable), excluded, excluded == 1 ? "value" : "values", attribute);
 }
 
 }  // namespace multigrain::multisplit

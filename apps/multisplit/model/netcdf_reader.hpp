@@ -2,6 +2,7 @@
 
 #include <multigrain/core/portable.hpp>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,14 +36,20 @@ class NetcdfReader {
   [[nodiscard]] std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
                                          const std::vector<Index>& count) const;
   [[nodiscard]] std::vector<double> read(const std::string& variable) const;
-  /// Applies scale_factor and add_offset, and turns fill, missing and invalid values into NaN.
+  /// Applies scale_factor and add_offset, and turns fill and missing values into NaN.
   void unpack(const std::string& variable, std::vector<double>& values) const;
+  /// A warning if values in a block lie outside the variable's valid range, and otherwise nothing.
+  [[nodiscard]] std::string check_range(const std::string& variable, const std::vector<Index>& start,
+                                        const std::vector<Index>& count) const;
 
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
   struct Encoding;
   [[nodiscard]] Encoding encoding_of(const std::string& variable) const;
+  /// Reads a block in pieces of a few megabytes.
+  void scan(const std::string& variable, std::vector<Index> start, std::vector<Index> count,
+            const std::function<void(const std::vector<double>&)>& visit) const;
   void check(int status) const;
   void check_length() const;
   [[nodiscard]] int id_of(const std::string& variable) const;

@@ -16,8 +16,8 @@ struct Series {
   std::vector<double> times;  ///< Never falling. A time that stands twice is a jump.
   std::vector<double> values;
   Interpolation interpolation = Interpolation::linear;
-  double period = 0;    ///< 0 if it does not repeat.
-  std::string warning;  ///< About its file; empty if there is none.
+  double period = 0;                  ///< 0 if it does not repeat.
+  std::vector<std::string> warnings;  ///< About its file.
 
   static constexpr const char* falling_time = "this time is before the one above it; sort the rows by time";
   /// False, with nothing added, if the time falls.

@@ -25,6 +25,25 @@ std::vector<int> order_of(const app::Words& labels, const Market& market, const 
   return order;
 }
 
+/// For a header that a note parts from the numbers.
+void find_header_among_titles(app::CsvTable& table, const Market& market) {
+  const auto names_all = [&](const app::Words& cells) {
+    return std::all_of(market.assets.begin(), market.assets.end(),
+                       [&](const Asset& asset) { return app::find_name(asset.name, cells).has_value(); });
+  };
+  const auto found = std::find_if(table.titles.rbegin(), table.titles.rend(), names_all);
+  if (found != table.titles.rend() && !names_all(table.header)) table.header = *found;
+}
+
+/// As R writes it: the header opens with a label, and has no cell above the rows' labels.
+bool lacks_corner(const app::CsvTable& table) {
+  return !table.header.empty() && !table.header[0].empty() &&
+         table.rows[0].cells.size() == table.header.size() + 1 &&
+         std::any_of(table.rows.begin(), table.rows.end(), [&](const app::CsvRow& row) {
+           return app::lower(row.cells[0]) == app::lower(table.header[0]);
+         });
+}
+
 /// Cuts a table with further columns or further assets down to the market's, with the rows' labels in front.
 /// Its header must name them all.
 void keep_only_assets(app::CsvTable& table, const Market& market) {
@@ -33,6 +52,7 @@ void keep_only_assets(app::CsvTable& table, const Market& market) {
   const app::Words& first = table.rows[0].cells;
   if (first.size() > table.header.size() + 1) return;
   if (first.size() <= names.size() + 1 && table.to_number(first.back())) return;
+  if (lacks_corner(table)) table.header.insert(table.header.begin(), "");
   std::vector<std::size_t> kept;
   for (std::size_t column = 0; column < table.header.size(); ++column)
     if (app::find_name(table.header[column], names)) kept.push_back(column);
@@ -61,6 +81,7 @@ void keep_only_assets(app::CsvTable& table, const Market& market) {
 Matrix read_correlation_file(const std::string& path, const Market& market) {
   app::CsvTable table = app::read_csv(path);
   const std::size_t n = market.assets.size();
+  find_header_among_titles(table, market);
   keep_only_assets(table, market);
   if (table.rows.size() == n + 1 && table.header.size() < n) table.take_header_from_rows();
   if (table.rows.size() != n)
