@@ -1,5 +1,5 @@
 # multigrain_simd_sources(TARGET FILE...) compiles each file once per instruction set of the target processor.
-# <multigrain/core/simd.hpp> says how such a file is written and called.
+# <multigrain/core/simd.hpp> says how such a file is written and called. MULTIGRAIN_FLAGS_avx512 and the like add flags.
 function(multigrain_simd_sources target)
   set(sets baseline)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -17,7 +17,7 @@ function(multigrain_simd_sources target)
       target_sources(${target} PRIVATE ${copy})
       # Optimised in every build type: inlining is what keeps wide instructions out of shared functions.
       set_source_files_properties(${copy} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-        COMPILE_OPTIONS "-O3;-fno-math-errno;-Wno-psabi;${flags_${set}}"
+        COMPILE_OPTIONS "-O3;-fno-math-errno;-Wno-psabi;${flags_${set}};${MULTIGRAIN_FLAGS_${set}}"
         COMPILE_DEFINITIONS MULTIGRAIN_COMPILED_ISA=${set})
     endforeach()
   endforeach()

@@ -100,7 +100,7 @@ TEST(Errors, AConstantPayoffStaysExactOverABillionSinglePrecisionPaths) {
 
 TEST(ErrorsGpu, AConstantPayoffStaysExactOverABillionSinglePrecisionPaths) {
   MULTIGRAIN_NEED_GPU();
-  expect_constant(Device::gpu, 1'000'000'001);
+  expect_constant(Device::gpu, test::gpu_is_sanitized() ? 1'000'001 : 1'000'000'001);
 }
 
 }  // namespace

@@ -13,3 +13,14 @@
     if (std::getenv("MULTIGRAIN_REQUIRE_GPU")) FAIL() << multigrain::gpu::absence_reason(); \
     GTEST_SKIP() << multigrain::gpu::absence_reason();                                      \
   } while (false)
+
+namespace multigrain::test {
+
+/// True if scripts/gpu-test runs this under compute-sanitizer. Kernels are then up to a thousand times
+/// slower, so a test of billions of paths takes fewer.
+inline bool gpu_is_sanitized() {
+  const char* tool = std::getenv("SANITIZER");
+  return tool != nullptr && *tool != '\0';
+}
+
+}  // namespace multigrain::test
