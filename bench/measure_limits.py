@@ -77,8 +77,8 @@ def gpu_rows() -> Rows:
     for precision in ("double", "single"):
         yield from kernel_rows(f"Asian, {precision}", pricer(1e7, precision), "simulate_tiles", 0, 1)
     with tempfile.TemporaryDirectory() as folder:
-        command = transport("256x256x64", "--stop-at", 7200, "--checkpoint", f"{folder}/stop.nc")
-        yield from kernel_rows("Transport", command, "run_columns", 1500, 18)
+        command = transport("256x256x64", "--stop-at", 1, "--checkpoint", f"{folder}/stop.nc")
+        yield from kernel_rows("Transport", command, "run_columns", 150, 8)
 
 
 def least_transport_bytes(results: dict[str, int], vector_bytes: int) -> int:
