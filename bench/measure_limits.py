@@ -126,7 +126,7 @@ def profile_rows() -> Rows:
             )
             report = ["perf", "report", "-i", samples.name, "--stdio", "-q", "--sort", "symbol"]
             text = subprocess.run(report, capture_output=True, text=True, check=True).stdout
-        for share, symbol in re.findall(r"([\d.]+)%\s+\[.\] (.*)", text):
+        for share, symbol in re.findall(r"([\d.]+)%\s+\[.\] (.*?)(?:  |$)", text, re.MULTILINE):
             if float(share) >= 4:
                 yield [
                     job,
