@@ -170,9 +170,10 @@ TEST(GpuLayout, HoldsWhereTilesAreJoined) {
   for (double y = 0.03; y < plate.height(); y += 0.1)  // the fronts from these dots reach many tiles
     for (double x = 0.02; x < 1; x += 0.055) plate.electrodes.push_back({"dot", x + y, Circle{x, y, 0.001}});
   omp_set_num_threads(omp_get_num_procs());
+  const Index sweeps = test::gpu_is_sanitized() ? 16 : 80;
   for (const Kernel kernel : {Kernel{true, false}, {false, false}, {false, true}}) {
     const auto checksum_on = [&](Device device) {
-      Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, 80);
+      Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, sweeps);
       return readings_of(field).checksum;
     };
     EXPECT_EQ(checksum_on(Device::gpu), checksum_on(Device::cpu));
