@@ -5,6 +5,8 @@
 #include <atomic>
 #include <tuple>
 
+#include "abandon.hpp"
+
 namespace multigrain::halo::detail {
 namespace {
 
@@ -51,7 +53,7 @@ Engine::Engine(const Plan& plan, const VariantEntry& variant, const TransportEnt
 
 Engine::~Engine() {
   // After an abandoned exchange, MPI or a neighbour may yet use the buffers.
-  if (phase_ != Phase::idle) std::ignore = routes_.release();
+  if (phase_ != Phase::idle) abandon(std::move(routes_));
 }
 
 void Engine::prepare_packers(const Plan& plan, Purpose purpose) {

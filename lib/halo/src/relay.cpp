@@ -12,6 +12,8 @@
 #include "agreement.hpp"
 #include "ring.hpp"
 
+#include "abandon.hpp"
+
 namespace multigrain::halo {
 
 class Relay::State {
@@ -79,7 +81,7 @@ class Relay::State {
 
   /// MPI may go on using the buffers of messages that are still open.
   void abandon_open_messages() {
-    if (!drained_) std::ignore = std::make_unique<decltype(buffers_)>(std::move(buffers_)).release();
+    if (!drained_) detail::abandon(std::make_unique<decltype(buffers_)>(std::move(buffers_)));
   }
 
  private:

@@ -11,6 +11,8 @@
 #include "transport.hpp"
 #include "window.hpp"
 
+#include "abandon.hpp"
+
 namespace multigrain::halo::detail {
 namespace {
 
@@ -46,7 +48,7 @@ struct IpcRoutes final : Routes {
   ~IpcRoutes() override {
     if (!window || !window->must_outlive_mappings()) return;
     window->unmap_peers();
-    if (!peers_have_unmapped()) std::ignore = window.release();
+    if (!peers_have_unmapped()) abandon(std::move(window));
   }
 
   /// False where asking them might hang.

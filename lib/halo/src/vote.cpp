@@ -6,6 +6,8 @@
 #include <limits>
 #include <tuple>
 
+#include "abandon.hpp"
+
 namespace multigrain::halo {
 
 struct Vote::State {
@@ -27,7 +29,7 @@ Vote& Vote::operator=(Vote&& other) noexcept {
 
 Vote::~Vote() {
   // MPI can neither cancel nor free a collective, so an open round keeps its memory.
-  if (state_ && open()) std::ignore = state_.release();
+  if (state_ && open()) detail::abandon(std::move(state_));
 }
 
 bool Vote::open() const { return state_->round != MPI_REQUEST_NULL; }
