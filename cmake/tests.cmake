@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+set(MULTIGRAIN_TEST_TIMEOUT 300 CACHE STRING "The seconds that a test program may take")
 
 # Open MPI's settings for many ranks on few cores, as any user. Other MPIs ignore them.
 set(MULTIGRAIN_TEST_ENVIRONMENT
@@ -23,7 +24,7 @@ function(multigrain_test name)
   # Test bodies compile several times faster unoptimised; the code under test keeps its own flags.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT 300)
+    set(arg_TIMEOUT ${MULTIGRAIN_TEST_TIMEOUT})
   endif()
   if(arg_RANKS)
     target_link_libraries(${target} PRIVATE ${arg_LINK} test_mpi_main)
