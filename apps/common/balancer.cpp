@@ -123,7 +123,7 @@ void Balancer::calibrate(Divisible work) {
     std::optional<RankPower> power;
     balance::CalibrationOptions options;
     if (for_energy) {
-      power.emplace(run_.comm(), run_.placement(), run_.meter_options());
+      power.emplace(run_);
       options.under_load = [&](const auto& keep_busy) { power->measure_busy(keep_busy); };
     }
     now.costs = balance::calibrate(run_.comm(), workload, options);

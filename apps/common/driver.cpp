@@ -7,18 +7,12 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <thread>
+
+#include "common/launch.hpp"
 
 namespace multigrain::app {
 namespace {
-
-/// As far as one can tell before MPI starts.
-bool is_first_process() {
-  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"})
-    if (const char* rank = std::getenv(variable)) return std::atoi(rank) == 0;
-  return true;
-}
 
 /// The text for --help or --version, or "" if neither is asked for.
 std::string information(const Words& arguments, const Driver& driver, const CommandLine& line) {
@@ -72,7 +66,7 @@ int run_driver(int argc, char** argv, const Driver& driver) {
   declare(line, flags, driver.abilities);
   const Words arguments(argv + 1, argv + argc);
   if (const std::string text = information(arguments, driver, line); !text.empty()) {
-    if (is_first_process()) std::fputs(text.c_str(), stdout);
+    if (this_launch().rank == 0) std::fputs(text.c_str(), stdout);
     return 0;
   }
 

@@ -16,13 +16,16 @@ std::vector<std::string> own_gpus(const Seat& seat) {
 
 }  // namespace
 
-RankPower::RankPower(MPI_Comm comm, const Placement& placement, const meter::MeterOptions& options)
-    : comm_(comm), placement_(placement), sensors_(own_gpus(placement.mine()), options.sensors) {
-  const Seat& mine = placement.mine();
-  if (const meter::NodeModel* model = options.site.model_of(mine.host)) model_ = *model;
+RankPower::RankPower(const Run& run)
+    : comm_(run.comm()),
+      placement_(run.placement()),
+      gpu_sharers_(run.ranks_on_device()),
+      sensors_(own_gpus(placement_.mine()), run.meter_options().sensors) {
+  const Seat& mine = placement_.mine();
+  if (const meter::NodeModel* model = run.meter_options().site.model_of(mine.host)) model_ = *model;
   idle_ =
       measure([](double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); });
-  agree(comm, [&] {
+  agree(comm_, [&] {
     const bool lacks_cpu = !idle_.cpu && !model_.cpu_idle_w;
     if (lacks_cpu || (mine.device == Device::gpu && !idle_.gpu && !model_.gpu_busy_w))
       throw InputError("--objective energy: " + mine.host + " has no sensor for its " +
@@ -51,11 +54,8 @@ void RankPower::measure_busy(const std::function<void(double)>& keep_busy) { bus
 void RankPower::fill_in(std::vector<balance::Cost>& costs) const {
   const Seat& mine = placement_.mine();
   double node_threads = 0;
-  double gpu_sharers = 0;
-  for (const Seat& seat : placement_.seats) {
+  for (const Seat& seat : placement_.seats)
     if (seat.node == mine.node) node_threads += busy_threads(seat);
-    if (seat.node == mine.node && seat.gpu_uuid == mine.gpu_uuid) ++gpu_sharers;
-  }
   // The node's power is shared out by threads.
   const double part = busy_threads(mine) / node_threads;
   const bool cpu_measured = idle_.cpu && busy_.cpu;
@@ -64,10 +64,10 @@ void RankPower::fill_in(std::vector<balance::Cost>& costs) const {
   double busy_w =
       cpu_measured ? part * std::max(0.0, *busy_.cpu - *idle_.cpu) : busy_threads(mine) * model_.core_busy_w;
   if (idle_.gpu && busy_.gpu) {
-    idle_w += *idle_.gpu / gpu_sharers;
-    busy_w += std::max(0.0, *busy_.gpu - *idle_.gpu) / gpu_sharers;
+    idle_w += *idle_.gpu / gpu_sharers_;
+    busy_w += std::max(0.0, *busy_.gpu - *idle_.gpu) / gpu_sharers_;
   } else if (mine.device == Device::gpu) {
-    busy_w += model_.gpu_busy_w.value_or(0) / gpu_sharers;
+    busy_w += model_.gpu_busy_w.value_or(0) / gpu_sharers_;
   }
   const auto all = gather_all(comm_, wire::pack(idle_w, busy_w));
   for (std::size_t rank = 0; rank < costs.size(); ++rank)

@@ -6,13 +6,15 @@
 
 #include <functional>
 
+#include "common/run.hpp"
+
 namespace multigrain::app {
 
 /// All members are collective. Call them once each, in this order.
 class RankPower {
  public:
   /// Rests for a moment, to read the idle power. Throws InputError if a device's power cannot be known.
-  RankPower(MPI_Comm comm, const Placement& placement, const meter::MeterOptions& options);
+  explicit RankPower(const Run& run);
   void measure_busy(const std::function<void(double)>& keep_busy);
   void fill_in(std::vector<balance::Cost>& costs) const;
 
@@ -25,6 +27,7 @@ class RankPower {
 
   MPI_Comm comm_;
   const Placement& placement_;
+  int gpu_sharers_;
   meter::NodeModel model_;
   meter::NodeMeter sensors_;
   Watts idle_, busy_;

@@ -15,6 +15,10 @@ namespace multigrain::jacobi {
 struct Kernel {
   bool single = false;
   bool accelerated = false;
+
+  /// The successive fields that a sweep reads.
+  [[nodiscard]] int ages() const { return accelerated ? 2 : 1; }
+  [[nodiscard]] Index element_bytes() const { return single ? 4 : 8; }
 };
 
 class Backend {

@@ -58,7 +58,7 @@ Index BlockShape::band_rows() const {
 
 app::MemoryNeed BlockShape::memory_need(Device device) const {
   const double nodes = static_cast<double>(pitch) * static_cast<double>(rows);
-  const double arrays = nodes * (static_cast<double>(copies() * element_bytes()) + 1.0 / 8);
+  const double arrays = nodes * (static_cast<double>(copies() * kernel.element_bytes()) + 1.0 / 8);
   const double bands = 32.0 * static_cast<double>((band_rows() + 2) * pitch);
   if (device == Device::gpu) return {.host_bytes = nodes / 8 + bands, .gpu_bytes = arrays};
   return {.host_bytes = arrays + bands + static_cast<double>(omp_get_max_threads() * cpu_workspace_bytes)};
@@ -72,10 +72,9 @@ Block::Block(const Plate& plate, const BlockShape& shape, Device device, gpu::St
       stream_(stream),
       census_{.electrode_nodes = std::vector<Index>(plate.electrodes.size())} {
   for (int copy = 0; copy < shape.copies(); ++copy)
-    copies_.emplace_back(shape.elements() * shape.element_bytes(), memory_);
+    copies_.emplace_back(shape.elements() * shape.kernel.element_bytes(), memory_);
   if (memory_ == Memory::device)
-    staging_ =
-        Buffer<std::byte>((shape.band_rows() + 2) * shape.pitch * shape.element_bytes(), Memory::pinned);
+    staging_ = Buffer<std::byte>((shape.band_rows() + 2) * shape.row_bytes(), Memory::pinned);
   Buffer<std::uint8_t> bits(shape.elements() / 8);
   fill(bits.span());
   patches_ = to_own_memory(summarise_patches(bits, shape));
@@ -106,7 +105,7 @@ void Block::fill_row(Index y, std::span<Holder> holders, std::byte* values, std:
 /// The threads write the host's copies in place, so that their pages spread over the threads' NUMA nodes.
 void Block::fill(std::span<std::uint8_t> bits) {
   const bool staged = memory_ == Memory::device;
-  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  const Index row_bytes = shape_.row_bytes();
   const Index band = staged ? shape_.band_rows() : shape_.rows;
   std::vector<Census> counts(omp_get_max_threads(), census_);
   std::vector<std::vector<Holder>> holders(counts.size(), std::vector<Holder>(shape_.pitch));
@@ -160,7 +159,7 @@ halo::Field Block::view(int age, const halo::Grid& grid, Index width) const {
 
 template <class Visit>
 void Block::visit_on_host(int age, const Rect& area, Visit visit) const {
-  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  const Index row_bytes = shape_.row_bytes();
   void* rows = static_cast<std::byte*>(field(age)) + area.y0 * row_bytes;
   if (memory_ == Memory::device) {
     gpu::copy(staging_.data(), rows, area.height() * row_bytes, stream_);
@@ -190,7 +189,7 @@ void Block::save(int age, const Rect& area, double* values) const {
 void Block::restore(int age, const Rect& area, const double* values) {
   visit_on_host(age, area, [&]<class Real>(Real& stored, Index n) { stored = static_cast<Real>(values[n]); });
   if (memory_ == Memory::host) return;
-  const Index row_bytes = shape_.pitch * shape_.element_bytes();
+  const Index row_bytes = shape_.row_bytes();
   gpu::copy(static_cast<std::byte*>(field(age)) + area.y0 * row_bytes, staging_.data(),
             area.height() * row_bytes, stream_);
   gpu::synchronize(stream_);

@@ -21,10 +21,8 @@ struct BlockShape {
   Index x_shift = 0, y_shift = 0;  ///< Added to array coordinates, these give the plate's.
 
   [[nodiscard]] Rect in_arrays(const Rect& on_plate) const { return on_plate.moved(-x_shift, -y_shift); }
-  /// The successive fields that a sweep reads.
-  [[nodiscard]] int ages() const { return kernel.accelerated ? 2 : 1; }
-  [[nodiscard]] int copies() const { return 2 * ages(); }
-  [[nodiscard]] Index element_bytes() const { return kernel.single ? 4 : 8; }
+  [[nodiscard]] int copies() const { return 2 * kernel.ages(); }
+  [[nodiscard]] Index row_bytes() const { return pitch * kernel.element_bytes(); }
   [[nodiscard]] Index elements() const { return pitch * rows + Sheet::end_slack; }
   /// The rows that are moved at a time, in set-up and output.
   [[nodiscard]] Index band_rows() const;

@@ -73,13 +73,13 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Position
   app::ParallelNetcdf& file = writer.file();
   const int variable =
       file.variable("field", shape.kernel.single ? Type::float32 : Type::float64,
-                    {file.dimension("age", shape.ages()), file.dimension("y", block.plate().ny),
+                    {file.dimension("age", shape.kernel.ages()), file.dimension("y", block.plate().ny),
                      file.dimension("x", block.plate().nx)});
   std::uint64_t sum = 0;
   std::vector<double> values;
   for (const Rect& area : band_areas(field)) {
     values.resize(area.nodes());
-    for (int age = 0; age < shape.ages(); ++age) {
+    for (int age = 0; age < shape.kernel.ages(); ++age) {
       if (!area.empty()) block.save(age, shape.in_arrays(area), values.data());
       sum += fingerprint_of_band(block.plate(), age, area, values);
       file.write(variable, {age, area.y0, area.x0}, {1, area.height(), area.width()}, values.data());
@@ -99,7 +99,7 @@ Position read_checkpoint(const std::string& path, Relaxation& field) {
     const std::uint64_t sum_of_fields = header_of(block, position).read(file);
     if (rank_of(comm) == 0) imbalance -= sum_of_fields;
     for (const Rect& area : areas)
-      for (int age = 0; !area.empty() && age < block.shape().ages(); ++age) {
+      for (int age = 0; !area.empty() && age < block.shape().kernel.ages(); ++age) {
         const auto values = file.read("field", {age, area.y0, area.x0}, {1, area.height(), area.width()});
         imbalance += fingerprint_of_band(block.plate(), age, area, values);
         block.restore(age, block.shape().in_arrays(area), values.data());

@@ -3,8 +3,8 @@
 // The warp streams up a strip of the field, and each lane holds a run of its columns. For each sweep, a lane
 // keeps one row and its diagonal sums in registers, and gets one value from each neighbouring lane by a
 // shuffle. Rows are copied to shared memory well before they are needed, since the registers leave room for
-// few warps. With few sweeps the limit is memory bandwidth; with many, the pipe that shuffles and shared
-// memory both go through.
+// few warps. In double precision the limit is memory bandwidth, even at the most sweeps that the registers
+// hold. In single it is instruction issue, and the pipe that shuffles and shared memory both go through.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>

@@ -49,11 +49,10 @@ Index check_electrodes(app::Run& run, const Block& block) {
 }
 
 void check_room(const app::Run& run, const Options& options, const Plate& plate, const Kernel& kernel) {
-  const BlockShape shape({}, 1, kernel);
   const double field_bytes = static_cast<double>(plate.nx) * static_cast<double>(plate.ny) *
-                             static_cast<double>(shape.element_bytes());
+                             static_cast<double>(kernel.element_bytes());
   run.check_netcdf(options.output, field_bytes);
-  run.check_netcdf(run.flags().checkpoints.planned(), shape.ages() * field_bytes);
+  run.check_netcdf(run.flags().checkpoints.planned(), kernel.ages() * field_bytes);
 }
 
 Position start_of(const app::Run& run, const Options& options, Relaxation& field) {

@@ -55,7 +55,7 @@ Relaxation::Relaxation(MPI_Comm comm, const Plate& plate, const RelaxationOption
   agree(comm, [&] { block_.emplace(plate, shape, options.device, backend_->stream()); });
 
   std::vector<halo::Field> fields;
-  for (int age = 0; age < shape.ages(); ++age) fields.push_back(block_->view(age, grid_, depth_));
+  for (int age = 0; age < shape.kernel.ages(); ++age) fields.push_back(block_->view(age, grid_, depth_));
   exchange_.emplace(grid_, fields,
                     halo::ExchangeOptions{
                         .variant = options.variant, .transport = options.transport, .corners = depth_ > 1});
@@ -107,7 +107,7 @@ void Relaxation::sweep(const Pass& pass, std::initializer_list<Rect> areas,
 }
 
 void Relaxation::exchange_and_sweep(const Pass& pass, const Rect& area) {
-  for (int age = 0; age < block_->shape().ages(); ++age)
+  for (int age = 0; age < block_->shape().kernel.ages(); ++age)
     exchange_->rebind(age, block_->view(age, grid_, depth_).data);
   const Rect inner = independent_part(pass.sweeps);
   halo::Pending pending = exchange_->start(backend_->stream());

@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) {
   using namespace multigrain;
-  const monitor::Job job = monitor::this_job();
+  const app::Launch job = app::this_launch();
   bool understood = false;
   try {
     const monitor::Options options = monitor::parse_options({argv + 1, argv + argc});

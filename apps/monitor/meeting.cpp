@@ -30,7 +30,7 @@ bool is_there(const fs::path& file) { return access(file.c_str(), F_OK) == 0; }
 
 }  // namespace
 
-Meeting::Meeting(const Job& job, const fs::path& parent)
+Meeting::Meeting(const app::Launch& job, const fs::path& parent)
     : job_(job), folder_(parent / (".mg-monitor-" + job.id)) {
   if (job.size == 1) return;
   std::error_code reported_below;

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "common/launch.hpp"
 #include "monitor/child.hpp"
-#include "monitor/job.hpp"
 
 namespace multigrain::monitor {
 
@@ -14,7 +14,7 @@ namespace multigrain::monitor {
 class Meeting {
  public:
   /// Throws InputError if the folder cannot be made in `parent`.
-  Meeting(const Job& job, const std::filesystem::path& parent);
+  Meeting(const app::Launch& job, const std::filesystem::path& parent);
   Meeting(const Meeting&) = delete;
   Meeting& operator=(const Meeting&) = delete;
   ~Meeting();
@@ -31,7 +31,7 @@ class Meeting {
  private:
   [[nodiscard]] std::filesystem::path file(const std::string& topic, int rank) const;
 
-  Job job_;
+  app::Launch job_;
   std::filesystem::path folder_;
 };
 

@@ -26,7 +26,7 @@ std::filesystem::path meeting_place(const app::Flags& flags) {
 }
 
 /// Hydra gives its jobs no name, so the outputs must tell apart those that meet in one folder.
-Job named_by_outputs(Job job, const app::Flags& flags) {
+app::Launch named_by_outputs(app::Launch job, const app::Flags& flags) {
   job.id += fmt::format("-{:x}", std::hash<std::string>()(flags.json + '\n' + flags.trace));
   return job;
 }
@@ -79,11 +79,11 @@ void publish(const app::Flags& flags, const meter::Record& record) {
 
 }  // namespace
 
-Ending measure(const Options& options, const Job& job) {
+Ending measure(const Options& options, const app::Launch& job) {
   Supervisor supervisor;
   if (job.rank == 0) app::check_files(options.flags, {}, {options.command.front()});
   RankReport own = describe_rank(options);
-  const Job named = named_by_outputs(job, options.flags);
+  const app::Launch named = named_by_outputs(job, options.flags);
   const Meeting meeting(named, meeting_place(options.flags));
   std::optional<meter::NodeMeter> meter = claim_sensors(options, meeting, own);
 

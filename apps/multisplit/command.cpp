@@ -36,13 +36,8 @@ Case load_case(const Command& command, const std::string& path) {
 }
 
 RunOptions options_for(const Command& command, const app::Run& run) {
-  const app::CheckpointOptions& checkpoints = run.flags().checkpoints;
   RunOptions options = command.options;
-  options.checkpoint = checkpoints.path;
-  options.restart = checkpoints.restart;
-  options.rescue = checkpoints.rescue;
-  options.checkpoint_every_s = checkpoints.every_s;
-  options.stop_at = checkpoints.stop_at;
+  options.checkpoints = run.flags().checkpoints;
   options.exchange = {.variant = run.flags().comm, .transport = run.flags().transport};
   options.shows_progress = !run.flags().quiet;
   options.interrupted = app::signalled;
@@ -102,7 +97,7 @@ app::Status Command::run(app::Run& run) const {
   global_sum(run.comm(), std::span(&bytes, 1));
   const double state_bytes = 8.0 * static_cast<double>(problem->mesh.cell_count()) * problem->species_count();
   run.check_netcdf(chosen.output, state_bytes);
-  run.check_netcdf(run.flags().checkpoints.planned(), 2 * state_bytes);
+  run.check_netcdf(chosen.checkpoints.planned(), 2 * state_bytes);
   if (const auto idle = run.placement().seats.size() - parts.ranks.size();
       idle > 0 && run.flags().sharing == app::Sharing::even)
     run.warn(
@@ -113,7 +108,7 @@ app::Status Command::run(app::Run& run) const {
     if (works) simulation.emplace(*problem, *discrete, *domain, run.device(), chosen);
   });
   if (global_max(run.comm(), works && !simulation->prepare() ? 1 : 0) > 0)
-    throw InputError(chosen.restart + ": " + damaged_checkpoint);
+    throw InputError(chosen.checkpoints.restart + ": " + damaged_checkpoint);
   auto pass_on_warnings = [&, told = std::size_t{0}]() mutable {
     app::Words warnings = works ? simulation->warnings() : app::Words{};
     share_from(parts.ranks[0], run.comm(), warnings);

@@ -50,16 +50,14 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
       splitting_(system_),
       integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))),
       checkpointer_(
-          {.path = options_.checkpoint,
-           .rescue = options_.rescue,
-           .every_s = options_.checkpoint_every_s,
-           .stop_at = options_.stop_at},
-          [this](std::span<double> values) { splitting_.take_largest(values); }, options_.interrupted) {
+          options_.checkpoints, [this](std::span<double> values) { splitting_.take_largest(values); },
+          options_.interrupted) {
   if (domain.grid().rank() == 0 && !first_wet_slab(problem, 1))
     throw InputError(problem.file + ": grid.water: every cell is land; expected at least 0.5 in some cell");
   check_coefficients();
   if (options_.checks_inputs && domain.grid().rank() == 0) results_.warnings = input_warnings(problem);
-  if (options_.restart.empty()) {
+  const std::string& restart_file = options_.checkpoints.restart;
+  if (restart_file.empty()) {
     for (int s = 0; s < problem.species_count(); ++s) {
       const auto values =
           checked_values(problem.species[s].initial, fmt::format("species[{}].initial", s), -HUGE_VAL);
@@ -67,11 +65,11 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
     }
     return;
   }
-  restart_ = read_checkpoint(options_.restart, system_, integrator_);
+  restart_ = read_checkpoint(restart_file, system_, integrator_);
   if (const double time = restart_->progress.control.time(); time < problem.start || time > problem.end) {
     throw InputError(
         fmt::format("{}: written at t = {}, outside the case's {} to {}; change [time] to include it",
-                    options_.restart, time, problem.start, problem.end));
+                    restart_file, time, problem.start, problem.end));
   }
   if (!options_.output.empty()) FieldOutput::check_continues(problem, options_.output);
 }

@@ -11,10 +11,9 @@ namespace multigrain::multisplit {
 
 /// Files with empty names are left out.
 struct RunOptions {
-  std::string output, picture, probes, checkpoint, restart;
-  std::string rescue;             ///< The checkpoint for a run that stops early, if `checkpoint` is empty.
-  double checkpoint_every_s = 0;  ///< Of wall-clock time; 0 for only at the end.
-  double stop_at = HUGE_VAL;      ///< Stops after the step that passes this time.
+  std::string output, picture, probes;
+  app::CheckpointOptions
+      checkpoints;  ///< Positions are model times: it stops after the step that passes one.
   halo::ExchangeOptions exchange;
   bool shows_progress = false;
   std::function<bool()> interrupted = [] { return false; };

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <numeric>
+#include <utility>
 
 namespace multigrain::multisplit {
 namespace {
@@ -71,14 +72,13 @@ class SlabTrial {
                         .prepare();
     };
     afresh();
-    for (; warm_up_steps_ > 0; --warm_up_steps_) {
-      if (simulation_->trial_step()) continue;
-      warm_up_steps_ = 0;
-      return afresh();
-    }
+    if (std::exchange(warm_, true)) return;
+    bool goes_on = true;
+    for (int step = 0; step < 4 && goes_on; ++step) goes_on = simulation_->trial_step();
+    if (!goes_on) afresh();
   }
 
-  int warm_up_steps_ = 4;
+  bool warm_ = false;
   int axis_;
   Case case_;
   Discretisation discrete_;

@@ -101,23 +101,24 @@ TEST(TransportFaults, ADayEqualsTwoHalvesWithARestart) {
   const std::string checkpoint = scratch.path("noon.nc");
   const std::string day = example("diurnal-2d");
   const Solved unbroken = solve(day);
-  const Setting restart{.options = {.restart = checkpoint}};
+  const Setting restart{.options = {.checkpoints = {.restart = checkpoint}}};
 
-  EXPECT_EQ(solve(day, {.options = {.checkpoint = checkpoint, .stop_at = 43200}}).results.ending,
+  EXPECT_EQ(solve(day, {.options = {.checkpoints = {.path = checkpoint, .stop_at = 43200}}}).results.ending,
             Ending::stopped);
   const Solved resumed = solve(day, restart);
   EXPECT_EQ(resumed.field, unbroken.field);
   EXPECT_EQ(resumed.results.probes.values, unbroken.results.probes.values);
   EXPECT_EQ(resumed.results.budgets[1].outflow, unbroken.results.budgets[1].outflow);
 
-  solve(edited(day, "end = 86400", "end = 43200"), {.options = {.checkpoint = checkpoint}});
+  solve(edited(day, "end = 86400", "end = 43200"), {.options = {.checkpoints = {.path = checkpoint}}});
   EXPECT_LT(tolerances_apart(unbroken, solve(day, restart)), 10);
 }
 
 TEST(Checkpoints, OfFormatOneStillRestart) {
   const Solved resumed =
       solve(example("diurnal-2d"),
-            {.options = {.restart = test::source_file("tests/formats/multisplit-checkpoint-1.nc")}});
+            {.options = {
+                 .checkpoints = {.restart = test::source_file("tests/formats/multisplit-checkpoint-1.nc")}}});
   EXPECT_LT(resumed.results.steps_of_this_run, resumed.results.progress.steps - 100);
   EXPECT_NEAR(resumed.probe(12, 1, 1), 9.106e11, 1e8);
 }
@@ -125,13 +126,13 @@ TEST(Checkpoints, OfFormatOneStillRestart) {
 TEST(Checkpoints, ThatAreDamagedOrForeignAreRefused) {
   const test::Scratch scratch;
   const std::string day = example("diurnal-2d");
-  solve(day, {.options = {
-                  .output = scratch.path("out.nc"), .checkpoint = scratch.path("whole.nc"), .stop_at = 100}});
+  solve(day, {.options = {.output = scratch.path("out.nc"),
+                          .checkpoints = {.path = scratch.path("whole.nc"), .stop_at = 100}}});
   const std::string bytes = scratch.read("whole.nc");
   std::string flipped = bytes;
   flipped[bytes.size() - 500] ^= 1;
   const auto refused = [&](const std::string& path, const std::string& text) {
-    return test::refusal_of([&] { return solve(text, {.options = {.restart = path}}); });
+    return test::refusal_of([&] { return solve(text, {.options = {.checkpoints = {.restart = path}}}); });
   };
   EXPECT_THAT(refused(scratch.write("half.nc", bytes.substr(0, bytes.size() / 2)), day),
               HasSubstr("cut short"));
@@ -227,10 +228,10 @@ const std::string small_pond = R"toml(
 TEST(Checkpoints, AreWrittenForAStopInTheLastStepAndRefuseOtherLandUnitsOrProbes) {
   const test::Scratch scratch;
   Setting stop;
-  stop.options.rescue = scratch.path("pond.nc");
-  stop.options.stop_at = 9.999999;
+  stop.options.checkpoints.rescue = scratch.path("pond.nc");
+  stop.options.checkpoints.stop_at = 9.999999;
   solve(small_pond, stop);
-  const Setting restart{.options = {.restart = stop.options.rescue}};
+  const Setting restart{.options = {.checkpoints = {.restart = stop.options.checkpoints.rescue}}};
   EXPECT_EQ(solve(edited(small_pond, "end = 10", "end = 20"), restart).results.probes.times,
             (std::vector<double>{0, 10, 20}));
   const auto refused = [&](const std::string& from, const std::string& to) {

@@ -80,8 +80,8 @@ void expect_restart(Setting first, Setting second) {
   std::string folder = scratch.path();
   broadcast(MPI_COMM_WORLD, folder);
   first.comm = second.comm = MPI_COMM_WORLD;
-  first.options = {.output = folder + "out.nc", .checkpoint = folder + "half.nc", .stop_at = 700};
-  second.options = {.output = folder + "out.nc", .restart = folder + "half.nc"};
+  first.options = {.output = folder + "out.nc", .checkpoints = {.path = folder + "half.nc", .stop_at = 700}};
+  second.options = {.output = folder + "out.nc", .checkpoints = {.restart = folder + "half.nc"}};
   solve(estuary(), first);
   const Solved resumed = solve(estuary(), second);
   const Solved unbroken = solve(estuary(), {.options = {.output = scratch.path("unbroken.nc")}});

@@ -10,6 +10,8 @@
 #include <cmath>
 #include <optional>
 
+#include "search.hpp"
+
 namespace multigrain::balance {
 namespace {
 
@@ -27,8 +29,6 @@ double time_steps(const Step& step, int calls, double window_s) {
   for (int call = 0; call < calls || MPI_Wtime() - start_s < window_s; ++call) steps += step();
   return std::max(MPI_Wtime() - start_s, 1e-9) / std::max(steps, 1.0);
 }
-
-int borders_of(std::size_t rank, std::size_t ranks) { return rank == 0 || rank + 1 == ranks ? 1 : 2; }
 
 class Calibrator {
  public:
@@ -121,10 +121,11 @@ class Calibrator {
   }
 
   /// Shares that all take equally long: of the whole work, or less, so that no rank has more than its `most`.
+  /// Unlike split(), it leaves no rank out, since each must show what its borders cost.
   [[nodiscard]] std::vector<Index> balanced_shares(const std::vector<Cost>& costs,
                                                    const std::vector<Index>& most) const {
     const auto overhead_s = [&](std::size_t rank) {
-      return costs[rank].fixed_s + costs[rank].border_s * borders_of(rank, costs.size());
+      return costs[rank].fixed_s + costs[rank].border_s * borders_of(rank, {0, costs.size() - 1});
     };
     double step_s = INFINITY;
     double units = static_cast<double>(workload_.units);
@@ -166,7 +167,8 @@ class Calibrator {
       const double scale = std::clamp(busy_s[rank] / alone_s, 0.5, 1.0);
       cost.fixed_s *= scale;
       cost.unit_s *= scale;
-      cost.border_s = (std::max(busy_s[rank] - alone_s, 0.0) + lost_s) / borders_of(rank, costs.size());
+      cost.border_s =
+          (std::max(busy_s[rank] - alone_s, 0.0) + lost_s) / borders_of(rank, {0, costs.size() - 1});
     }
   }
 

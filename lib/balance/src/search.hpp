@@ -22,6 +22,11 @@ inline std::pair<std::size_t, std::size_t> ends_of(const std::vector<Index>& sha
           shares.rend() - std::find_if(shares.rbegin(), shares.rend(), works) - 1};
 }
 
+/// A working rank has a border on each side on which another works.
+inline int borders_of(std::size_t rank, const std::pair<std::size_t, std::size_t>& ends) {
+  return (rank > ends.first ? 1 : 0) + (rank < ends.second ? 1 : 0);
+}
+
 /// The most units, up to `total`, that a rank with that many borders does in `seconds`.
 Index units_within(const Cost& cost, int borders, double seconds, Index total);
 

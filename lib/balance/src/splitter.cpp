@@ -59,10 +59,10 @@ Index Split::begin(int rank) const { return std::accumulate(units.begin(), units
 Split predict(std::span<const Cost> costs, std::vector<Index> units) {
   if (units.size() != costs.size()) throw InputError("expected one share for each rank");
   Split split{.units = std::move(units), .reasons = std::vector<std::string>(costs.size())};
-  const auto [first, last] = ends_of(split.units);
+  const auto ends = ends_of(split.units);
   double idle_w = 0;
   for (std::size_t rank = 0; rank < costs.size(); ++rank) {
-    const double seconds = costs[rank].seconds(split.units[rank], (rank > first) + (rank < last));
+    const double seconds = costs[rank].seconds(split.units[rank], borders_of(rank, ends));
     split.rank_s.push_back(seconds);
     split.step_s = std::max(split.step_s, seconds);
     split.step_joules += costs[rank].busy_w * seconds;

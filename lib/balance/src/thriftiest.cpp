@@ -34,7 +34,7 @@ class EnergySearch {
     const double quickest_s = consider(*quick);
     if (!thoroughly) return;
     const auto ends = ends_of(capacities);
-    const auto borders = [&](std::size_t rank) { return (rank > ends.first) + (rank < ends.second); };
+    const auto borders = [&](std::size_t rank) { return borders_of(rank, ends); };
     try_stairs(team, borders, quickest_s);
     for (std::size_t rank = 0; rank < team.size(); ++rank)
       if (const double full_s = team[rank].seconds(team[rank].capacity, borders(rank)); full_s > quickest_s)

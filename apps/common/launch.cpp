@@ -1,11 +1,11 @@
-#include "monitor/job.hpp"
+#include "common/launch.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>
 
-namespace multigrain::monitor {
+namespace multigrain::app {
 namespace {
 
 struct Launcher {
@@ -25,20 +25,20 @@ std::string variable(const char* name) {
 
 }  // namespace
 
-Job this_job() {
+Launch this_launch() {
   for (const Launcher& launcher : launchers) {
-    Job job{std::atoi(variable(launcher.rank).c_str()), std::atoi(variable(launcher.size).c_str())};
-    if (variable(launcher.rank).empty() || job.rank < 0 || job.rank >= job.size) continue;
+    Launch launch{std::atoi(variable(launcher.rank).c_str()), std::atoi(variable(launcher.size).c_str())};
+    if (variable(launcher.rank).empty() || launch.rank < 0 || launch.rank >= launch.size) continue;
     std::string names;
     for (const char* name : {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "PALS_APID",
                              "FLUX_JOB_ID", "SLURM_JOB_ID"})
       names += variable(name) + "/";
     // Under mpirun, its daemons are a step and the ranks beside mpirun itself are not.
     if (variable("OMPI_COMM_WORLD_RANK").empty()) names += variable("SLURM_STEP_ID");
-    job.id = fmt::format("{:x}", std::hash<std::string>()(names));
-    return job;
+    launch.id = fmt::format("{:x}", std::hash<std::string>()(names));
+    return launch;
   }
   return {};
 }
 
-}  // namespace multigrain::monitor
+}  // namespace multigrain::app
