@@ -48,7 +48,7 @@ Simulation::Simulation(const Case& problem, const Discretisation& discrete, cons
       sources_(workspace_, discrete, system_.currents().transport(), system_.state()),
       probes_(workspace_, system_.state()),
       splitting_(system_),
-      integrator_(system_, sources_, splitting_, find_switches(problem, discrete.roots(problem))),
+      integrator_(system_, sources_, splitting_, discrete.roots(problem)),
       checkpointer_(
           options_.checkpoints, [this](std::span<double> values) { splitting_.take_largest(values); },
           options_.interrupted) {

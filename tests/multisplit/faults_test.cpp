@@ -218,6 +218,29 @@ TEST(TransportFaults, ShortAndFrequentPulsesKeepTheirMass) {
   EXPECT_NEAR(added("3000", "sin(2 * pi * t) > 0"), 1500, 1e-5);
 }
 
+TEST(TransportFaults, ManyPeriodsOfABendingLoadKeepTheirMass) {
+  const auto added = [](const std::string& end, const std::string& rate) {
+    return solve("time = { end = " + end +
+                 " }\nspecies = [{ name = 'A' }]\nload = [{ species = 'A', rate = " + rate + " }]")
+        .field[0];
+  };
+  const double daylight = 30 * 86400 / std::numbers::pi;
+  EXPECT_NEAR(added("2592000", "'max(0, sin(2 * pi * t / 86400))'"), daylight, 1e-3 * daylight);
+  EXPECT_NEAR(added("7200000", "{ points = [[0, 1], [3600, 0]], period = 7200 }"), 3.6e6, 3.6e3);
+  EXPECT_NEAR(added("7200000", "'1 + cos(2 * pi * t / 7200)'"), 7.2e6, 7.2e3);
+  EXPECT_NEAR(added("864000", "'1 + 1e5 * max(0, 1 - ((t - 50000) / 5)^2)'"), 864000 + 2e6 / 3, 1.5e3);
+}
+
+TEST(TransportFaults, APoleInABranchThatIsNotTakenDoesNotStopTheSteps) {
+  const Solved solved = solve(R"toml(
+    time = { end = 10 }
+    species = [{ name = "A", initial = 1 }]
+    reaction = [{ equation = "A ->", rate = "if(t > 5, A * (1 / (t - 4.1)), 0)" }]
+  )toml");
+  EXPECT_FALSE(solved.results.breakdown);
+  EXPECT_NEAR(solved.field[0], 0.9 / 5.9, 1e-3);
+}
+
 const std::string small_pond = R"toml(
   grid = { size = [10, 1, 1], water = "x < 0.8" }
   time = { end = 10 }

@@ -15,6 +15,9 @@ constexpr double absolute_share = 0.01;
 constexpr double trust_in_guesses = 1e-9;
 
 constexpr double first_step_share = 1e-4;
+/// The forcing asks for no step under this part of the time between two switches, since it may have a pole in
+/// a branch that is not taken.
+constexpr double shortest_forced_step = 1e-5;
 constexpr int most_failures = 50;
 constexpr int oldest_factors = 25;
 constexpr Index watch_interval = 5000;
@@ -22,12 +25,13 @@ constexpr Index watch_interval = 5000;
 }  // namespace
 
 Integrator::Integrator(LocalSystem& system, Sources& sources, Splitting& splitting,
-                       std::vector<Switch> switches)
+                       std::span<const Expr> roots)
     : system_(system),
       sources_(sources),
       splitting_(splitting),
       case_(system.workspace().problem),
-      switches_(std::move(switches)) {
+      switches_(find_switches(case_, roots)),
+      forcing_error_(case_, forcing_in_time(case_, roots), switches_) {
   for (Storage& state : history_) state = system.workspace().domain.vector(system.workspace().backend);
 }
 
@@ -156,9 +160,13 @@ double Integrator::choose_step() const {
   return remaining <= 1.001 * size ? remaining : std::min(size, remaining / 2);
 }
 
+double Integrator::last_switch() const {
+  return next_switch_ > 0 ? switches_[next_switch_ - 1].time : case_.start;
+}
+
 /// The end of the step, but clear of the switches on either side.
 double Integrator::forcing_time(double size) const {
-  const double before = next_switch_ > 0 ? switches_[next_switch_ - 1].time : case_.start;
+  const double before = last_switch();
   const double after = switches_[next_switch_].time;
   const double end = progress_.control.epoch + (progress_.control.elapsed + size);
   return std::max(before + clearance(before), std::min(end, after - clearance(after)));
@@ -179,7 +187,16 @@ Integrator::Verdict Integrator::attempt(int failures) {
   const StepControl::Corrector corrector = control.corrector(size);
   const auto estimators = control.estimators(size, case_.solver.max_order);
 
-  system_.set_step(tried_time_ = forcing_time(size), corrector.gamma);
+  tried_time_ = forcing_time(size);
+  StepControl::Errors errors{};
+  if (size > shortest_forced_step * (switches_[next_switch_].time - last_switch()))
+    errors = forcing_error_.of_step(control, size, tried_time_, estimators);
+  if (errors[1] > 1) {
+    control.reject(size, errors, failures);
+    return Verdict::inaccurate;
+  }
+
+  system_.set_step(tried_time_, corrector.gamma);
   workspace.backend.run(Predict{.past = past_states(estimators[1].points),
                                 .weights = {estimators[1].prediction, corrector.psi},
                                 .state = system_.state(),
@@ -206,9 +223,11 @@ Integrator::Verdict Integrator::attempt(int failures) {
       workspace.domain.owned());
   std::vector<double> largest(peaks.begin(), peaks.end());
   splitting_.take_largest(largest);
-  StepControl::Errors errors{};
-  for (int n = 0; n < 3; ++n)
-    errors[n] = estimators[n].points > 0 ? largest[n] * estimators[n].factor / step_share : HUGE_VAL;
+  for (int n = 0; n < 3; ++n) {
+    const double of_state =
+        estimators[n].points > 0 ? largest[n] * estimators[n].factor / step_share : HUGE_VAL;
+    errors[n] = std::max(of_state, errors[n]);
+  }
   const auto extremes = std::span(largest).subspan(3);
   if (errors[1] > 1) {
     control.reject(size, errors, failures);

@@ -2,6 +2,7 @@
 
 #include "multisplit/model/switches.hpp"
 #include "multisplit/solver/breakdown.hpp"
+#include "multisplit/solver/forcing_error.hpp"
 #include "multisplit/solver/sources.hpp"
 #include "multisplit/solver/splitting.hpp"
 #include "multisplit/solver/step_control.hpp"
@@ -37,7 +38,8 @@ struct Progress {
 /// Implicit, error-controlled steps. Members are collective unless they only give a value.
 class Integrator {
  public:
-  Integrator(LocalSystem& system, Sources& sources, Splitting& splitting, std::vector<Switch> switches);
+  /// `roots` are all the expressions of the discretised case.
+  Integrator(LocalSystem& system, Sources& sources, Splitting& splitting, std::span<const Expr> roots);
 
   /// `initial` holds the owned values, species by species.
   void start(std::span<const double> initial);
@@ -66,6 +68,7 @@ class Integrator {
 
   Verdict attempt(int failures);
   [[nodiscard]] double choose_step() const;
+  [[nodiscard]] double last_switch() const;
   [[nodiscard]] double forcing_time(double size) const;
   [[nodiscard]] Past past_states(int count) const;
   bool solve(double time, double gamma);
@@ -81,6 +84,7 @@ class Integrator {
   const Case& case_;
   std::vector<Switch> switches_;
   std::size_t next_switch_ = 0;
+  ForcingError forcing_error_;
   std::array<Storage, vectors> history_;  ///< The last takes the state of the step under way.
   Progress progress_;
   double tried_time_ = 0;
