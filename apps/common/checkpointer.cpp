@@ -1,10 +1,15 @@
 #include "common/checkpointer.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 
 #include "common/words.hpp"
 
@@ -16,18 +21,21 @@ constexpr double heed_within_s = 0.25;
 
 std::atomic<bool> signal_arrived;
 
-}  // namespace
-
-std::string rescue_file(const std::string& stem, const CheckpointOptions& options) {
-  std::string path = stem + ".checkpoint.nc";
-  if (options.stop_at < HUGE_VAL) return path;  // the user asks for that file
+/// Makes an empty file, so that runs which are stopped together cannot choose the same name.
+std::string claim_rescue_file(const CheckpointOptions& options) {
+  const std::string stem = options.rescue.substr(0, options.rescue.rfind(rescue_ending));
+  std::string path = options.rescue;
   std::error_code ignored;
-  for (int n = 2;
-       std::filesystem::exists(path, ignored) && !std::filesystem::equivalent(path, options.restart, ignored);
-       ++n)
-    path = stem + "." + std::to_string(n) + ".checkpoint.nc";
+  for (int n = 2; !std::filesystem::equivalent(path, options.restart, ignored); ++n) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> claimed(std::fopen(path.c_str(), "wx"),
+                                                                  &std::fclose);
+    if (claimed || errno != EEXIST) break;  // writing reports any other failure
+    path = fmt::format("{}.{}{}", stem, n, rescue_ending);
+  }
   return path;
 }
+
+}  // namespace
 
 std::string_view name(Ending ending) {
   return std::array{"finished", "stopped", "interrupted", "not converged"}.at(static_cast<int>(ending));
@@ -64,15 +72,19 @@ bool Checkpointer::goes_on(double position, const Save& save) {
   return true;
 }
 
-std::string Checkpointer::last_file(double position) const {
+std::string Checkpointer::last_file(MPI_Comm comm, double position) {
   // The work that passes the position to stop at may be the last of the run.
-  const bool needed = cut_short() || position >= options_.stop_at;
-  return needed && options_.path.empty() ? options_.rescue : options_.path;
+  last_file_ = cut_short() || position >= options_.stop_at ? options_.planned() : options_.path;
+  if (cut_short() && last_file_.empty()) {
+    if (rank_of(comm) == 0) last_file_ = claim_rescue_file(options_);
+    broadcast(comm, last_file_);
+  }
+  return last_file_;
 }
 
 std::string Checkpointer::advice(const std::string& place) const {
   if (!cut_short()) return "";
-  return "Stopped at " + place + "; go on with --restart " + printable(last_file(options_.stop_at)) + "\n";
+  return "Stopped at " + place + "; go on with --restart " + printable(last_file_) + "\n";
 }
 
 }  // namespace multigrain::app

@@ -1,6 +1,7 @@
 // When a run writes a checkpoint, and when it ends early.
 #pragma once
 
+#include <multigrain/core/mpi.hpp>
 #include <multigrain/meter/timer.hpp>
 
 #include <cmath>
@@ -13,7 +14,7 @@ namespace multigrain::app {
 
 struct CheckpointOptions {
   std::string path;
-  std::string rescue;  ///< For a run that ends early, if `path` is empty.
+  std::string rescue;  ///< STEM.checkpoint.nc, for a run that ends early if `path` is empty.
   std::string restart;
   double every_s = 0;         ///< Of wall-clock time; 0 for only at the end.
   double stop_at = HUGE_VAL;  ///< A position, in the driver's own unit.
@@ -22,8 +23,7 @@ struct CheckpointOptions {
   [[nodiscard]] std::string planned() const { return path.empty() && stop_at < HUGE_VAL ? rescue : path; }
 };
 
-/// STEM.checkpoint.nc, or STEM.N.checkpoint.nc where a signal would otherwise destroy another run's file.
-std::string rescue_file(const std::string& stem, const CheckpointOptions& options);
+inline constexpr std::string_view rescue_ending = ".checkpoint.nc";
 
 enum class Ending { finished, stopped, interrupted, broke_down };
 
@@ -56,9 +56,11 @@ class Checkpointer {
   [[nodiscard]] Ending ending() const { return ending_; }
   [[nodiscard]] bool cut_short() const { return ending_ != Ending::finished; }
 
-  /// The checkpoint to write when the run ends at `position`; empty if there is none.
-  [[nodiscard]] std::string last_file(double position) const;
-  /// The line that tells how to go on from `place`, as in "sweep 40"; empty unless the run was cut short.
+  /// Collective. The checkpoint to write when the run ends at `position`; empty if there is none. Where a
+  /// signal would destroy another run's file, it claims STEM.N.checkpoint.nc in its place.
+  [[nodiscard]] std::string last_file(MPI_Comm comm, double position);
+  /// After last_file(), the line that tells how to go on from `place`, as in "sweep 40"; empty unless the run
+  /// was cut short.
   [[nodiscard]] std::string advice(const std::string& place) const;
 
  private:
@@ -68,6 +70,7 @@ class Checkpointer {
   meter::Stopwatch since_saved_, since_asked_;
   double pace_ = 1;
   Ending ending_ = Ending::finished;
+  std::string last_file_;
 };
 
 }  // namespace multigrain::app

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <omp.h>
+#include <unistd.h>
 #include <multigrain/core/gpu.hpp>
 #include <multigrain/core/host.hpp>
 #include <multigrain/core/simd.hpp>
@@ -53,11 +54,10 @@ Run::Run(MPI_Comm comm, std::string driver, Flags flags) : comm_(comm), flags_(s
                                    flags_.split.size()));
     if (!flags_.cluster.empty()) meter_options_.site = read_site(read_toml(flags_.cluster));
   });
-  std::string& rescue = flags_.checkpoints.rescue;
-  if (rank_of(comm) == 0)
-    rescue = rescue_file(flags_.input.empty() ? driver : std::filesystem::path(flags_.input).stem().string(),
-                         flags_.checkpoints);
-  broadcast(comm, rescue);
+  flags_.checkpoints.rescue =
+      flags_.input.empty() ? driver : std::filesystem::path(flags_.input).stem().string();
+  flags_.checkpoints.rescue += rescue_ending;
+  broadcast(comm, flags_.checkpoints.rescue);
   record_.driver = std::move(driver);
   record_.placement = place(comm, {.device = flags_.device, .threads = flags_.threads});
   for (const Seat& seat : placement().seats) {
@@ -182,8 +182,23 @@ void Run::warn(const std::string& text) {
   if (announced_) put_on_standard_error("warning: " + text + "\n");
 }
 
+void Run::warn_about_rescue() {
+  const CheckpointOptions& files = flags_.checkpoints;
+  if (!files.path.empty()) return;
+  std::error_code ignored;
+  if (access(".", W_OK) != 0)
+    warn(
+        "the working folder cannot be written, so a signal would lose the run; name a file with "
+        "--checkpoint");
+  else if (!files.planned().empty() && std::filesystem::exists(files.rescue, ignored) &&
+           !std::filesystem::equivalent(files.rescue, files.restart, ignored))
+    warn(fmt::format("--stop-at will replace {}; --checkpoint names another file", printable(files.rescue)));
+}
+
 void Run::start() {
-  if (is_root() && !std::exchange(announced_, true)) {
+  if (is_root() && !announced_) {
+    warn_about_rescue();
+    announced_ = true;
     if (!flags_.quiet) put_on_standard_error(describe(placement()));
     for (const std::string& warning : placement().warnings)
       put_on_standard_error("warning: " + warning + "\n");

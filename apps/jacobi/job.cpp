@@ -198,7 +198,7 @@ app::Status run_job(app::Run& run, const Options& options) {
   run.stop(activity, own_nodes);
 
   // After a signal, time is short. Otherwise the results come first, so that a full disk cannot lose them.
-  const std::string checkpoint = checkpointer.last_file(static_cast<double>(outcome.iterations));
+  const std::string checkpoint = checkpointer.last_file(run.comm(), static_cast<double>(outcome.iterations));
   const bool cut_short = checkpointer.cut_short();
   if (cut_short) write_checkpoint(checkpoint, field, outcome.position);
   if (!goal) outcome.error_bound = field.error_bound();

@@ -214,7 +214,7 @@ std::string Simulation::write_files() {
   if (results_.breakdown && output_ && output_->last_time() < integrator_.time())
     output_->write(integrator_.time(), state());
   // The last periodic checkpoint is of more use than the state on the brink of a breakdown.
-  save(results_.breakdown ? "" : checkpointer_.last_file(integrator_.time()));
+  save(results_.breakdown ? "" : checkpointer_.last_file(comm, integrator_.time()));
   std::string notes = checkpointer_.advice(fmt::format("t = {:.8g}", integrator_.time()));
   agree(comm, [&] {
     if (rank_of(comm) == 0 && !options_.probes.empty())

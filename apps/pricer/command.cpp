@@ -143,7 +143,7 @@ app::Status Command::run(app::Run& run) const {
 
   // The results come first, so that a full disk cannot lose them.
   if (result) run.print(as_table(book, *result));
-  if (const std::string path = checkpointer.last_file(ledger.paths()); !path.empty())
+  if (const std::string path = checkpointer.last_file(run.comm(), ledger.paths()); !path.empty())
     save(path, ledger.account());
   run.print(checkpointer.advice(fmt::format("path {:.0f}", ledger.paths())));
   if (result) warn_of_doubts(run, book, *result, options);

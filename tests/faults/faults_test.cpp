@@ -88,6 +88,31 @@ TEST(Signal, LeavesAnotherRunsCheckpointAlone) {
   EXPECT_EQ(folder.read("jacobi.checkpoint.nc"), "earlier");
 }
 
+TEST(Signal, GivesEachOfTwoRunsInOneFolderACheckpointOfItsOwn) {
+  const test::Scratch folder;
+  const char* script = R"sh(cd "$0"; ids=
+      for size in 9x9 11x11; do
+        "$@" --size $size 2> $size & ids="$ids $!"
+        until grep -q '^rank' $size || ! kill -0 $!; do sleep 0.02; done
+      done; kill $ids; wait)sh";
+  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
+                                           "--iterations", "1e15", "--device", "cpu", "--threads", "1"},
+                                          60);
+  EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.checkpoint.nc"));
+  EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.2.checkpoint.nc"));
+  EXPECT_NE(folder.read("jacobi.checkpoint.nc").size(), folder.read("jacobi.2.checkpoint.nc").size());
+}
+
+TEST(StopAt, WarnsBeforeItReplacesAnotherRunsCheckpoint) {
+  const test::Scratch folder;
+  const Words command = Words{"env", "-C", folder.path()} + jacobi_job.brief_run() + Words{"--stop-at", "10"};
+  const char* warning = "will replace plate-1.checkpoint.nc";
+  EXPECT_THAT(test::run(command).err, testing::Not(HasSubstr(warning)));
+  EXPECT_THAT(test::run(command).err, HasSubstr(warning));
+  EXPECT_THAT(test::run(command + Words{"--restart", "plate-1.checkpoint.nc"}).err,
+              testing::Not(HasSubstr(warning)));
+}
+
 TEST(SmallDisk, IsReportedBeforeTheSolve) {
   const test::Scratch folder;
   const Words command = Words{"prlimit", "--fsize=1000"} + jacobi_job.endless_run(folder) +
