@@ -126,8 +126,7 @@ Report make_report(const Case& problem, const Subdomain& domain, const Splitting
                     fmt::join(problem.mesh.cells, "x"), problem.species.size(), progress.control.time(),
                     progress.steps, progress.rejected_steps + progress.unsolved_steps,
                     progress.outer_iterations, results.counts.factorisations) +
-                budget_table(problem, results.budgets) + last_probe_values(problem, results.probes) +
-                results.notes;
+                budget_table(problem, results.budgets) + last_probe_values(problem, results.probes);
   return report;
 }
 

@@ -110,6 +110,17 @@ void Simulation::check_flow() {
                   largest[0] / largest[1]));
 }
 
+void Simulation::check_kept_records() {
+  const std::string kept = output_->last_record();
+  if (kept == FieldOutput::no_record || restart_->last_record.empty() || kept == restart_->last_record)
+    return;
+  results_.warnings.push_back(
+      fmt::format("{}: its records up to t = {:.8g} are kept, but the checkpoint's run did not end its "
+                  "output with them, so "
+                  "the file may mix two runs or have a gap; give --output that run's file, or a new name",
+                  options_.output, output_->last_time()));
+}
+
 bool Simulation::prepare() {
   if (restart_ && !is_whole(*restart_, workspace_.domain.comm())) return false;
   splitting_.connect(options_.exchange);
@@ -124,6 +135,7 @@ bool Simulation::prepare() {
   check_flow();
   if (!options_.output.empty())
     output_.emplace(workspace_, options_.output, restart_ ? std::optional(integrator_.time()) : std::nullopt);
+  if (restart_ && output_) check_kept_records();
   write_due_output();
   backend_->drain();
   return true;
@@ -142,9 +154,10 @@ void Simulation::write_due_output() {
 
 /// The output is closed first, so that a checkpoint is never ahead of the records that survive a crash.
 void Simulation::save(const std::string& path) {
+  const std::string last_record = output_ ? output_->last_record() : FieldOutput::no_record;
   if (output_) output_->close();
   output_.reset();
-  if (!path.empty()) write_checkpoint(path, system_, integrator_, probes_.series());
+  if (!path.empty()) write_checkpoint(path, system_, integrator_, probes_.series(), last_record);
 }
 
 void Simulation::solve() {
@@ -222,12 +235,6 @@ std::string Simulation::write_files() {
   });
   if (!options_.picture.empty()) notes += write_slice(options_.picture, workspace_, integrator_.past(0));
   return notes;
-}
-
-Results Simulation::finish() {
-  Results results = summarise();
-  results.notes = write_files();
-  return results;
 }
 
 double Simulation::device_bytes(const Case& problem, const Discretisation& discrete,

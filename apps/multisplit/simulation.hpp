@@ -39,7 +39,6 @@ struct Results {
   std::vector<double> absolute_tolerances;
   ProbeSeries probes;
   std::vector<std::string> warnings;
-  std::string notes;  ///< On the files written.
 };
 
 class Simulation {
@@ -55,9 +54,6 @@ class Simulation {
   Results summarise();
   /// Closes and writes the files. Returns notes on them.
   std::string write_files();
-
-  /// The last two in one.
-  Results finish();
 
   /// In place of solve(), to time it: takes one step and waits for it. False if no further step can follow.
   bool trial_step();
@@ -79,6 +75,7 @@ class Simulation {
   void check_coefficients() const;
   [[nodiscard]] std::vector<double> checked_values(Expr value, const std::string& key, double least) const;
   void check_flow();
+  void check_kept_records();
   void write_due_output();
   void save(const std::string& path);
 

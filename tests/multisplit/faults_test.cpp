@@ -266,6 +266,24 @@ TEST(Checkpoints, AreWrittenForAStopInTheLastStepAndRefuseOtherLandUnitsOrProbes
   EXPECT_THAT(refused("probe = [", "probe = [{ at = [0.1, 0.5, 0.5] }, "), HasSubstr("same probes"));
 }
 
+TEST(Checkpoints, WarnOfAnOutputThatAnotherRunWrote) {
+  const test::Scratch scratch;
+  const std::string pond = small_pond + "output = { every = 1 }";
+  const std::string checkpoint = scratch.path("pond.nc");
+  const auto warnings_of_restart = [&](const std::string& output) {
+    return solve(pond, {.options = {.output = scratch.path(output), .checkpoints = {.restart = checkpoint}}})
+        .results.warnings;
+  };
+  solve(pond,
+        {.options = {.output = scratch.path("own.nc"), .checkpoints = {.path = checkpoint, .stop_at = 5}}});
+  solve(edited(pond, "initial = 1", "initial = 2"), {.options = {.output = scratch.path("other.nc")}});
+  solve(edited(pond, "end = 10", "end = 2"), {.options = {.output = scratch.path("short.nc")}});
+  for (const char* output : {"own.nc", "own.nc", "new.nc", "new.nc"})
+    EXPECT_THAT(warnings_of_restart(output), testing::IsEmpty()) << output;
+  for (const char* output : {"other.nc", "short.nc"})
+    EXPECT_THAT(warnings_of_restart(output), testing::ElementsAre(HasSubstr("may mix two runs"))) << output;
+}
+
 TEST(TransportFaults, AGridWithoutWaterIsRefused) {
   for (const std::string water : {"0", "'x > 2'"}) {
     EXPECT_THAT(test::refusal_of([&] {

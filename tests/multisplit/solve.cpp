@@ -41,7 +41,8 @@ Solved solve(const std::string& text, const Setting& setting) {
     Simulation simulation(problem, discrete, domain, setting.device, setting.options);
     if (!simulation.prepare()) throw InputError(damaged_checkpoint);
     simulation.solve();
-    solved.results = simulation.finish();
+    solved.results = simulation.summarise();
+    simulation.write_files();
     const std::vector<double> owned = simulation.state();
     for (Index n = 0; n < std::ssize(owned); ++n) {
       const auto [i, j, k] = domain.cell_at(n);

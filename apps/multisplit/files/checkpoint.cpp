@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/fingerprint.hpp"
 #include "common/netcdf_layout.hpp"
 #include "multisplit/files/field_output.hpp"
 
@@ -78,26 +77,12 @@ app::CheckpointHeader header_of(Checkpoint& checkpoint, const Case& problem) {
   return header;
 }
 
-std::uint64_t hash_of_fields(const Workspace& workspace, int layer, std::span<const double> values) {
-  const Subdomain& domain = workspace.domain;
-  const auto& cells = workspace.problem.mesh.cells;
-  const int row = domain.owned().size(0);
-  std::uint64_t sum = 0;
-  for (Index n = 0; n < std::ssize(values); n += row) {
-    const auto cell = domain.cell_at(n);
-    const Index field = Index{layer} * workspace.problem.species_count() + n / domain.owned_cells();
-    const Index first = ((field * cells[2] + cell[2]) * cells[1] + cell[1]) * cells[0] + cell[0];
-    for (int i = 0; i < row; ++i) sum += app::fingerprint(values[n + i], first + i);
-  }
-  return sum;
-}
-
 }  // namespace
 
 // The layers of "state" are the past states, the newest first, and then the state that was last linearised
 // about. With it, a restart on the same layout repeats an unbroken run bit for bit.
 void write_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator,
-                      const ProbeSeries& probes) {
+                      const ProbeSeries& probes, const std::string& last_record) {
   using Type = app::ParallelNetcdf::Type;
   const Workspace& workspace = system.workspace();
   const Subdomain& domain = workspace.domain;
@@ -112,6 +97,7 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
   const bool has_land = !problem.water.is(1);
   file.attribute(file.global, "land", std::string(has_land ? "where water is 0" : "none"));
   file.attribute(file.global, "probes", probes_of(problem));
+  file.attribute(file.global, "last_record", last_record);
   const int layers = file.dimension("layer", known + 1);
   const std::vector<int> axes =
       define_grid(file, problem.mesh, {layers, file.dimension("species", problem.species_count())});
@@ -124,7 +110,7 @@ void write_checkpoint(const std::string& path, const LocalSystem& system, const 
   for (int layer = 0; layer <= known; ++layer) {
     const auto values =
         domain.download(workspace.backend, layer < known ? integrator.past(layer) : system.linearised());
-    sum += hash_of_fields(workspace, layer, values);
+    sum += fingerprint_of_owned(workspace, layer, values);
     for (int s = 0; s < problem.species_count(); ++s)
       write_owned(file, state, domain, {layer, s}, values.data() + s * domain.owned_cells());
   }
@@ -167,7 +153,7 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
       const auto part = read_owned(file, "state", domain, {layer, s});
       values.insert(values.end(), part.begin(), part.end());
     }
-    checkpoint.imbalance += hash_of_fields(workspace, layer, values);
+    checkpoint.imbalance += fingerprint_of_owned(workspace, layer, values);
     domain.upload(workspace.backend, values, layer < known ? integrator.past(layer) : system.state());
   }
   if (domain.grid().rank() == 0) {
@@ -176,6 +162,7 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
     std::fill(checkpoint.progress.masses.begin(), checkpoint.progress.masses.end(), 0.0);
   }
   if (probes != probes_of(problem)) checkpoint.probes = {};
+  checkpoint.last_record = file.text("", "last_record");
   return checkpoint;
 }
 

@@ -10,15 +10,16 @@ namespace multigrain::multisplit {
 inline constexpr int checkpoint_format = 1;
 using app::damaged_checkpoint;
 
-/// Collective.
+/// Collective. `last_record` is that of the run's FieldOutput.
 void write_checkpoint(const std::string& path, const LocalSystem& system, const Integrator& integrator,
-                      const ProbeSeries& probes);
+                      const ProbeSeries& probes, const std::string& last_record);
 
 struct Checkpoint {
   Progress progress;
   ProbeSeries probes;  ///< Empty if the case has no probes, or had none.
   /// This rank's part of a sum that is 0, modulo 2^64, if the file is whole.
   std::uint64_t imbalance = 0;
+  std::string last_record;  ///< Empty if the file does not say.
 };
 
 /// Puts the fields where Integrator::resume expects them. Does not communicate. Throws InputError.

@@ -1,6 +1,10 @@
 #include "multisplit/files/field_output.hpp"
 
+#include <fmt/format.h>
+
 #include <filesystem>
+
+#include "common/fingerprint.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -53,6 +57,20 @@ std::vector<double> read_owned(const NetcdfReader& file, const std::string& vari
                                const std::vector<Index>& outer) {
   const FileBlock block = owned_block(domain, outer);
   return file.read(variable, block.start, block.count);
+}
+
+std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values) {
+  const Subdomain& domain = workspace.domain;
+  const auto& cells = workspace.problem.mesh.cells;
+  const int row = domain.owned().size(0);
+  std::uint64_t sum = 0;
+  for (Index n = 0; n < std::ssize(values); n += row) {
+    const auto cell = domain.cell_at(n);
+    const Index field = Index{layer} * workspace.problem.species_count() + n / domain.owned_cells();
+    const Index first = ((field * cells[2] + cell[2]) * cells[1] + cell[1]) * cells[0] + cell[0];
+    for (int i = 0; i < row; ++i) sum += app::fingerprint(values[n + i], first + i);
+  }
+  return sum;
 }
 
 FieldOutput::FieldOutput(const Workspace& workspace, const std::string& path,
@@ -134,6 +152,14 @@ void FieldOutput::write(double time, std::vector<double> values) {
   }
   file_.write(time_, {records_++}, {workspace_.domain.grid().rank() == 0 ? 1 : 0}, &time);
   last_time_ = time;
+  last_fingerprint_ = fingerprint_of_owned(workspace_, 0, values);
+}
+
+std::string FieldOutput::last_record() const {
+  if (records_ == 0) return no_record;
+  std::uint64_t sum = last_fingerprint_;
+  global_sum(workspace_.domain.comm(), std::span(&sum, 1));
+  return fmt::format("t = {}, fingerprint {:016x}", last_time_, sum);
 }
 
 }  // namespace multigrain::multisplit

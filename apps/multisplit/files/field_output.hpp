@@ -16,6 +16,9 @@ class FieldOutput {
   void write(double time, std::vector<double> values);
   void close() { file_.close(); }
   [[nodiscard]] double last_time() const { return last_time_; }
+  /// Names the last record by its time and its values, whatever the layout. `no_record` if there is none.
+  [[nodiscard]] std::string last_record() const;
+  static constexpr const char* no_record = "none";
 
   /// Throws InputError if there is a file at `path` whose records this case cannot continue.
   static void check_continues(const Case& problem, const std::string& path);
@@ -30,6 +33,7 @@ class FieldOutput {
   std::vector<int> species_;
   Index records_ = 0;
   double last_time_ = -HUGE_VAL;
+  std::uint64_t last_fingerprint_ = 0;  ///< Of the owned values.
 };
 
 /// The dimensions z, y and x, after `outer`.
@@ -40,5 +44,8 @@ void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domai
                  const std::vector<Index>& outer, const double* values);
 std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
                                const std::vector<Index>& outer);
+
+/// The sum of the fingerprints of owned values, species by species, as the `layer` of a file of such states.
+std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values);
 
 }  // namespace multigrain::multisplit
