@@ -1,5 +1,5 @@
 multigrain_app_library(common
-  SOURCES balancer.cpp block_reader.cpp calibration_file.cpp checkpoint_file.cpp checkpointer.cpp cluster_file.cpp
+  SOURCES amounts.cpp balancer.cpp block_reader.cpp calibration_file.cpp checkpoint_file.cpp checkpointer.cpp cluster_file.cpp
           command_line.cpp csv.cpp csv_cells.cpp driver.cpp entry.cpp entry_json.cpp entry_toml.cpp examples.cpp
           flags.cpp json.cpp launch.cpp netcdf_layout.cpp output_file.cpp parallel_netcdf.cpp picture.cpp power_trace.cpp
           progress.cpp rank_power.cpp record_output.cpp run.cpp spelling.cpp summary.cpp text_file.cpp words.cpp

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "common/amounts.hpp"
 #include "common/calibration_file.hpp"
 #include "common/rank_power.hpp"
 

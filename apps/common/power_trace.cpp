@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "common/amounts.hpp"
 #include "common/csv.hpp"
-#include "common/summary.hpp"
 
 namespace multigrain::app {
 namespace {

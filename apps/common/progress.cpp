@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "common/amounts.hpp"
+
 namespace multigrain::app {
 
 Progress::~Progress() {
@@ -22,15 +24,6 @@ void Progress::update(double fraction, const std::string& detail) {
   line_open_ = isatty(STDERR_FILENO) != 0;
   std::fputs((line_open_ ? "\r\033[K" + line : line + "\n").c_str(), stderr);
   next_s_ = spent_s + (line_open_ ? 0.5 : std::clamp(spent_s / 4, 2.0, 60.0));
-}
-
-std::string format_duration(double seconds) {
-  if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
-  if (seconds < 100) return fmt::format("{:.3g} s", seconds);
-  const double whole = std::round(seconds);
-  if (whole < 3600) return fmt::format("{:.0f} min {:.0f} s", std::floor(whole / 60), std::fmod(whole, 60));
-  return fmt::format("{:.0f} h {:.0f} min", std::floor(whole / 3600),
-                     std::floor(std::fmod(whole, 3600) / 60));
 }
 
 }  // namespace multigrain::app

@@ -26,7 +26,4 @@ class Progress {
   meter::Stopwatch watch_;
 };
 
-/// "340 ms", "12.5 s", "3 min 20 s", "2 h 5 min".
-std::string format_duration(double seconds);
-
 }  // namespace multigrain::app

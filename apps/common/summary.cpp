@@ -8,8 +8,8 @@
 #include <map>
 #include <set>
 
+#include "common/amounts.hpp"
 #include "common/power_trace.hpp"
-#include "common/progress.hpp"
 #include "common/words.hpp"
 
 namespace multigrain::app {
@@ -57,13 +57,6 @@ std::string energy_lines(const meter::Measurement& measurement) {
 }
 
 }  // namespace
-
-std::string with_prefix(double value) {
-  constexpr std::array prefixes{"", "k", "M", "G", "T", "P"};
-  std::size_t step = 0;
-  for (; value >= 999.5 && step + 1 < prefixes.size(); ++step) value /= 1000;
-  return fmt::format("{:.3g} {}", value, prefixes[step]);
-}
 
 std::string describe(const Placement& placement) {
   std::string text;

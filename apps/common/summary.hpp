@@ -17,7 +17,4 @@ std::string describe(const meter::Record& record);
 std::string describe_rate(const meter::Record& record);
 std::string describe_energy(const meter::Record& record);
 
-/// "4.4 G", "310 k": three digits and a metric prefix, for a unit to follow.
-std::string with_prefix(double value);
-
 }  // namespace multigrain::app

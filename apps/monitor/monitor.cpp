@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "common/amounts.hpp"
 #include "common/output_file.hpp"
 #include "common/power_trace.hpp"
-#include "common/progress.hpp"
 #include "common/record_output.hpp"
 #include "common/summary.hpp"
 #include "monitor/meeting.hpp"

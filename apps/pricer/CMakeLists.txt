@@ -25,7 +25,7 @@ multigrain_app_library(pricer
           plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
           engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp
           estimate/ledger.cpp estimate/pricing.cpp estimate/statistics.cpp
-          checkpoint.cpp command.cpp report.cpp trials.cpp warnings.cpp
+          checkpoint.cpp choice_names.cpp command.cpp report.cpp trials.cpp warnings.cpp
   CUDA_SOURCES engine/gpu_engine.cu
   LINK mg_common multigrain::rng)
 multigrain_simd_sources(mg_pricer engine/cpu_kernels.cpp)

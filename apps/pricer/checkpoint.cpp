@@ -6,7 +6,7 @@
 #include "common/block_reader.hpp"
 #include "common/checkpoint_file.hpp"
 #include "common/fingerprint.hpp"
-#include "pricer/report.hpp"
+#include "pricer/choice_names.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -43,9 +43,7 @@ std::string flags_of(const PricingOptions& options) {
   const auto or_none = [](const std::optional<double>& value) {
     return value ? fmt::format("{}", *value) : "none";
   };
-  app::Words greeks;
-  for (int g = 0; g < greek_count; ++g)
-    if (options.greeks.has(static_cast<Greek>(g))) greeks.push_back(greek_names()[g]);
+  app::Words greeks = names_in(options.greeks);
   if (greeks.empty()) greeks.emplace_back("none");
   const Sampling& sampling = options.sampling;
   return fmt::format(

@@ -8,6 +8,7 @@
 #include "common/entry.hpp"
 #include "common/output_file.hpp"
 #include "pricer/checkpoint.hpp"
+#include "pricer/choice_names.hpp"
 #include "pricer/report.hpp"
 #include "pricer/trials.hpp"
 #include "pricer/warnings.hpp"
@@ -21,11 +22,9 @@ app::Json config_of(const PricingOptions& options, const std::string& book) {
                    {"seed", options.sampling.seed},
                    {"variance_reduction", options.sampling.reduce_variance ? "auto" : "none"},
                    {options.target_error ? "max_paths" : "paths", options.paths},
-                   {"greeks", app::Json::array()}};
+                   {"greeks", names_in(options.greeks)}};
   if (options.target_error) config["target_error"] = *options.target_error;
   if (options.steps_per_year) config["steps_per_year"] = *options.steps_per_year;
-  for (int g = 0; g < greek_count; ++g)
-    if (options.greeks.has(static_cast<Greek>(g))) config["greeks"].push_back(greek_names()[g]);
   return config;
 }
 

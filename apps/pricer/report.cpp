@@ -9,11 +9,10 @@
 #include <nlohmann/json.hpp>
 
 #include "common/csv.hpp"
+#include "pricer/choice_names.hpp"
 
 namespace multigrain::pricer {
 namespace {
-
-bool is_per_asset(int greek) { return static_cast<Greek>(greek) <= Greek::vega; }
 
 /// Trades may share random numbers, so their errors are added as if fully correlated, which gives a bound.
 Estimate book_value(const Book& book, const BookResult& result) {
@@ -96,16 +95,6 @@ app::Json estimate_json(const Estimate& estimate) {
 }
 }  // namespace
 
-const app::Words& generator_names() {
-  static const app::Words names{"philox", "mrg32k3a", "sobol"};
-  return names;
-}
-
-const app::Words& greek_names() {
-  static const app::Words names{"delta", "gamma", "vega", "rho", "theta"};
-  return names;
-}
-
 std::string as_table(const Book& book, const BookResult& result) {
   return price_table(book, result) + greek_table(book, result);
 }
@@ -116,7 +105,7 @@ std::string as_csv(const Book& book, const BookResult& result) {
     std::map<std::pair<int, int>, Estimate> greeks;
     for (int g = 0; g < greek_count; ++g)
       for (std::size_t a = 0; a < result.trades[t].greeks[g].size(); ++a)
-        greeks[{g, is_per_asset(g) ? book.trades[t].underlying.assets[a] : 0}] =
+        greeks[{g, is_per_asset(static_cast<Greek>(g)) ? book.trades[t].underlying.assets[a] : 0}] =
             result.trades[t].greeks[g][a];
     return greeks;
   };
@@ -126,7 +115,8 @@ std::string as_csv(const Book& book, const BookResult& result) {
   std::string text = "id,product,quantity,price,std_error,paths";
   for (const auto& [column, unused] : columns) {
     const auto [g, asset] = column;
-    const std::string name = greek_names()[g] + (is_per_asset(g) ? "_" + book.market.assets[asset].name : "");
+    const std::string name =
+        greek_names()[g] + (is_per_asset(static_cast<Greek>(g)) ? "_" + book.market.assets[asset].name : "");
     text += fmt::format(",{},{}", app::csv_text(name), app::csv_text(name + "_std_error"));
   }
   for (std::size_t t = 0; t < book.trades.size(); ++t) {
@@ -157,7 +147,7 @@ app::Json as_json(const Book& book, const BookResult& result) {
       for (std::size_t a = 0; a < priced.greeks[g].size(); ++a) {
         app::Json& greek = entry["greeks"][greek_names()[g]];
         const std::string& asset = book.market.assets[trade.underlying.assets[a]].name;
-        (is_per_asset(g) ? greek[asset] : greek) = estimate_json(priced.greeks[g][a]);
+        (is_per_asset(static_cast<Greek>(g)) ? greek[asset] : greek) = estimate_json(priced.greeks[g][a]);
       }
     }
     trades.push_back(std::move(entry));

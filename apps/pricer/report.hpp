@@ -6,12 +6,6 @@
 
 namespace multigrain::pricer {
 
-/// In the order of Generator.
-const app::Words& generator_names();
-
-/// In the order of Greek.
-const app::Words& greek_names();
-
 std::string as_table(const Book& book, const BookResult& result);
 
 /// A row for each trade. Each Greek has two columns for every asset that a trade depends on.

@@ -23,7 +23,6 @@ struct Underlying {
   double unit = 1;
 
   [[nodiscard]] bool always_positive() const;
-  bool operator==(const Underlying&) const = default;
 };
 
 struct Trade {

@@ -76,7 +76,7 @@ class GroupPricer {
   void add_greeks(std::size_t t, TradeResult& result, const Simulator::Listener& listener) {
     for (int g = 0; g < greek_count; ++g)
       if (options_.greeks.has(static_cast<Greek>(g)))
-        result.greeks[g].resize(static_cast<Greek>(g) <= Greek::vega ? setting_.assets() : 1);
+        result.greeks[g].resize(is_per_asset(static_cast<Greek>(g)) ? setting_.assets() : 1);
     const Group alone{group_.setting, {group_.trades[t]}};
     const auto jobs = greek_jobs(alone, make_grid(alone, steps_per_year(alone)), options_.sampling,
                                  options_.greeks, facts_[t]);
@@ -263,7 +263,6 @@ BookResult price_book(const Book& book, const PricingOptions& options, Ledger& l
       result.trades[group.trades[t] - book.trades.data()] = std::move(trades[t]);
     }
   }
-  result.asset_steps = ledger.asset_steps();
   return result;
 }
 

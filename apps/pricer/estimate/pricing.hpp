@@ -34,7 +34,6 @@ struct TradeResult {
 
 struct BookResult {
   std::vector<TradeResult> trades;  ///< In the book's order.
-  double asset_steps = 0;           ///< Without those of trial runs, and those before a restart.
 };
 
 /// The costliest of the book's price jobs on their coarsest steps, to calibrate on. The book has a trade.

@@ -9,6 +9,7 @@ enum class Generator { philox, mrg32k3a, sobol };
 
 enum class Greek { delta, gamma, vega, rho, theta };
 inline constexpr int greek_count = 5;
+constexpr bool is_per_asset(Greek greek) { return greek <= Greek::vega; }
 
 struct GreekSet {
   static constexpr GreekSet all() { return {(1U << greek_count) - 1}; }
