@@ -3,8 +3,8 @@
 namespace multigrain::multisplit {
 namespace {
 
-/// Most of the error comes just after a switch. So a step may lose rtol times the forcing's mean integral
-/// between two switches, and a run counts as at least this many such stretches.
+/// A step may lose rtol times the forcing's mean integral over a stretch, so that the losses of a run do not
+/// grow with its length. Stretches end at switches or where the forcing turns, and a run has at least these.
 constexpr double fewest_stretches = 10;
 constexpr double pieces_of_run = 1024;
 
@@ -12,31 +12,53 @@ constexpr double pieces_of_run = 1024;
 constexpr std::array<std::array<double, 2>, 3> gauss_rule{
     {{0.1127016653792583, 5.0 / 18}, {0.5, 8.0 / 18}, {0.8872983346207417, 5.0 / 18}}};
 
-}  // namespace
+/// What samples of an expression, in the order of time, show of it.
+struct Survey {
+  double magnitude = 0;  ///< Its integral.
+  double turns = 0;
+  double last = NAN;
+  bool rising = false;
 
-template <class Of>
-void ForcingError::integrate(double begin, double width, Of of, std::span<double> sums) {
-  for (const auto& [place, weight] : gauss_rule) {
-    const auto values = tape_.at(begin + place * width);
-    for (std::size_t n = 0; n < sums.size(); ++n) sums[n] += weight * width * of(values[n]);
+  void add(double value, double width) {
+    if (!std::isfinite(value)) return;
+    magnitude += std::abs(value) * width;
+    if (rising ? value < last : value > last) {
+      rising = !rising;
+      ++turns;
+    }
+    last = value;
   }
-}
+};
+
+}  // namespace
 
 ForcingError::ForcingError(const Case& problem, std::span<const Expr> forcing,
                            std::span<const Switch> switches)
-    : tape_(problem, forcing), tolerances_(forcing.size()) {
-  if (forcing.empty()) return;
-  const auto magnitude = [](double value) { return std::isfinite(value) ? std::abs(value) : 0; };
+    : tape_(problem, forcing) {
+  std::vector<Survey> surveys(forcing.size());
   double begin = problem.start;
   for (const Switch& next : switches) {
     const double length = next.time - begin;
     const int pieces = static_cast<int>(std::ceil(pieces_of_run * length / (problem.end - problem.start)));
-    for (int n = 0; n < pieces; ++n)
-      integrate(begin + length * n / pieces, length / pieces, magnitude, tolerances_);
+    for (int piece = 0; piece < pieces; ++piece) {
+      for (const auto& [place, weight] : gauss_rule) {
+        const auto values = tape_.at(begin + (piece + place) * length / pieces);
+        for (std::size_t n = 0; n < surveys.size(); ++n) surveys[n].add(values[n], weight * length / pieces);
+      }
+    }
     begin = next.time;
   }
-  const double stretches = std::max(fewest_stretches, static_cast<double>(switches.size()));
-  for (double& tolerance : tolerances_) tolerance *= problem.solver.rtol / stretches;
+  for (const Survey& survey : surveys) {
+    const double stretches = std::max({fewest_stretches, static_cast<double>(switches.size()), survey.turns});
+    tolerances_.push_back(problem.solver.rtol * survey.magnitude / stretches);
+  }
+}
+
+void ForcingError::integrate(double begin, double width, std::span<double> sums) {
+  for (const auto& [place, weight] : gauss_rule) {
+    const auto values = tape_.at(begin + place * width);
+    for (std::size_t n = 0; n < sums.size(); ++n) sums[n] += weight * width * values[n];
+  }
 }
 
 StepControl::Errors ForcingError::of_step(const StepControl& control, double size, double end,
@@ -49,10 +71,10 @@ StepControl::Errors ForcingError::of_step(const StepControl& control, double siz
   integrals_.assign(states * count, 0);
   const auto to_state = [&](int age) { return std::span(integrals_).subspan(age * count, count); };
   double time = control.time();
-  integrate(time, size, std::identity{}, to_state(0));
+  integrate(time, size, to_state(0));
   for (int age = 1; age < states; time -= control.gaps[age++ - 1]) {
     if (age > 1) std::ranges::copy(to_state(age - 1), to_state(age).begin());
-    integrate(time, -control.gaps[age - 1], std::identity{}, to_state(age));
+    integrate(time, -control.gaps[age - 1], to_state(age));
   }
 
   const auto last = tape_.at(end);

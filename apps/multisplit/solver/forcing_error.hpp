@@ -19,9 +19,8 @@ class ForcingError {
                               const std::array<StepControl::Estimator, 3>& estimators);
 
  private:
-  /// Adds the integral of `of(value)` over [begin, begin + width] to the sum of each expression.
-  template <class Of>
-  void integrate(double begin, double width, Of of, std::span<double> sums);
+  /// Adds the integral of each expression over [begin, begin + width] to its sum.
+  void integrate(double begin, double width, std::span<double> sums);
 
   TimeTape tape_;
   std::vector<double> tolerances_;
