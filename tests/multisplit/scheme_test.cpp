@@ -142,23 +142,30 @@ TEST(FiniteVolumes, KeepAUniformTracerUniformInAStreamOverABed) {
 }
 
 /// A chain of first-order decays of one rate leaves a Poisson distribution.
-void expect_poisson_chain(Device device) {
-  std::string text =
-      "grid = { size = [3, 1, 2] }\ntime = { end = 20 }\ndiffusivity = { z = 1 }\nsolver = { rtol = 1e-5 }\n";
+void expect_poisson_chain(Device device, double end) {
+  std::string text = fmt::format(
+      "grid = {{ size = [3, 1, 2] }}\ntime = {{ end = {} }}\ndiffusivity = {{ z = 1 }}\nsolver = {{ rtol = "
+      "1e-5 }}\n",
+      end);
+  // A brief run is for a sanitizer, under which following each species up from nothing would take minutes.
+  const char* tolerance = end < 1 ? "atol = 1e-7\n" : "";
   for (int s = 0; s < most_species; ++s)
-    text += fmt::format("[[species]]\nname = 'S{}'\ninitial = {}\n", s, s == 0 ? 1 : 0);
+    text += fmt::format("[[species]]\nname = 'S{}'\ninitial = {}\n{}", s, s == 0 ? 1 : 0, tolerance);
   for (int s = 1; s < most_species; ++s)
     text += fmt::format("[[reaction]]\nequation = 'S{} -> S{}'\nk = 1\n", s - 1, s);
   const Solved solved = solve(text, {.device = device});
   for (int s = 0; s < most_species; ++s)
-    EXPECT_NEAR(solved.of(s)[4], std::exp(s * std::log(20.0) - 20 - std::lgamma(s + 1)), 2e-6);
+    EXPECT_NEAR(solved.of(s)[4], std::exp(s * std::log(end) - end - std::lgamma(s + 1)), 2e-6);
 }
 
-TEST(Chemistry, TakesTheMostSpecies) { expect_poisson_chain(Device::cpu); }
+TEST(Chemistry, TakesTheMostSpecies) {
+  expect_poisson_chain(Device::cpu, 20);
+  expect_poisson_chain(Device::cpu, 0.05);
+}
 
 TEST(ChemistryGpu, TakesTheMostSpecies) {
   MULTIGRAIN_NEED_GPU();
-  expect_poisson_chain(Device::gpu);
+  expect_poisson_chain(Device::gpu, test::gpu_is_sanitized() ? 0.05 : 20);
 }
 
 }  // namespace

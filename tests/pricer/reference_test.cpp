@@ -50,7 +50,7 @@ TEST(ReferenceGpu, BooksWithEachGeneratorAndPrecision) {
     for (const bool single : {false, true}) {
       SCOPED_TRACE(testing::Message()
                    << "generator " << static_cast<int>(generator) << ", single " << single);
-      check_reference_books(Device::gpu, test::gpu_is_sanitized() ? 1 << 15 : 1 << 20,
+      check_reference_books(Device::gpu, test::gpu_is_sanitized() ? 1 << 13 : 1 << 20,
                             {.generator = generator, .single_precision = single});
     }
   }
@@ -61,7 +61,7 @@ TEST(ReferenceGpu, SinglePrecisionHoldsOver2To33Paths) {
   const Book book = book_of(
       one_asset(), call_on_a + "'product': 'asian', 'average': 'geometric', 'fixings': {'count': 256}");
   const PricingOptions options{.sampling = {.reduce_variance = false, .single_precision = true},
-                               .paths = Index{1} << (test::gpu_is_sanitized() ? 23 : 33)};
+                               .paths = Index{1} << (test::gpu_is_sanitized() ? 19 : 33)};
   const Estimate estimate = price(book, options, Device::gpu).price;
   std::printf("geometric Asian: %.6f +- %.6f, closed form %.6f\n", estimate.value, estimate.std_error,
               geometric_asian(256));
