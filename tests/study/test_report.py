@@ -165,3 +165,62 @@ def test_a_damaged_or_newer_record_is_a_named_gap(tmp_path):
     (tmp_path / "cut.json").write_text('{"format": 1, "dri')
     write_record(tmp_path, 1)
     assert len(read_results(tmp_path).gaps) == 3
+
+
+def times(folder):
+    """The mean time of each setting, by workload."""
+    return {w.name: [result.time_s.value for result in w.results] for w in read_results(folder).workloads}
+
+
+def write_command(folder, seconds, command, device="cpu", **more):
+    config = {"command": command.split()}
+    write_record(folder, seconds, device, driver="monitor", config=config, results={"exit_status": 0}, **more)
+
+
+def test_loose_runs_of_other_inputs_are_neither_averaged_nor_compared(tmp_path):
+    for seconds, device, path in (
+        (10, "cpu", "a/plate.toml"),
+        (12, "cpu", "./a/plate.toml"),
+        (1, "gpu", "/home/a/plate.toml"),
+        (90, "cpu", "b/plate.toml"),
+        (5, "gpu", None),
+    ):
+        write_record(tmp_path, seconds, device, config={"input": path, "size": [9, 9]})
+    assert times(tmp_path) == {
+        "jacobi /home/a/plate.toml": [11, 1],
+        "jacobi b/plate.toml": [90],
+        "jacobi": [5],
+    }
+    write_report(tmp_path)
+    assert [row["speedup_vs_one_cpu_node"] for row in summary(tmp_path, "gpu")] == ["11", ""]
+
+
+def test_loose_runs_of_other_commands_are_neither_averaged_nor_compared(tmp_path):
+    for seconds, command in ((1, "gzip -1 a"), (3, "gzip -1 a"), (9, "gzip -9 a"), (7, "new/gzip -9 a")):
+        write_command(tmp_path, seconds, command)
+    assert times(tmp_path) == {"gzip -1 a": [2], "gzip -9 a": [9], "new/gzip -9 a": [7]}
+
+
+def test_a_command_that_only_follows_the_layout_is_one_workload(tmp_path):
+    write_command(tmp_path, 8, "./solve -j1 --on=cpu mesh", threads=1)
+    write_command(tmp_path, 2, "solve -j4 --on=cpu mesh", threads=4)
+    write_command(tmp_path, 1, "solve -j1 --on=gpu mesh", "gpu", threads=1)
+    assert times(tmp_path) == {"solve": [8, 2, 1]}
+
+
+def test_commands_that_state_their_work_are_sizes_and_variants(tmp_path):
+    write_command(tmp_path, 1, "solve small", work={"amount": 100})
+    write_command(tmp_path, 8, "solve large", work={"amount": 800})
+    (workload,) = read_results(tmp_path).workloads
+    assert [(r.setting.size, r.setting.variant) for r in workload.results] == [((100,), ""), ((800,), "")]
+    write_command(tmp_path, 6, "solve large --tuned", work={"amount": 800})
+    write_command(tmp_path, 2, "solve large -sf gpu", "gpu", work={"amount": 800})
+    assert sorted(times(tmp_path)["solve"]) == [1, 2, 6, 8]
+    assert "speedup 3.00" in " ".join(write_report(tmp_path).split())
+
+
+def test_loose_runs_of_another_tuning_are_variants(tmp_path):
+    for seconds, depth in ((8, 1), (10, 1), (2, 32)):
+        write_record(tmp_path, seconds, config={"depth": depth, "split": "even"})
+    (workload,) = read_results(tmp_path).workloads
+    assert {r.setting.variant: r.time_s.value for r in workload.results} == {"depth 1": 9, "depth 32": 2}

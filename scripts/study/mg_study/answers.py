@@ -22,7 +22,7 @@ def same_prices(a: Run, b: Run) -> bool:
     mixed = len({seat["device"] for seat in a.seats + b.seats}) > 1
 
     def slack(trade: Json) -> float:
-        rounding = 1e-5 if a.record.get("config", {}).get("precision") == "single" else 1e-10
+        rounding = 1e-5 if a.config.get("precision") == "single" else 1e-10
         return max(number(trade["std_error"]), rounding * abs(number(trade["price"]))) if mixed else 0
 
     return len(ours) == len(theirs) and all(
@@ -35,7 +35,7 @@ def same_concentrations(a: Run, b: Run) -> bool:
         return [number(value) for probe in results.get("probes", []) for value in probe["values"][species]]
 
     ours, theirs = a.record["results"], b.record["results"]
-    rtol = a.record.get("config", {}).get("rtol", 1e-4)
+    rtol = a.config.get("rtol", 1e-4)
     if ours.get("budget", {}).keys() != theirs.get("budget", {}).keys():
         return False
     for species, budget in ours.get("budget", {}).items():

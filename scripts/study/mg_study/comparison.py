@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .estimate import Estimate, ratio
-from .results import Result, Workload, group
+from .grouping import group
+from .results import Result, Workload
 from .setting import Size, size_text
 
 BASELINES = "one core", "best on one CPU node", "as many CPU nodes"
@@ -57,7 +58,7 @@ class Problem:
 
     @property
     def title(self) -> str:
-        config = self.results[0].runs[0].record.get("config", {})
+        config = self.results[0].runs[0].config
         words = [f"size {size_text(self.size)}" if self.size else "default size"]
         words += ["at each step of weak scaling"] * self.weak
         return " ".join(words) + (", single precision" if config.get("precision") == "single" else "")

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from .comparison import energy_gain, problems_of, speedup
 from .estimate import Estimate
-from .results import Result, Study, group
+from .grouping import group
+from .results import Result, Study
 from .runs import Run
 from .setting import Setting, size_text
 from .words import slug

@@ -12,8 +12,9 @@ from . import InputError
 from .comparison import problems_of
 from .estimate import Estimate
 from .fit import DRAWS, Array
+from .grouping import group
 from .model import FEWEST_POINTS, Model, Network, held_out_errors
-from .results import Result, Workload, group, is_modelled
+from .results import Result, Workload, is_modelled
 from .setting import Setting, Size, size_text
 
 OBJECTIVES = {"time": "time", "energy": "energy", "edp": "energy × time", "cost": "cost"}

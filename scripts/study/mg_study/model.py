@@ -9,7 +9,8 @@ import numpy as np
 
 from .estimate import Estimate
 from .fit import DRAWS, Array, Fit, Terms, fit
-from .results import Result, group
+from .grouping import group
+from .results import Result
 from .setting import Setting
 
 FEWEST_POINTS = 3

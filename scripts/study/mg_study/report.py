@@ -8,6 +8,7 @@ from .comparison import BASELINES, Problem, energy_gain, fastest, problems_of, s
 from .document import Block, Cell, Note, Section, Table, as_html, as_text, cell
 from .exports import extrap_files, runs_csv, summary_csv
 from .files import write_text
+from .grouping import group
 from .report_charts import (
     breakdown_charts,
     gpu_charts,
@@ -16,7 +17,7 @@ from .report_charts import (
     size_charts,
     variant_charts,
 )
-from .results import Result, Study, Workload, group, is_modelled, read_results
+from .results import Result, Study, Workload, is_modelled, read_results
 from .setting import size_text
 from .verdict import origin_text, verdict
 from .words import percent

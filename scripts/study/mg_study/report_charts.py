@@ -11,8 +11,9 @@ from .comparison import BASELINES, Problem, Step, energy_gain, fastest, speedup
 from .document import Chart
 from .estimate import Estimate
 from .fit import Array
+from .grouping import group
 from .plan import TRACE_FILE
-from .results import Result, Workload, group, is_modelled
+from .results import Result, Workload, is_modelled
 
 
 def count_label(problem: Problem) -> str:

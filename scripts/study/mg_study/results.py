@@ -3,29 +3,20 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from . import InputError
 from .answers import flag_disagreements
 from .estimate import Estimate, mean_of
 from .execution import outcome_of
+from .grouping import group
+from .loose_runs import tell_apart
 from .plan import PLAN_FILE, RECORD_FILE, WARMUP, load_plan
 from .runs import Run, read_run
 from .setting import Setting
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 @dataclass(eq=False)
@@ -170,14 +161,7 @@ def read_loose(folder: Path) -> Study:
             runs.append(run)
         except InputError as error:
             gaps.append(str(error))
-    # Where records give no size, differing work tells the problems apart.
-    for members in group(
-        (run for run in runs if not run.setting.size), lambda run: run.setting.workload
-    ).values():
-        amounts = [run.value("work", "amount") for run in members]
-        if all(amount >= 1 for amount in amounts) and max(amounts) > 1.1 * min(amounts):
-            for run, amount in zip(members, amounts, strict=True):
-                run.setting = dataclasses.replace(run.setting, size=(round(amount),))
+    tell_apart(runs)
     return Study(folder.resolve().name, assemble(runs, {}), gaps)
 
 

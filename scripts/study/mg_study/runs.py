@@ -32,9 +32,18 @@ class Run:
     disagrees: bool = False
 
     @property
+    def config(self) -> Json:
+        config: Json = self.record.get("config", {})
+        return config
+
+    @property
+    def command(self) -> list[str]:
+        """Empty for a driver."""
+        return list(map(str, self.config.get("command") or []))
+
+    @property
     def basis(self) -> str:
-        config = self.record.get("config", {})
-        return repr([config.get(key) for key in BASIS_KEYS])
+        return repr([self.config.get(key) for key in BASIS_KEYS])
 
     @property
     def seats(self) -> list[Json]:

@@ -6,7 +6,8 @@ import math
 from .comparison import Problem, energy_gain, fastest, problems_of, scaling_problems, scope_text, speedup
 from .document import Block, Note, Section, phrase
 from .estimate import Estimate
-from .results import Result, Study, Workload, group
+from .grouping import group
+from .results import Result, Study, Workload
 from .setting import size_text
 from .words import counted, digits, percent, quantity
 
