@@ -168,3 +168,16 @@ def test_a_run_ends_when_the_study_is_killed(tmp_path):
     while not (tmp_path / "ended").exists():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_a_run_whose_record_is_damaged_or_gone_is_made_again(tmp_path):
+    out = tmp_path / "out"
+    mg_study("run", shell_study(tmp_path, "echo run >>{here}/log", repeats=3), "--out", out)
+    cut, gone, whole = sorted(out.rglob("record.json"))
+    cut.write_text(cut.read_text()[:100])
+    gone.unlink()
+    before = whole.read_text()
+    assert mg_study("resume", out).returncode == 0
+    assert (tmp_path / "log").read_text().count("run") == 5
+    assert whole.read_text() == before
+    assert read_results(out).gaps == []

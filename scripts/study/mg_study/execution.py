@@ -15,6 +15,7 @@ from pathlib import Path
 from . import InputError, NewerFormat
 from .files import Json, read_json, read_text, write_json
 from .plan import OUTCOME_FILE, OUTPUT_FILE, RECORD_FILE, Pattern, Point
+from .runs import read_run
 
 GRACE_S = 5
 PR_SET_PDEATHSIG = 1
@@ -30,9 +31,16 @@ def outcome_of(folder: Path) -> Json | None:
         return None
 
 
-def is_finished(folder: Path) -> bool:
+def is_finished(point: Point, folder: Path) -> bool:
+    """It succeeded, and a report can still read its record."""
     outcome = outcome_of(folder)
-    return outcome is not None and outcome.get("status") == "ok"
+    if outcome is None or outcome.get("status") != "ok":
+        return False
+    try:
+        read_run(folder / RECORD_FILE, point.setting)
+    except InputError as error:
+        return isinstance(error, NewerFormat)
+    return True
 
 
 def end_group(process: "subprocess.Popen[bytes]") -> None:
@@ -115,7 +123,7 @@ def execute(point: Point, folder: Path) -> Json:
         outcome["reason"] = f"exit status {status if status > 0 else 128 - status}"
     else:
         try:
-            outcome["solve_s"] = read_json(folder / RECORD_FILE)["time"]["solve_s"]
+            outcome["solve_s"] = read_run(folder / RECORD_FILE, point.setting).time_s
             outcome["figures"] = {pattern.name: figure(pattern, folder) for pattern in point.figures}
             outcome["answer"] = extract(point.answer, folder) if point.answer else None
             outcome["status"] = "ok"

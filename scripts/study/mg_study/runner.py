@@ -27,7 +27,7 @@ def schedule(plan: Plan, out: Path, job: str | None = None) -> list[tuple[Point,
     runs: list[tuple[Point, int | str]] = []
     for repeat in range(1, plan.repeats + 1):
         order = points if repeat == 1 else random.Random(repeat).sample(points, len(points))
-        runs += [(point, repeat) for point in order if not is_finished(point.folder(out, repeat))]
+        runs += [(point, repeat) for point in order if not is_finished(point, point.folder(out, repeat))]
     unfinished = {point.key for point, _ in runs}
     return [(point, WARMUP) for _ in range(plan.warmup) for point in points if point.key in unfinished] + runs
 
