@@ -1,4 +1,4 @@
-"""The entry of the mg-study archive."""
+"""Starts the command line, under a Python that has the modules which the command needs."""
 
 import importlib.util
 import os

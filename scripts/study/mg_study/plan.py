@@ -30,7 +30,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Point:
-    key: str  # names its folder, and changes with whatever changes its results
+    key: str  # names its folder, with a digest of what the study file says of it and of its input
     setting: Setting
     command: list[str]  # with the launcher
     environment: dict[str, str] = field(default_factory=dict)
