@@ -224,3 +224,9 @@ def test_loose_runs_of_another_tuning_are_variants(tmp_path):
         write_record(tmp_path, seconds, config={"depth": depth, "split": "even"})
     (workload,) = read_results(tmp_path).workloads
     assert {r.setting.variant: r.time_s.value for r in workload.results} == {"depth 1": 9, "depth 32": 2}
+
+
+def test_an_examples_runs_of_other_lengths_are_not_averaged(tmp_path):
+    for steps in (10, 100):
+        write_record(tmp_path, steps, driver="diffusion", config={"size": "9x9x9", "steps": steps})
+    assert times(tmp_path) == {"diffusion": [10, 100]}
