@@ -19,17 +19,23 @@ class Meeting {
   Meeting& operator=(const Meeting&) = delete;
   ~Meeting();
 
-  /// True for the first rank that asks for `name`.
+  /// True for the first rank that asks for `name`. Throws InputError if the claim cannot be written.
   [[nodiscard]] bool claim(const std::string& name) const;
-  /// Leaves this rank's bytes on a topic, at one stroke. Does nothing once the folder is gone.
+  /// Leaves this rank's bytes on a topic, at one stroke. Does nothing once the folder is gone. If it cannot
+  /// write them, the rank warns and withdraws, which spares the commands that still run. If it cannot even
+  /// withdraw, it throws Error, so that the launcher ends the job.
   void post(const std::string& topic, const std::string& bytes = "") const;
   [[nodiscard]] std::optional<std::string> fetch(const std::string& topic, int rank) const;
-  /// Waits until all other ranks have posted on a topic. It gives up on a rank that never came, and on all a
-  /// moment after the job has failed.
+  /// True if that rank will post no more, because a post failed or an exception ended it.
+  [[nodiscard]] bool has_withdrawn(int rank) const;
+  /// Waits until all other ranks have posted on a topic. It gives up on a rank that never came or has
+  /// withdrawn, and on all a moment after the job has failed.
   void await(const std::string& topic, Supervisor& supervisor, bool failed) const;
 
  private:
   [[nodiscard]] std::filesystem::path file(const std::string& topic, int rank) const;
+  [[nodiscard]] std::string cannot_write(int failure) const;
+  void withdraw() const;
 
   app::Launch job_;
   std::filesystem::path folder_;

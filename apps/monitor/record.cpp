@@ -108,8 +108,9 @@ meter::Record make_record(const Options& options, const Reports& reports) {
       parts.push_back(std::move(part));
   if (const std::size_t missing = reports.size() - seats.size(); missing > 0) {
     const std::string note = fmt::format(
-        "{} of {} ranks sent no report; they were killed, or do not share the folder of the output", missing,
-        reports.size());
+        "{} of {} ranks sent no report; they were killed, or do not share the folder of the output, or "
+        "cannot write there",
+        missing, reports.size());
     parts.push_back({.part = "unreported", .note = note});
     record.placement.warnings.push_back(note);
   }

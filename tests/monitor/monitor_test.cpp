@@ -85,6 +85,22 @@ TEST_F(Monitor, EndsTheJobWhenOneRankFails) {
   EXPECT_EQ(test::run(test::on_ranks(2, command(script)), 30).status, 5);
 }
 
+TEST_F(Monitor, SaysThatARankCannotPostAndLetsTheOthersFinish) {
+  // Its file takes no bytes, as on a full disk; or it cannot be made.
+  for (const std::string& mishap :
+       Words{"prlimit --pid $PPID --fsize=0", "cd '" + out_.path() + "'/.mg-monitor-* && mkdir 1.draft"}) {
+    const std::string script = R"(if [ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]; then )" + mishap +
+                               "; else sleep 0.3; echo finished; fi";
+    std::filesystem::remove(out_.path("run.json"));
+    const test::Outcome outcome = test::run(test::on_ranks(2, command(script, {"--device", "cpu"})), 30);
+    EXPECT_EQ(outcome.status, 1) << mishap;
+    EXPECT_THAT(outcome.out, HasSubstr("finished"));
+    EXPECT_EQ(test::occurrences(outcome.err, "rank 1 cannot write in"), 1);
+    EXPECT_EQ(record()["energy"]["complete"], false);
+    EXPECT_EQ(record()["placement"].size(), 1);
+  }
+}
+
 TEST_F(Monitor, PassesOnStatusAndSignals) {
   EXPECT_EQ(test::run(command("exit 7")).status, 7);
   EXPECT_EQ(record()["results"]["exit_status"], 7);
