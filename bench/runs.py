@@ -2,7 +2,9 @@
 
 import json
 import os
+import shlex
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,13 +12,18 @@ from typing import Any
 
 Record = dict[str, Any]
 SOURCE = Path(os.environ.get("MULTIGRAIN_SOURCE_DIR", Path(__file__).resolve().parent.parent))
-BIN = Path(os.environ.get("MULTIGRAIN_BUILD", SOURCE / "build")) / "bin"
+BIN = Path(os.environ.get("MULTIGRAIN_BUILD") or SOURCE / "build") / "bin"
 os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
 
-def driver(name: str, *arguments: object) -> list[str]:
+def with_record(*command: object) -> list[str]:
+    """A driver's command, with the record on standard output."""
+    return [*map(str, command), "--quiet", "--json", "-"]
+
+
+def driver(name: str, *arguments: object, programs: Path = BIN) -> list[str]:
     """The command for one rank, with the record on standard output."""
-    return [str(BIN / f"mg-{name}"), *map(str, arguments), "--quiet", "--json", "-"]
+    return with_record(programs / f"mg-{name}", *arguments)
 
 
 def mpirun(*ranks: Sequence[str]) -> list[str]:
@@ -27,8 +34,21 @@ def mpirun(*ranks: Sequence[str]) -> list[str]:
     return words[:-1]
 
 
-def output_of(command: Sequence[str]) -> Record:
-    record: Record = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def output_of(
+    command: Sequence[object], environment: dict[str, str] | None = None, *, hushed: bool = False
+) -> Record:
+    """The JSON that it prints. If it fails, the script ends. If `hushed`, warnings are shown only then."""
+    words = [str(word) for word in command]
+    done = subprocess.run(
+        words,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if hushed else None,
+        env=os.environ | (environment or {}),
+        text=True,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{done.stderr or ''}{shlex.join(words)} failed with status {done.returncode}")
+    record: Record = json.loads(done.stdout)
     return record
 
 

@@ -10,7 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from driver import Json, price
+from driver import BIN, Json, price
 
 PLAIN = ("--variance-reduction", "none")
 
@@ -82,7 +82,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "gpu"])
-    parser.add_argument("--programs", type=Path, default=Path("build/bin"))
+    parser.add_argument("--programs", type=Path, default=BIN)
     parser.add_argument("--asset-steps", type=float, help="of each timed run")
     parser.add_argument("--target-error", type=float)
     options = parser.parse_args()

@@ -10,7 +10,7 @@ import json
 import math
 from pathlib import Path
 
-from driver import Json, price
+from driver import BIN, Json, price
 
 STEPS = (8, 16, 32, 64, 128)
 FINE_STEPS = 1024
@@ -80,7 +80,7 @@ def cell(coarse: Json, fine: Json) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--programs", type=Path, default=Path("build/bin"))
+    parser.add_argument("--programs", type=Path, default=BIN)
     parser.add_argument("--paths", type=int, default=1 << 21)
     parser.add_argument("--save", type=Path, help="also write every run's trades as JSON")
     options, flags = parser.parse_known_args()
