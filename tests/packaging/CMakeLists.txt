@@ -1,3 +1,6 @@
+add_test(NAME install-packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-install-packages ${PROJECT_SOURCE_DIR})
+set_tests_properties(install-packages PROPERTIES LABELS cpu TIMEOUT 60)
+
 if(NOT MULTIGRAIN_INSTALL)
   return()
 endif()
