@@ -28,7 +28,18 @@ install(TARGETS ${libraries} EXPORT multigrain)
 install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES lib/halo/fortran/multigrain_halo.f90 DESTINATION ${fortran_folder})
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(DIRECTORY docs/ TYPE DOC OPTIONAL)
+if(EXISTS ${PROJECT_SOURCE_DIR}/docs)
+  file(GLOB_RECURSE manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*)
+  file(RELATIVE_PATH to_examples ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/multigrain/examples)
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  add_custom_command(OUTPUT ${staging}/manual/README.md
+    COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dout=${staging}/manual -Dto_examples=${to_examples}
+            -Dto_headers=${to_headers} -P ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
+    DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${manual} ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
+    COMMENT "Preparing the manual" VERBATIM)
+  add_custom_target(multigrain_manual ALL DEPENDS ${staging}/manual/README.md)
+  install(DIRECTORY ${staging}/manual/ TYPE DOC)
+endif()
 
 file(CONFIGURE OUTPUT ${staging}/installed.hpp CONTENT [[
 // How the installed libraries were built.
