@@ -1,6 +1,8 @@
-// The grammar is that of the "CDF-5 File Format Specification" of PnetCDF.
+// The grammar is that of the "CDF-5 File Format Specification" of PnetCDF. CDF-1 and CDF-2 differ
+// from it in the widths of their numbers.
 #include "common/netcdf_layout.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
@@ -13,16 +15,21 @@ namespace {
 /// Lengths are doubles, so that damaged ones cannot overflow. After the first flaw, every number reads as 0.
 class HeaderWalk {
  public:
-  HeaderWalk(std::istream& file, double file_bytes) : file_(file), file_bytes_(file_bytes) {}
+  HeaderWalk(std::istream& file, double file_bytes, int version)
+      : file_(file),
+        file_bytes_(file_bytes),
+        count_bytes_(version == 5 ? 8 : 4),
+        offset_bytes_(version == 1 ? 4 : 8) {}
 
   bool is_whole() {
-    const double records = number(8);
+    const double records = count();
     for (double left = list_length(); left > 0 && file_; --left) {
       skip_name();
-      dimensions_.push_back(number(8));
+      dimensions_.push_back(count());
     }
     skip_attributes();
-    for (double left = list_length(); left > 0 && file_; --left) check_variable(records);
+    for (double left = list_length(); left > 0 && file_; --left) check_variable();
+    if (records > 0) demand(end_of_first_record_ + (records - 1) * record_bytes() <= file_bytes_);
     return static_cast<bool>(file_);
   }
 
@@ -37,19 +44,23 @@ class HeaderWalk {
     return file_ ? value : 0;
   }
 
+  double count() { return number(count_bytes_); }
+
   double list_length() {
     number(4);  // its tag
-    return number(8);
+    return count();
   }
+
+  static double padded(double bytes) { return 4 * std::ceil(bytes / 4); }
 
   void skip_padded(double bytes) {
     demand(static_cast<double>(file_.tellg()) + bytes <= file_bytes_);
-    if (file_) file_.seekg(static_cast<std::streamoff>(4 * std::ceil(bytes / 4)), std::ios::cur);
+    if (file_) file_.seekg(static_cast<std::streamoff>(padded(bytes)), std::ios::cur);
   }
 
   void skip_name() {
     constexpr double longest = 256;
-    const double length = number(8);
+    const double length = count();
     demand(length > 0 && length <= longest);
     skip_padded(length);
   }
@@ -65,30 +76,47 @@ class HeaderWalk {
     for (double left = list_length(); left > 0 && file_; --left) {
       skip_name();
       const double bytes = element_bytes();
-      skip_padded(bytes * number(8));
+      skip_padded(bytes * count());
     }
   }
 
-  /// Records are interleaved, so for a variable that has them this is only the least that it must span.
-  void check_variable(double records) {
+  void check_variable() {
     skip_name();
     double elements = 1;
-    for (double left = number(8); left > 0 && file_; --left) {
-      const double id = number(8);
+    bool has_records = false;
+    for (double left = count(); left > 0 && file_; --left) {
+      const double id = count();
       demand(id < static_cast<double>(dimensions_.size()));
       const double length = file_ ? dimensions_[static_cast<std::size_t>(id)] : 0;
-      elements *= length > 0 ? length : records;
+      has_records = has_records || length == 0;
+      elements *= std::max(length, 1.0);
     }
     skip_attributes();
     const double bytes = elements * element_bytes();
-    number(8);  // its size, which follows from the rest
-    const double start = number(8);
-    demand(bytes == 0 || start + bytes <= file_bytes_);
+    count();  // its size, which follows from the rest
+    const double end = number(offset_bytes_) + bytes;
+    if (has_records) {
+      record_parts_.push_back(bytes);
+      end_of_first_record_ = std::max(end_of_first_record_, end);
+    } else {
+      demand(end <= file_bytes_);
+    }
+  }
+
+  /// A record holds a part of each variable that has records. A lone part is not padded.
+  [[nodiscard]] double record_bytes() const {
+    if (record_parts_.size() == 1) return record_parts_[0];
+    double bytes = 0;
+    for (const double part : record_parts_) bytes += padded(part);
+    return bytes;
   }
 
   std::istream& file_;
   double file_bytes_;
+  int count_bytes_, offset_bytes_;
   std::vector<double> dimensions_;
+  std::vector<double> record_parts_;
+  double end_of_first_record_ = 0;
 };
 
 }  // namespace
@@ -99,9 +127,12 @@ NetcdfLayout netcdf_layout(const std::string& path) {
   if (no_ordinary_file) return NetcdfLayout::other_format;
   std::ifstream file(path, std::ios::binary);
   if (!file) return NetcdfLayout::other_format;
-  for (const int expected : {int{'C'}, int{'D'}, int{'F'}, 5})
+  for (const int expected : {int{'C'}, int{'D'}, int{'F'}})
     if (file.get() != expected) return file ? NetcdfLayout::other_format : NetcdfLayout::broken;
-  return HeaderWalk(file, bytes).is_whole() ? NetcdfLayout::whole : NetcdfLayout::broken;
+  const int version = file.get();
+  if (!file) return NetcdfLayout::broken;
+  if (version != 1 && version != 2 && version != 5) return NetcdfLayout::other_format;
+  return HeaderWalk(file, bytes, version).is_whole() ? NetcdfLayout::whole : NetcdfLayout::broken;
 }
 
 }  // namespace multigrain::app

@@ -9,7 +9,7 @@ enum class NetcdfLayout { whole, broken, other_format };
 inline constexpr const char* broken_netcdf =
     "the file is cut short or damaged; use another copy, or an earlier one";
 
-/// Whether a file in the format that ParallelNetcdf writes, CDF-5, holds all that its header promises. The
+/// Whether a file in a classic format (CDF-1, CDF-2 or CDF-5) holds all that its header promises. The
 /// NetCDF libraries read past the end of a file, and allocate whatever length a damaged header gives.
 NetcdfLayout netcdf_layout(const std::string& path);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/netcdf_layout.hpp"
 #include "multisplit/files/field_output.hpp"
 
 namespace multigrain::multisplit {
@@ -121,8 +120,6 @@ Checkpoint read_checkpoint(const std::string& path, const LocalSystem& system, c
   const Workspace& workspace = system.workspace();
   const Subdomain& domain = workspace.domain;
   const Case& problem = workspace.problem;
-  if (app::netcdf_layout(path) == app::NetcdfLayout::broken)
-    throw InputError(path + ": " + app::broken_netcdf);
   const NetcdfReader file(path);
   Checkpoint checkpoint;
   const std::uint64_t sum_of_fields = header_of(checkpoint, problem).read(file);

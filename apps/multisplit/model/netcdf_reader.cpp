@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "common/netcdf_layout.hpp"
 #include "common/words.hpp"
 
 namespace multigrain::multisplit {
@@ -56,13 +57,11 @@ NetcdfReader::NetcdfReader(std::string path) : path_(std::move(path)) {
   const auto file = std::filesystem::canonical(path_, error);
   if (error) refuse("cannot read it: " + error.message());
   if (!std::filesystem::is_regular_file(file, error)) refuse("expected a NetCDF file");
-  check(nc_open(file.c_str(), NC_NOWRITE, &id_));
-  try {
-    check_length();
-  } catch (...) {
-    nc_close(id_);
-    throw;
-  }
+  if (app::netcdf_layout(file) == app::NetcdfLayout::broken) refuse(app::broken_netcdf);
+  const int status = nc_open(file.c_str(), NC_NOWRITE, &id_);
+  if (status == NC_EHDFERR)
+    refuse("cannot read it: the file is cut short or damaged, or another program is still writing it");
+  check(status);
 }
 
 NetcdfReader::~NetcdfReader() { nc_close(id_); }
@@ -71,25 +70,6 @@ void NetcdfReader::refuse(const std::string& reason) const { throw InputError(pa
 
 void NetcdfReader::check(int status) const {
   if (status != NC_NOERR) refuse(std::string("cannot read it: ") + nc_strerror(status));
-}
-
-/// The library reads zeros beyond the end of a file in a classic format.
-void NetcdfReader::check_length() const {
-  int format = 0;
-  check(nc_inq_format(id_, &format));
-  if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC) return;
-  double needed = 0;
-  for (const std::string& variable : variables()) {
-    nc_type type = NC_NAT;
-    std::size_t element = 0;
-    check(nc_inq_vartype(id_, id_of(variable), &type));
-    check(nc_inq_type(id_, type, nullptr, &element));
-    auto bytes = static_cast<double>(element);
-    for (const Dimension& dimension : dimensions(variable)) bytes *= static_cast<double>(dimension.length);
-    needed += bytes;
-  }
-  if (needed > static_cast<double>(std::filesystem::file_size(path_)))
-    refuse("the file is cut short; copy or write it again");
 }
 
 std::vector<std::string> NetcdfReader::variables() const {

@@ -51,7 +51,6 @@ class NetcdfReader {
   void scan(const std::string& variable, std::vector<Index> start, std::vector<Index> count,
             const std::function<void(const std::vector<double>&)>& visit) const;
   void check(int status) const;
-  void check_length() const;
   [[nodiscard]] int id_of(const std::string& variable) const;
 
   std::string path_;
