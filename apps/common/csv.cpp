@@ -128,12 +128,15 @@ std::optional<RowShape> last_with(int values, const CsvTable& table) {
   return std::nullopt;
 }
 
-void drop_notes_below(CsvTable& table) {
+void find_notes_below(CsvTable& table) {
   const auto is_note = [&](const CsvRow& row) {
     return RowShape(table, row).values == 0 &&
            without_sign(row.cells.front()).find_first_of(decimal_digits) != 0;
   };
-  while (!table.rows.empty() && is_note(table.rows.back())) table.rows.pop_back();
+  while (!table.rows.empty() && is_note(table.rows.back())) {
+    table.notes.push_back(std::move(table.rows.back()));
+    table.rows.pop_back();
+  }
 }
 
 /// Moves the titles and headings out of `rows`.
@@ -143,6 +146,7 @@ void find_header(CsvTable& table, const RowShape& typical) {
   bool headed = false;
   for (std::size_t n = 0; n < rows.size(); ++n) {
     const RowShape shape(table, rows[n]);
+    if (is_error_cell(rows[n].cells[0]) && (shape.values > 0 || is_error_cell(rows[n].cells.back()))) break;
     const bool opens_data = headed && shape.kinds.front() != CellKind::word;
     if (shape.may_be_data(typical) && (opens_data || shape.surely_data(typical))) break;
     const bool ends_titles = shape.values == 0 && shape.kinds.size() > 1;
@@ -209,7 +213,7 @@ CsvTable parse_csv(const std::string& text, const std::string& file) {
   if (table.rows.empty()) throw InputError(file + ": there is nothing in it");
   table.decimal_commas = table.separator != ',' ||
                          (use_of('.', table.rows).first == nullptr && use_of(',', table.rows).surely_decimal);
-  drop_notes_below(table);
+  find_notes_below(table);
   auto typical = last_with(2, table);
   if (!typical) typical = last_with(1, table);
   if (typical) find_header(table, *typical);

@@ -52,6 +52,35 @@ TEST(Csv, KeepsRowsWithGapsBelowTheHeader) {
   EXPECT_EQ(parse_csv("Loads,May\n2026-05-01,2026-05-31\ntime,flow\n0,1", "f").rows.size(), 1);
 }
 
+TEST(Csv, KeepsRowsThatOpenWithASpreadsheetsError) {
+  for (const std::string error : {"#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#WERT!", "########"}) {
+    for (const std::string& rows :
+         {error + ",1\n5,2\n9,3", "0,1\n" + error + ",2\n9,3", "0,1\n5,2\n" + error + ",3",
+          error + ",#N/A\n5,2\n9,3", error + ",1,new\n5,2\n9,3"}) {
+      const CsvTable table = parse_csv("time,flow\n" + rows, "f");
+      EXPECT_EQ(table.header, (Words{"time", "flow"})) << rows;
+      EXPECT_EQ(table.rows.size(), 3) << rows;
+    }
+  }
+  for (const std::string remark :
+       {"########", "####,,", "## Part 2", "#5,2", "# N/A,2", "#TODO!", "#Check!,2"})
+    EXPECT_EQ(parse_csv("0,1\n" + remark + "\n9,3", "f").rows.size(), 2) << remark;
+}
+
+TEST(Csv, TakesInchAndDittoMarksAsText) {
+  for (const char* text :
+       {"pipe,time,flow\n6\" pipe,0,3\n8\" pipe,5,4\nx,9,5", "pipe,time,flow\nx,0,3,\"\nx,5,4,\"\nx,9,5",
+        "pipe,time,flow\nx,0,3,\"new\nx,5,4,was 6\"\nx,9,5", "pipe,time,flow\n\",0,3\n\",5,4\nx,9,5",
+        "pipe,time,flow\n\"6\"\" pipe, old\",0,3\n\"6\" pipe\",5,4\nx,9,5"}) {
+    const CsvTable table = parse_csv(text, "f");
+    std::vector<double> flows;
+    for (const CsvRow& row : table.rows) flows.push_back(table.number(row, 2));
+    EXPECT_THAT(flows, testing::ElementsAre(3, 4, 5)) << text;
+  }
+  EXPECT_EQ(parse_csv("time,6\" pipe,\"8\"\" pipe\"\n0,1,2", "f").header,
+            (Words{"time", "6\" pipe", "8\" pipe"}));
+}
+
 TEST(Csv, TakesDatesAboveRowsOfNumbersForATitle) {
   for (const char* text : {"2026-01-01;2026-02-01\n0;1", "From,01.01.2026,to,01.02.2026\nA,0,1"})
     EXPECT_EQ(parse_csv(text, "f").rows.size(), 1) << text;

@@ -17,6 +17,7 @@ void multigrain::fuzz(const std::string& text) {
     require(false);
   }
   for (const app::CsvRow& row : table.rows) require(!row.cells.empty());
+  for (const app::CsvRow& row : table.remarks) require(!row.cells.empty());
   static_cast<void>(table.check_thousands(0));
   for (const app::CsvRow& row : table.rows)
     for (std::size_t column = 0; column < row.cells.size(); ++column)
