@@ -20,7 +20,7 @@ configure_file(products/products.hpp.in include/pricer/products/products.hpp)
 
 multigrain_app_library(pricer
   SOURCES book/book.cpp book/correlation.cpp book/curve.cpp book/market.cpp book/read_market.cpp
-          book/correlation_file.cpp book/term_sheet.cpp
+          book/correlation_file.cpp book/correlation_names.cpp book/term_sheet.cpp
           plan/bridge.cpp plan/bumps.cpp plan/difference_job.cpp plan/control.cpp plan/dynamics.cpp plan/greek_jobs.cpp plan/grid.cpp plan/groups.cpp
           plan/job.cpp plan/job_builder.cpp plan/step_bias.cpp
           engine/cpu_engine.cpp engine/engine.cpp engine/simulator.cpp

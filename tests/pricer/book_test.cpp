@@ -97,5 +97,51 @@ TEST(Books, ACorrelationFileIsReadAsPeopleSaveIt) {
   }
 }
 
+const std::string rows_for_c_a_b = "1,0.2,0.3\n0.2,1,0.1\n0.3,0.1,1\n";
+
+TEST(Books, NamesOfCorrelationsCountWhereverTheyStand) {
+  const test::Scratch scratch;
+  const std::string in_order = "1,0.1,0.2\n0.1,1,0.3\n0.2,0.3,1\n";
+  std::vector<std::string> texts{rows_for_c_a_b + "C,A,B",
+                                 rows_for_c_a_b + "# C A B\nSource: desk",
+                                 "C,A,B\n1;0,2;0,3\n0,2;1;0,1\n0,3;0,1;1",
+                                 "Correlations of A, B and C\n" + in_order,
+                                 "# a note on C\nB\n" + in_order,
+                                 "A,B\n" + in_order};
+  for (const char* header :
+       {"# C,A,B", "#c, a, b", "C;A;B", "C A B", "C\tA\tB", "\"C\";\"A\";\"B\"", "# ['C', 'A', 'B']",
+        "C\nA\nB", "Correlations of A B and C\n# C,A,B\n# May", "# A,B,C\nC,A,B"})
+    texts.push_back(header + ("\n" + rows_for_c_a_b));
+  for (const std::string& text : texts) {
+    const Book book =
+        book_of(three_assets("'" + scratch.write("c.csv", text) + "'"), call_on_a + "'product': 'vanilla'");
+    EXPECT_THAT(book.market.correlation.values, testing::ElementsAre(1, 0.1, 0.2, 0.1, 1, 0.3, 0.2, 0.3, 1))
+        << text;
+  }
+}
+
+TEST(Books, NamesOfCorrelationsMayHoldSpaces) {
+  const test::Scratch scratch;
+  const std::string market =
+      "'rate': 0, 'assets': [{'name': 'A', 'spot': 1, 'vol': 0.1}, {'name': 'A Corp.', 'spot': 1, 'vol': "
+      "0.1}, "
+      "{'name': 'a', 'spot': 1, 'vol': 0.1}], 'correlation': '" +
+      scratch.write("c.csv", "# a A A Corp.\n" + rows_for_c_a_b) + "'";
+  EXPECT_THAT(book_of(market, call_on_a + "'product': 'vanilla'").market.correlation.values,
+              testing::ElementsAre(1, 0.1, 0.2, 0.1, 1, 0.3, 0.2, 0.3, 1));
+}
+
+TEST(Books, NamesThatLeaveTheOrderOfCorrelationsInDoubtAreRefused) {
+  const test::Scratch scratch;
+  const std::pair<std::string, std::string> cases[] = {
+      {"C,A\n", "'C,A' names assets, but not 'B'"},
+      {"# C;A;X\n", "but not 'B'"},
+      {"# order: C, A, B\n", "in another order than the book"},
+      {"# C,A,B\n# A,B,C\n", "in different orders"}};
+  for (const auto& [header, cause] : cases)
+    EXPECT_THAT(refusal_of(three_assets("'" + scratch.write("c.csv", header + rows_for_c_a_b) + "'")),
+                HasSubstr(cause));
+}
+
 }  // namespace
 }  // namespace multigrain::pricer

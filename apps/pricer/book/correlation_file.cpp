@@ -9,6 +9,7 @@
 #include "common/csv.hpp"
 #include "common/spelling.hpp"
 #include "pricer/book/book.hpp"
+#include "pricer/book/correlation_names.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -98,6 +99,7 @@ Matrix read_correlation_file(const std::string& path, const Market& market) {
       table.refuse(row, fmt::format("expected {} correlations, one for each asset", n));
     if (skipped == 1) down.push_back(row.cells[0]);
   }
+  if (across.empty() && down.empty()) across = names_around_matrix(table, market);
   const std::vector<int> columns = order_of(across.empty() ? down : across, market, path);
   const std::vector<int> rows = down.empty() ? columns : order_of(down, market, path);
   Matrix matrix(static_cast<int>(n));
