@@ -10,7 +10,6 @@
 namespace multigrain::multisplit {
 namespace {
 
-const app::Words field_axes{"x", "y", "z", "time"};
 constexpr Index most_points_on_an_axis = 100'000'000;
 constexpr double most_values_in_a_frame = 0x1p32;
 
@@ -22,30 +21,22 @@ std::pair<Index, double> bracket(const std::vector<double>& coordinates, double 
   return {low, std::clamp((value - coordinates[low]) / (coordinates[low + 1] - coordinates[low]), 0.0, 1.0)};
 }
 
-/// What the CF conventions let a coordinate's other attributes say.
-std::optional<int> axis_by_convention(const NetcdfReader& file, const std::string& coordinate) {
-  if (!file.has(coordinate)) return std::nullopt;
-  const auto attribute = [&](const char* name) { return app::lower(file.text(coordinate, name)); };
-  if (attribute("standard_name") == "projection_x_coordinate") return 0;
-  if (attribute("standard_name") == "projection_y_coordinate") return 1;
-  if (attribute("positive") == "up" || attribute("positive") == "down") return 2;
-  if (attribute("units").find(" since ") != std::string::npos) return 3;
-  return std::nullopt;
-}
-
 }  // namespace
 
-GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units)
+GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units,
+                           const std::string& length_units)
     : variable_(entry.at("variable").text()), fill_(entry.number_or("fill", 0)) {
   entry.allow_only({"file", "variable", "dimensions", "fill"});
   if (variable_.empty()) entry.at("variable").refuse("expected the name of a variable");
   const std::string path = entry.at("file").file_path();
-  const auto dimensions = entry.blame([&] {
+  auto dimensions = entry.blame([&] {
     file_ = std::make_shared<NetcdfReader>(path);
     const app::Words variables = file_->variables();
     if (const auto found = app::find_name(variable_, variables)) variable_ = variables[*found];
-    return file_->dimensions(variable_);
+    return field_dimensions(*file_, variable_);
   });
+  if (const auto names = entry.find("dimensions"))
+    warnings_ = name_axes(*names, *file_, variable_, dimensions);
   rank_ = dimensions.size();
   for (int n = 0; n < std::ssize(dimensions); ++n) {
     if (dimensions[n].length == 0) entry.refuse(path + ": the variable holds no values");
@@ -53,34 +44,21 @@ GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const Time
     if (dimensions[n].length > most_points_on_an_axis)
       entry.refuse(fmt::format("{}: '{}' has over {} points; thin it out", path,
                                app::printable(dimensions[n].name), most_points_on_an_axis));
-    const int axis = axis_of(dimensions[n], entry);
+    if (!dimensions[n].axis)
+      entry.refuse(fmt::format(
+          "cannot tell which axis the dimension '{0}' is; name it, as in dimensions = {{ x = \"{0}\" }}",
+          app::printable(dimensions[n].name)));
+    const int axis = *dimensions[n].axis;
     if (axes_[axis].dimension >= 0)
       entry.refuse(
           fmt::format("two dimensions stand for {}; tell them apart with 'dimensions'", field_axes[axis]));
     axes_[axis].dimension = n;
-    entry.blame([&] { read_axis(axis, dimensions[n], mesh, units); });
+    entry.blame([&] {
+      if (dimensions[n].coordinate.empty()) return spread_axis(axis, dimensions[n], mesh);
+      read_axis(axis, dimensions[n], units, mesh);
+      if (axis != time_axis) check_extent(axis, dimensions[n].coordinate, mesh, length_units);
+    });
   }
-}
-
-int GriddedField::axis_of(const NetcdfReader::Dimension& dimension, const app::Entry& entry) const {
-  if (const auto names = entry.find("dimensions")) {
-    names->allow_only(field_axes);
-    for (int axis = 0; axis < 4; ++axis) {
-      if (const auto name = names->find(field_axes[axis]); name && name->text() == dimension.name)
-        return axis;
-    }
-  }
-  const std::string name = app::lower(dimension.name);
-  const std::string declared =
-      file_->has(dimension.name) ? app::lower(file_->text(dimension.name, "axis")) : "";
-  for (int axis = 0; axis < 4; ++axis) {
-    const std::string letter = field_axes[axis].substr(0, 1);
-    if (declared == letter || name == letter || name == field_axes[axis]) return axis;
-  }
-  if (const auto axis = axis_by_convention(*file_, dimension.name)) return *axis;
-  entry.refuse(fmt::format(
-      "cannot tell which axis the dimension '{0}' is; name it, as in dimensions = {{ x = \"{0}\" }}",
-      app::printable(dimension.name)));
 }
 
 Calendar GriddedField::calendar_of(const std::string& coordinate) {
@@ -93,39 +71,59 @@ Calendar GriddedField::calendar_of(const std::string& coordinate) {
   }
 }
 
-void GriddedField::read_axis(int axis, const NetcdfReader::Dimension& dimension, const Mesh& mesh,
-                             const TimeUnits& units) {
-  std::vector<double>& coordinates = axes_[axis].coordinates;
+void GriddedField::spread_axis(int axis, const FieldDimension& dimension, const Mesh& mesh) {
   const std::string name = app::printable(dimension.name);
-  if (!file_->has(dimension.name)) {
-    if (axis == time_axis) file_->refuse("it needs a variable '" + name + "' that holds the times");
-    Mesh spread = mesh;
-    spread.cells[axis] = dimension.length;
-    coordinates.resize(dimension.length);
-    for (Index n = 0; n < dimension.length; ++n) coordinates[n] = spread.coordinate(axis, n);
-    return;
-  }
-  coordinates = file_->read(dimension.name, {0}, {dimension.length});
-  file_->unpack(dimension.name, coordinates);
-  if (const std::string text = file_->text(dimension.name, "units"); axis == time_axis && !text.empty()) {
+  if (axis == time_axis) file_->refuse("it needs a variable '" + name + "' that holds the times");
+  if (!dimension.unused_coordinate.empty())
+    warnings_.push_back(
+        fmt::format("{0}: '{1}' is spread evenly over the grid, without regard to '{2}'; give it a variable "
+                    "{1}({1}) in the grid's units",
+                    path(), name, app::printable(dimension.unused_coordinate)));
+  Mesh spread = mesh;
+  spread.cells[axis] = dimension.length;
+  std::vector<double>& coordinates = axes_[axis].coordinates;
+  coordinates.resize(dimension.length);
+  for (Index n = 0; n < dimension.length; ++n) coordinates[n] = spread.coordinate(axis, n);
+}
+
+void GriddedField::read_axis(int axis, const FieldDimension& dimension, const TimeUnits& units,
+                             const Mesh& mesh) {
+  std::vector<double>& coordinates = axes_[axis].coordinates;
+  const std::string& name = dimension.coordinate;
+  coordinates = file_->read(name, {0}, {dimension.length});
+  file_->unpack(name, coordinates);
+  if (const std::string text = file_->text(name, "units"); axis == time_axis && !text.empty()) {
     const TimeUnits theirs = parse_time_units(text);
     const bool shifts = units.dated && theirs.dated && units.origin != theirs.origin;
-    const Calendar calendar = shifts ? calendar_of(dimension.name) : Calendar::standard;
+    const Calendar calendar = shifts ? calendar_of(name) : Calendar::standard;
     for (double& time : coordinates) time = units.from(theirs, time, calendar);
   }
-  if (axis == 2 && app::lower(file_->text(dimension.name, "positive")) == "down") {
+  if (axis == 2 && app::lower(file_->text(name, "positive")) == "down") {
     for (double& depth : coordinates) depth = mesh.high[2] - depth;
   }
   axes_[axis].reversed = coordinates.front() > coordinates.back();
   if (axes_[axis].reversed) std::reverse(coordinates.begin(), coordinates.end());
   for (std::size_t n = 1; n < coordinates.size(); ++n) {
-    if (!(coordinates[n] > coordinates[n - 1])) file_->refuse("'" + name + "' must rise or fall throughout");
+    if (!(coordinates[n] > coordinates[n - 1]))
+      file_->refuse("'" + app::printable(name) + "' must rise or fall throughout");
   }
-  if (axis != time_axis && (coordinates.front() > mesh.high[axis] || coordinates.back() < mesh.low[axis])) {
+}
+
+void GriddedField::check_extent(int axis, const std::string& coordinate, const Mesh& mesh,
+                                const std::string& length_units) {
+  const std::vector<double>& coordinates = axes_[axis].coordinates;
+  const std::string name = app::printable(coordinate), theirs = file_->text(coordinate, "units");
+  const bool differ = lengths_differ(theirs, length_units);
+  if (coordinates.front() > mesh.high[axis] || coordinates.back() < mesh.low[axis]) {
     file_->refuse(
-        fmt::format("'{}' spans {} to {}, outside the grid's {} to {}; use the same coordinates in both",
-                    name, coordinates.front(), coordinates.back(), mesh.low[axis], mesh.high[axis]));
+        fmt::format("'{}' spans {} to {}{}, outside the grid's {} to {}; use the same coordinates in both",
+                    name, coordinates.front(), coordinates.back(), differ ? " " + app::printable(theirs) : "",
+                    mesh.low[axis], mesh.high[axis]));
   }
+  if (differ)
+    warnings_.push_back(
+        fmt::format("{}: '{}' is marked '{}', but is read as {}; convert it, or set grid.units", path(), name,
+                    app::printable(theirs), app::printable(length_units)));
 }
 
 unsigned GriddedField::axes() const {

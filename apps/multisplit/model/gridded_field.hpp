@@ -6,6 +6,7 @@
 
 #include "common/entry.hpp"
 #include "multisplit/model/calendar.hpp"
+#include "multisplit/model/field_coordinates.hpp"
 #include "multisplit/model/mesh.hpp"
 #include "multisplit/model/netcdf_reader.hpp"
 
@@ -29,7 +30,8 @@ class GriddedField {
     double fill_ = 0;
   };
 
-  GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units);
+  GriddedField(const app::Entry& entry, const Mesh& mesh, const TimeUnits& units,
+               const std::string& length_units = "m");
 
   [[nodiscard]] const std::string& path() const { return file_->path(); }
   /// Bit `axis` is set if it varies along that axis.
@@ -61,9 +63,10 @@ class GriddedField {
   [[nodiscard]] Span span_of(int axis, double low, double high) const;
   [[nodiscard]] Block block_of(const std::array<Span, 4>& spans) const;
   [[nodiscard]] Calendar calendar_of(const std::string& coordinate);
-  [[nodiscard]] int axis_of(const NetcdfReader::Dimension& dimension, const app::Entry& entry) const;
-  void read_axis(int axis, const NetcdfReader::Dimension& dimension, const Mesh& mesh,
-                 const TimeUnits& units);
+  void spread_axis(int axis, const FieldDimension& dimension, const Mesh& mesh);
+  void read_axis(int axis, const FieldDimension& dimension, const TimeUnits& units, const Mesh& mesh);
+  void check_extent(int axis, const std::string& coordinate, const Mesh& mesh,
+                    const std::string& length_units);
 
   std::shared_ptr<NetcdfReader> file_;
   std::string variable_;

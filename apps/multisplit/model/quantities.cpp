@@ -80,7 +80,8 @@ Expr Quantities::resolve(const std::string& name) {
 Expr Quantities::read_field(const app::Entry& entry) {
   Graph& graph = *case_.graph;
   const int index = static_cast<int>(case_.fields.size());
-  const GriddedField& field = case_.fields.emplace_back(entry, case_.mesh, case_.time_units);
+  const GriddedField& field =
+      case_.fields.emplace_back(entry, case_.mesh, case_.time_units, case_.length_units);
   const std::vector<double>& times = field.times();
   if (times.size() == 1) return graph.leaf(Op::field_before, index, field.axes() | with_x);
   if (times.front() > case_.end || times.back() < case_.start) {

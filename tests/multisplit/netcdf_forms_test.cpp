@@ -1,0 +1,128 @@
+// NetCDF files that are cut short, or that name their coordinates in unusual ways.
+#include <netcdf.h>
+
+#include "solve.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// The bytes of a file with variables of three shorts each: `fixed` plain ones, and `growing` with records.
+std::string classic_file(int format, int fixed, int growing, std::size_t records) {
+  const test::Scratch scratch;
+  int file = 0, variable = 0, dimensions[2] = {};
+  nc_create(scratch.path("f.nc").c_str(), format, &file);
+  nc_def_dim(file, "time", NC_UNLIMITED, &dimensions[0]);
+  nc_def_dim(file, "x", 3, &dimensions[1]);
+  nc_put_att_text(file, NC_GLOBAL, "title", 5, "Tides");
+  for (int n = 0; n < fixed + growing; ++n)
+    nc_def_var(file, ("v" + std::to_string(n)).c_str(), NC_SHORT, n < fixed ? 1 : 2,
+               &dimensions[n < fixed ? 1 : 0], &variable);
+  nc_enddef(file);
+  const std::vector<short> values(3 * records, 'U' * 257);
+  const std::size_t start[] = {0, 0}, count[] = {records, 3};
+  for (int n = 0; n < fixed + growing; ++n)
+    EXPECT_EQ(nc_put_vara_short(file, n, start, &count[n < fixed ? 1 : 0], values.data()), NC_NOERR);
+  nc_close(file);
+  return scratch.read("f.nc");
+}
+
+TEST(NetcdfFiles, AreRefusedIfTheyLackAnyByteOfAValue) {
+  const test::Scratch scratch;
+  for (const int format : {NC_CLOBBER, NC_64BIT_OFFSET, NC_64BIT_DATA}) {
+    for (const auto& [fixed, growing] : {std::pair{2, 0}, {0, 1}, {1, 1}, {1, 3}}) {
+      const std::string bytes = classic_file(format, fixed, growing, 4);
+      const std::size_t end = bytes.rfind('U') + 1;
+      EXPECT_THAT(NetcdfReader(scratch.write("f.nc", bytes.substr(0, end))).read("v0"),
+                  testing::Each('U' * 257));
+      for (std::size_t length = 0; length < end; ++length)
+        ASSERT_THAT(test::refusal_of([&] {
+                      return NetcdfReader(scratch.write("f.nc", bytes.substr(0, length))).variables();
+                    }),
+                    HasSubstr("cut short"))
+            << format << " " << fixed << " " << growing << " " << length;
+    }
+  }
+  const std::string bytes = classic_file(NC_NETCDF4, 1, 1, 4);
+  EXPECT_THAT(test::refusal_of([&] {
+                return NetcdfReader(scratch.write("f.nc", bytes.substr(0, bytes.size() - 9))).variables();
+              }),
+              HasSubstr("cut short"));
+}
+
+TEST(NetcdfFiles, MayEndInARecordThatTheirHeaderDoesNotCountYet) {
+  const test::Scratch scratch;
+  const NetcdfReader file(scratch.write("f.nc", classic_file(NC_64BIT_DATA, 1, 2, 2) + "UUU"));
+  EXPECT_EQ(file.read("v2"), std::vector<double>(6, 'U' * 257));
+}
+
+struct FileForm {
+  const char* dimension;
+  const char* coordinate;
+  const char* listed = "";  ///< The attribute `coordinates`.
+  const char* units = "m";
+  const char* keys = "";
+};
+
+/// The field's value at x = 2 in a grid from 0 to 12, and its warnings. It is 0, 10 and 20 at x = 0, 2
+/// and 12.
+std::pair<double, app::Words> field_at_two(const FileForm& form) {
+  const test::Scratch scratch;
+  int file = 0, dimension = 0, variable = 0;
+  const double positions[] = {0, 2, 12}, values[] = {0, 10, 20};
+  nc_create(scratch.path("f.nc").c_str(), NC_NETCDF4, &file);
+  nc_def_dim(file, form.dimension, 3, &dimension);
+  nc_def_var(file, form.coordinate, NC_DOUBLE, 1, &dimension, &variable);
+  nc_put_att_text(file, variable, "units", std::string(form.units).size(), form.units);
+  nc_put_var_double(file, variable, positions);
+  nc_def_var(file, "v", NC_DOUBLE, 1, &dimension, &variable);
+  nc_put_att_text(file, variable, "coordinates", std::string(form.listed).size(), form.listed);
+  nc_put_var_double(file, variable, values);
+  nc_close(file);
+  const Case problem = parse_case(
+      "time = { end = 1 }\ngrid = { size = [3, 1, 1], x = [0, 12] }\n"
+      "species = [{ name = 'A', initial = { file = 'f.nc', variable = 'v'" +
+          std::string(form.keys) + " } }]",
+      {.file = scratch.path("case.toml")});
+  const GriddedField& field = problem.fields[0];
+  return {field.read(0, problem.mesh.low, problem.mesh.high).at({2, 0, 0}),
+          field.warnings(problem.mesh, 0, 1)};
+}
+
+TEST(FieldCoordinates, AreFoundUnderOtherNamesThanTheirDimensions) {
+  for (const FileForm& form : {FileForm{"x", "X"},
+                               {"nx", "x", "x"},
+                               {"nx", "X"},
+                               {"x", "easting", "easting"},
+                               {"x", "x", "", "Metres"},
+                               {"nx", "easting", "easting", "m", ", dimensions = { x = 'NX' }"},
+                               {"nx", "easting", "", "m", ", dimensions = { x = 'easting' }"}})
+    EXPECT_THAT(field_at_two(form), testing::Pair(10, testing::IsEmpty()))
+        << form.dimension << " " << form.coordinate;
+}
+
+TEST(FieldCoordinates, AreNotTakenFromOtherData) {
+  for (const FileForm& form : {FileForm{"x", "depth"}, {"x", "z"}})
+    EXPECT_THAT(field_at_two(form), testing::Pair(0, testing::IsEmpty())) << form.coordinate;
+  EXPECT_THAT(field_at_two({"x", "lon", "lon", "degrees_east"}),
+              testing::Pair(
+                  0, ElementsAre(HasSubstr("'x' is spread evenly over the grid, without regard to 'lon'"))));
+  EXPECT_THAT(field_at_two({"s", "z", "", "m", ", dimensions = { x = 's' }"}),
+              testing::Pair(0, ElementsAre(HasSubstr("without regard to 'z'"))));
+}
+
+TEST(FieldCoordinates, GetAWarningForOtherUnitsOrAnUnknownDimension) {
+  EXPECT_THAT(field_at_two({"x", "x", "", "km"}).second,
+              ElementsAre(HasSubstr("'x' is marked 'km', but is read as m")));
+  EXPECT_THAT(field_at_two({"x", "x", "", "degrees_east"}).second,
+              ElementsAre(HasSubstr("marked 'degrees_east'")));
+  EXPECT_THAT(field_at_two({"x", "x", "", "m", ", dimensions = { x = 'nosuch' }"}).second,
+              ElementsAre(HasSubstr("'v' has no dimension 'nosuch', so dimensions.x has no effect")));
+}
+
+}  // namespace
+}  // namespace multigrain::multisplit
