@@ -7,7 +7,7 @@ multigrain_app_library(multisplit
           model/calendar.cpp model/case.cpp model/discretisation.cpp model/expression.cpp model/gridded_field.cpp
           model/case_chemistry.cpp model/case_forcing.cpp model/case_grid.cpp model/case_outputs.cpp model/series_file.cpp
           model/parser.cpp model/quantities.cpp model/sampler.cpp model/series.cpp model/switches.cpp
-          model/field_coordinates.cpp model/water.cpp
+          model/field_coordinates.cpp model/time_column.cpp model/time_headings.cpp model/water.cpp
           solver/anderson.cpp solver/breakdown.cpp solver/currents.cpp solver/formula.cpp solver/integrator.cpp
           solver/local_system.cpp solver/probes.cpp solver/scales.cpp solver/sources.cpp solver/splitting.cpp
           solver/forcing_error.cpp solver/step_control.cpp solver/subdomain.cpp solver/workspace.cpp

@@ -8,7 +8,7 @@ target_compile_options(test_multisplit_support PRIVATE -O0)
 
 multigrain_test(multisplit
   SOURCES case_test.cpp expression_test.cpp faults_test.cpp fields_test.cpp references_test.cpp scheme_test.cpp
-          netcdf_forms_test.cpp
+          netcdf_forms_test.cpp series_file_test.cpp
   LINK test_multisplit_support RANKS 1)
 multigrain_test(multisplit-layouts SOURCES layouts_test.cpp LINK test_multisplit_support RANKS 2 3 7)
 multigrain_test(multisplit-driver SOURCES driver_test.cpp LINK mg_multisplit)

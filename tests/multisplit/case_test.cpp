@@ -24,6 +24,8 @@ TEST(CaseFiles, MistakesAreRefusedWithTheirKey) {
       {"diffusivity = { z = 'x - 2' }", "diffusivity.z: its value at (0.5, 0.5, 0.5) is -1.5"},
       {"define = { p = 'q', q = 'p + 1' }", "define.q: 'p' is defined by itself"},
       {"define = { speed = 1 }\nflow = { u = 'sped' }", "unknown name 'sped'; did you mean 'speed'"},
+      {"flow = { u = '1.05^(T - 20)' }", "write t for the time, or define T"},
+      {"diffusivity = { x = 'Dx' }", "unknown name 'Dx'"},
       {"define = { x = 1 }", "define.x: the name 'x' has a fixed meaning"},
       {"reaction = [{ equation = 'A -> B', k = 1 }]", "reaction[0].equation: unknown species 'B'"},
       {"reaction = [{ equation = 'A ->' }]", "give either 'k'"},
@@ -56,6 +58,13 @@ TEST(CaseFiles, KeysAndKeywordsMayHaveAnyLetterCase) {
   EXPECT_EQ(problem.end, 5);
   EXPECT_EQ(problem.species.size(), 2);
   EXPECT_EQ(problem.mesh.boundary[0][1], BoundaryKind::outflow);
+}
+
+TEST(CaseFiles, CoordinatesMayBeInCapitalsUnlessThoseAreDefined) {
+  const std::string text =
+      "time = { end = 1 }\ngrid = { x = [0, 3] }\nspecies = [{ name = 'A', initial = 'SIN(X) + DX * Y' }]\n";
+  EXPECT_NEAR(solve(text).field[0], std::sin(1.5) + 3 * 0.5, 1e-12);
+  EXPECT_NEAR(solve(text + "define = { Y = 2 }").field[0], std::sin(1.5) + 3 * 2, 1e-12);
 }
 
 TEST(LoadSeries, ComeFromCsvAsSpreadsheetsSaveIt) {

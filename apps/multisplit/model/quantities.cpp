@@ -18,6 +18,27 @@ struct Refusal {
   InputError error;
 };
 
+/// A warning if the times of a series seem to be on another clock than the run's.
+std::string check_span(const Series& series, const Case& problem) {
+  const double first = series.times.front(), last = series.times.back();
+  const bool steps = series.interpolation == Series::Interpolation::step;
+  if (series.period > 0 || (first == last && (!steps || first < problem.end))) return "";
+  if (first >= problem.end || last <= problem.start)
+    return fmt::format(
+        "its times, {} to {}, miss the run's, {} to {}, so it is {} throughout; give them in {}, or as dates "
+        "such as 2024-06-01",
+        first, last, problem.start, problem.end, series.at((problem.start + problem.end) / 2),
+        problem.time_units.text);
+  // Spreadsheets count days from 1900. These are the years 1982 to 2064.
+  const bool like_day_numbers = first > 30'000 && last < 60'000 && series.times.size() > 2;
+  if (like_day_numbers && last - first < 1e-3 * (problem.end - problem.start) && series.values.back() != 0)
+    return fmt::format(
+        "its times, {} to {}, are read as {} and cover little of the run; if they are a spreadsheet's day "
+        "numbers, save them as dates such as 2024-06-01",
+        first, last, problem.time_units.text);
+  return "";
+}
+
 }  // namespace
 
 void Quantities::check_name(const app::Entry& entry, const std::string& name) {
@@ -56,6 +77,11 @@ Expr Quantities::resolve(const std::string& name) {
   const auto definition = definitions_.find(name);
   if (definition == definitions_.end()) {
     if (app::lower(name) == "pi") return known_.at("pi");
+    // Not T or Dx, which may be a temperature or a diffusivity that was never defined.
+    for (const char* capitals : {"X", "Y", "Z", "DX", "DY", "DZ"})
+      if (name == capitals) return known_.at(app::lower(name));
+    if (name == "T")
+      throw InputError("unknown name 'T'; write t for the time, or define T if it is a temperature");
     app::Words names;
     for (const auto& [other, value] : known_) names.push_back(other);
     for (const auto& [other, entry] : definitions_)
@@ -107,11 +133,14 @@ Expr Quantities::read(const app::Entry& entry) {
   if (!entry.is_table())
     entry.refuse("expected a number, an expression in quotes, or a table for a series or field");
   // A misspelt key may be the one that tells a series from a field.
-  entry.allow_only({"points", "file", "column", "interpolation", "period", "variable", "dimensions", "fill"});
+  entry.allow_only({"points", "file", "column", "time_column", "interpolation", "period", "variable",
+                    "dimensions", "fill"});
   const auto file = entry.find("file");
   if (file) case_.input_files.push_back(file->file_path());
   if (entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc"))) return read_field(entry);
-  case_.series.push_back(read_series(entry, case_.time_units, &series_files_));
+  Series& series = case_.series.emplace_back(read_series(entry, case_.time_units, &series_files_));
+  if (const std::string doubt = file ? check_span(series, case_) : ""; !doubt.empty())
+    series.warnings.push_back(file->file_path() + ": " + doubt);
   return graph.leaf(Op::series, static_cast<int>(case_.series.size()) - 1, with_time);
 }
 

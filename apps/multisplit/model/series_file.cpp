@@ -5,35 +5,46 @@
 #include <algorithm>
 
 #include "common/spelling.hpp"
+#include "multisplit/model/time_column.hpp"
+#include "multisplit/model/time_headings.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
-bool heads_times(const std::string& heading) { return app::lower(heading).starts_with("time"); }
-
-std::optional<TimeUnits> to_time_units(std::string_view cell) {
-  if (cell.size() > 2 && (cell.starts_with('(') || cell.starts_with('[')))
-    cell = cell.substr(1, cell.size() - 2);
-  try {
-    return parse_time_units(std::string(cell));
-  } catch (const InputError&) {
-    return std::nullopt;
+/// NumPy writes its header as a remark. Unlike one in prose, that has single words or opens with the times.
+void find_header_among_remarks(app::CsvTable& table) {
+  const app::CsvRow& first = table.rows[0];
+  const auto is_word = [](std::string_view cell) {
+    return app::trim(cell.substr(0, cell.find_first_of("(["))).find(' ') == std::string_view::npos;
+  };
+  for (const app::CsvRow& remark : table.remarks) {
+    const app::Words& cells = remark.cells;
+    if (remark.line > first.line || cells.size() != first.cells.size() || table.to_number(cells.back()))
+      continue;
+    if (!heads_times(cells[0]) && !std::all_of(cells.begin(), cells.end(), is_word)) continue;
+    table.titles = {table.header};
+    table.header = cells;
   }
 }
 
-/// The first, unless the heading of another opens with "time".
-std::size_t time_column(const app::Words& headings) {
-  const auto found = std::find_if(headings.begin(), headings.end(), heads_times);
-  return found == headings.end() ? 0 : found - headings.begin();
+/// R writes no heading above the names of its rows, which are their numbers in quotes.
+bool lacks_heading_of_row_names(const app::CsvTable& table) {
+  return table.header.size() > 1 &&
+         std::all_of(table.rows.begin(), table.rows.end(), [&](const app::CsvRow& row) {
+           return row.labelled && row.cells.size() == table.header.size() + 1 &&
+                  row.cells[0].find_first_not_of("0123456789") == std::string::npos;
+         });
 }
 
 /// Leaves the headings in `header`, and in `titles` nothing but a row of units that stood below them.
 app::CsvTable read_headed(const std::string& path) {
   app::CsvTable table = app::read_csv(path);
   if (table.rows.size() > 1 && heads_times(table.rows[0].cells[0])) table.take_header_from_rows();
+  if (table.header.size() < 2) find_header_among_remarks(table);
+  if (lacks_heading_of_row_names(table)) table.header.insert(table.header.begin(), "");
   const app::Words last = table.header;
   const app::Words upper = table.titles.empty() ? app::Words{} : table.titles.back();
-  const std::size_t times = time_column(upper);
+  const std::size_t times = column_headed_time(upper).value_or(0);
   table.titles.clear();
   if (upper.size() >= std::max<std::size_t>(last.size(), 2) && times < last.size() &&
       to_time_units(last[times]) && std::none_of(last.begin(), last.end(), heads_times)) {
@@ -47,17 +58,32 @@ const app::Words& row_above_data(const app::CsvTable& table) {
   return table.titles.empty() ? table.header : table.titles[0];
 }
 
-/// A warning if the row of units, or a heading such as "time (h)", gives another unit than the case.
-std::string check_time_unit(const app::CsvTable& table, std::size_t times, const TimeUnits& units) {
+/// A warning if the row of units, or a heading such as "time_h", gives another unit or origin than the case.
+std::string check_time_unit(const app::CsvTable& table, const TimeColumn& times, const TimeUnits& units) {
   const app::Words& above = row_above_data(table);
   const app::Words& first = table.rows[0].cells;
-  if (times >= above.size() || times >= first.size() || !table.to_number(first[times])) return "";
-  const std::string_view cell = above[times];
-  const std::size_t bracket = cell.find_last_of("([");
-  const auto theirs = to_time_units(cell.substr(bracket == std::string_view::npos ? 0 : bracket));
-  if (!theirs || theirs->unit_s == units.unit_s) return "";
+  if (times.clock || times.column >= std::min(above.size(), first.size()) ||
+      !table.to_number(first[times.column]))
+    return "";
+  const std::string& cell = above[times.column];
+  const bool title = above.size() == 1 && !heads_times(cell) && !cell.ends_with(')') && !cell.ends_with(']');
+  const auto theirs = title ? to_time_units(cell) : units_in_heading(cell);
+  if (!theirs) return "";
+  const bool shifted =
+      theirs->dated && units.dated && theirs->origin_s + theirs->zone_s != units.origin_s + units.zone_s;
+  if (theirs->unit_s == units.unit_s && !shifted) return "";
   return fmt::format("{}: its times are marked '{}', but are read as {}; convert them, or set time.units",
                      table.file, app::printable(cell), units.text);
+}
+
+/// A warning of rows such as "#N/A,#N/A", which a formula leaves where its source ends or is lost.
+std::string check_notes(const app::CsvTable& table) {
+  for (auto note = table.notes.rbegin(); note != table.notes.rend(); ++note) {
+    if (app::is_error_cell(note->cells[0]))
+      return fmt::format("{}:{}: the series ends above this row of '{}'; mend or remove it", table.file,
+                         note->line, app::printable(note->cells[0]));
+  }
+  return "";
 }
 
 std::size_t headed_column(const app::Entry& chosen, const app::CsvTable& table, app::Words& warnings) {
@@ -75,21 +101,12 @@ std::size_t headed_column(const app::Entry& chosen, const app::CsvTable& table, 
   return column;
 }
 
-double time_in(const app::CsvTable& table, const app::CsvRow& row, std::size_t column,
-               const TimeUnits& units) {
-  const std::string cell = column < row.cells.size() ? row.cells[column] : "";
-  if (const auto number = table.to_number(cell)) return *number;
-  if (const auto date = to_date(cell, units.zone_s)) {
-    if (!units.dated)
-      table.refuse(row, "dates need an origin; set time.units, as in \"seconds since 2024-06-01\"");
-    return seconds_between(units.origin, *date, Calendar::standard) / units.unit_s;
-  }
-  if (cell.find_first_of("/-.:", 1) < cell.find_last_of("/-.:") || cell.find(':') != std::string::npos)
-    table.refuse(row,
-                 fmt::format("column {}: expected a number, or a date with the year first as in 2024-06-01 "
-                             "13:30, not '{}'",
-                             column + 1, app::printable(cell)));
-  return table.number(row, column);
+/// The one that `key` gives by its heading or number.
+std::optional<std::size_t> chosen_column(const app::Entry& entry, const char* key, const app::CsvTable& table,
+                                         app::Words& warnings) {
+  const auto chosen = entry.find(key);
+  if (!chosen) return std::nullopt;
+  return chosen->is_text() ? headed_column(*chosen, table, warnings) : chosen->count(1) - 1;
 }
 
 /// "3600,2,5" under two headings.
@@ -120,52 +137,63 @@ bool holds_notes(const app::CsvTable& table, std::size_t column) {
   bool words = false;
   for (const app::CsvRow& row : table.rows) {
     if (column >= row.cells.size()) continue;
-    if (row.cells[column].find_first_of("0123456789") < 3) return false;
-    words = words || !marks_a_gap(row.cells[column]);
+    const std::string& cell = row.cells[column];
+    const bool inches = cell.find('"') != std::string::npos;
+    if (cell.find_first_of("0123456789") < 3 && !inches) return false;
+    words = words || !marks_a_gap(cell);
   }
   return words;
 }
 
-/// The one that holds neither times nor notes.
-std::size_t only_column_of_values(const app::Entry& entry, const app::CsvTable& table, std::size_t times) {
-  const std::size_t beside = times == 0 ? 1 : 0;
+/// The one that holds neither times, labels nor notes.
+std::size_t only_column_of_values(const app::Entry& entry, const app::CsvTable& table,
+                                  const TimeColumn& times) {
+  std::size_t beside = 0;
+  while (times.uses(beside)) ++beside;
   if (table.rows[0].cells.size() <= 2) return beside;
   std::vector<std::size_t> columns;
-  for (std::size_t column = 0; column < table.rows[0].cells.size(); ++column)
-    if (column != times && !holds_notes(table, column)) columns.push_back(column);
+  for (std::size_t column = 0; column < table.rows[0].cells.size(); ++column) {
+    const bool labels = column < times.column && holds_labels(table, column);
+    if (!times.uses(column) && !labels && !holds_notes(table, column)) columns.push_back(column);
+  }
   if (columns.size() > 1)
     entry.refuse(table.file + " has several columns of values; choose one with 'column'");
+  if (columns.empty() && holds_labels(table, beside))
+    entry.refuse(table.file + " seems to have no column of values; choose one with 'column'");
   return columns.empty() ? beside : columns[0];
 }
 
-std::size_t column_of_values(const app::Entry& entry, const app::CsvTable& table, std::size_t times,
-                             app::Words& warnings) {
+void check_width(const app::Entry& entry, const app::CsvTable& table, std::size_t last_read) {
   const auto chosen = entry.find("column");
   // Above columns that are chosen by number, the last row of words may be a title.
   const bool headed =
-      table.header.size() > 1 && (!chosen || chosen->is_text() || heads_times(table.header[times]));
-  const std::size_t number = chosen && !chosen->is_text() ? chosen->count(1) : 0;
+      table.header.size() > 1 && (!chosen || chosen->is_text() || column_headed_time(table.header));
   if (headed || (!chosen && table.rows[0].cells.size() <= 2))
-    check_no_split_numbers(table, headed ? std::max(table.header.size(), number) : 2);
-  if (!chosen) return only_column_of_values(entry, table, times);
-  const std::size_t column = chosen->is_text() ? headed_column(*chosen, table, warnings) : number - 1;
-  if (column == times) chosen->refuse("that column holds the times; choose another");
-  return column;
+    check_no_split_numbers(table, std::max(headed ? table.header.size() : 2, last_read + 1));
 }
 
 Series series_in(const app::CsvTable& table, const app::Entry& entry, const TimeUnits& units) {
-  const std::size_t times = time_column(table.header);
   Series series;
-  const std::size_t column = column_of_values(entry, table, times, series.warnings);
-  const std::string doubtful_times = table.check_thousands(times);
-  for (const std::string& warning : {doubtful_times.empty() ? table.check_thousands(column) : doubtful_times,
-                                     check_time_unit(table, times, units)})
+  const auto chosen = chosen_column(entry, "column", table, series.warnings);
+  const auto chosen_times = chosen_column(entry, "time_column", table, series.warnings);
+  const TimeColumn times = find_time_column(table, chosen_times, chosen);
+  check_width(entry, table, std::max(chosen.value_or(0), times.column));
+  if (chosen && times.uses(*chosen))
+    entry.at("column").refuse("that column holds the times; choose another, or set 'time_column'");
+  const std::size_t column = chosen ? *chosen : only_column_of_values(entry, table, times);
+
+  const std::string doubtful_times = table.check_thousands(times.column);
+  for (const std::string& warning :
+       {times.warning, doubtful_times.empty() ? table.check_thousands(column) : doubtful_times,
+        check_time_unit(table, times, units), check_notes(table)})
     if (!warning.empty()) series.warnings.push_back(warning);
+  const char* other_cure = !doubtful_times.empty() ? ", or save numbers without thousands separators"
+                           : chosen_times          ? ""
+                                          : ", or set 'time_column' if the times are in another column";
   for (const app::CsvRow& row : table.rows) {
-    const double time = time_in(table, row, times, units);
+    const double time = times.time_in(table, row, units);
     if (!series.add(time, table.number(row, column)))
-      table.refuse(row, std::string(Series::falling_time) +
-                            (doubtful_times.empty() ? "" : ", or save numbers without thousands separators"));
+      table.refuse(row, std::string(Series::falling_time) + other_cure);
   }
   return series;
 }

@@ -13,7 +13,7 @@ struct SeriesFiles {
   std::map<std::string, app::CsvTable> wide;
 };
 
-/// The times and values in the `file` and `column` that `entry` names.
+/// The times and values in the `file`, `time_column` and `column` that `entry` names.
 Series read_series_file(const app::Entry& entry, const TimeUnits& units, SeriesFiles& files);
 
 }  // namespace multigrain::multisplit
