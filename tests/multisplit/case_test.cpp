@@ -67,6 +67,16 @@ TEST(CaseFiles, CoordinatesMayBeInCapitalsUnlessThoseAreDefined) {
   EXPECT_NEAR(solve(text + "define = { Y = 2 }").field[0], std::sin(1.5) + 3 * 2, 1e-12);
 }
 
+TEST(LoadSeries, TakeTheirTimesFromTheColumnThatTheCaseNames) {
+  const test::Scratch scratch;
+  scratch.write("loads.csv", "a,b,flow\n0,0,0\n1,100,4\n");
+  const Solved solved = solve(
+      one_species +
+          "load = [{ species = 'A', rate = { file = 'loads.csv', time_column = 'b', column = 'flow' } }]",
+      {.file = scratch.path("case.toml")});
+  EXPECT_NEAR(solved.field[0], 200, 0.1);
+}
+
 TEST(LoadSeries, ComeFromCsvAsSpreadsheetsSaveIt) {
   const test::Scratch scratch;
   scratch.write("loads.csv",

@@ -59,7 +59,7 @@ std::vector<double> Series::corners(double begin, double end, std::size_t most) 
 }
 
 Series read_series(const app::Entry& entry, const TimeUnits& units, SeriesFiles* files) {
-  entry.allow_only({"points", "file", "column", "interpolation", "period"});
+  entry.allow_only({"points", "file", "column", "time_column", "interpolation", "period"});
   const auto points = entry.find("points");
   if (points && entry.find("file")) entry.refuse("give 'points' or 'file', not both");
   SeriesFiles own;
