@@ -36,7 +36,7 @@ void check_random_layouts(Device device) {
   const auto pick = [&](std::initializer_list<int> choices) {
     return choices.begin()[random() % choices.size()];
   };
-  for (int trial = 0; trial < 24; ++trial) {
+  for (int trial = 0; trial < (test::gpu_is_racechecked() ? 8 : 24); ++trial) {
     const Plate plate = busy_plate(pick({3, 5, 37, 263, 1031, 1543}), pick({3, 4, 29, 131, 211}));
     RelaxationOptions options{.kernel = {.single = trial % 2 == 0, .accelerated = trial % 4 < 2},
                               .device = device,
@@ -44,7 +44,7 @@ void check_random_layouts(Device device) {
                               .variant = static_cast<halo::Variant>(trial % 3)};
     for (int rank = 0; trial % 5 == 0 && rank < ranks; ++rank)
       options.weights.push_back(rank == 0 ? 1 : pick({0, 1, 5}));
-    const Index sweeps = pick({1, 26, 59});
+    const Index sweeps = test::gpu_is_racechecked() ? pick({1, 9, 19}) : pick({1, 26, 59});
     omp_set_num_threads(pick({1, 2, 3}));
     Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, options, sweeps);
     EXPECT_EQ(distance(field, serial_sweeps(plate, options.kernel, sweeps)), 0)
@@ -55,10 +55,11 @@ void check_random_layouts(Device device) {
 /// The front of the solution crosses tiles without fixed nodes, far enough to underflow a float.
 void check_large_plate(Device device) {
   const Plate plate = busy_plate(1499, 1013);
+  const Index sweeps = test::gpu_is_racechecked() ? 8 : 100;
   omp_set_num_threads(2);
   for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}}) {
-    Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, 100);
-    EXPECT_EQ(distance(field, serial_sweeps(plate, kernel, 100)), 0);
+    Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, sweeps);
+    EXPECT_EQ(distance(field, serial_sweeps(plate, kernel, sweeps)), 0);
   }
 }
 
@@ -68,7 +69,7 @@ void check_readings_against_one_cpu(Device device) {
   const auto solve = [&](MPI_Comm comm, Device on, int depth) {
     Relaxation field(comm, plate, {.kernel = {.accelerated = true}, .device = on, .depth = depth});
     app::Progress silent(false);
-    const Outcome outcome = converge(field, {1e-8}, silent);
+    const Outcome outcome = converge(field, {test::gpu_is_racechecked() ? 1 : 1e-8}, silent);
     const Readings readings = readings_of(field);
     return std::tuple(outcome.iterations, outcome.error_bound, readings.checksum, readings.probes,
                       readings.charges);
@@ -103,6 +104,7 @@ void check_restarts(Device device) {
   for (std::size_t rank = 0; rank < weights.size(); ++rank) weights[rank] = (rank + 1) % 3;
   for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}})
     for (const auto& goal : {std::optional<Goal>{}, std::optional(Goal{1e-9})}) {
+      if (test::gpu_is_racechecked() && (goal || kernel.single == kernel.accelerated)) continue;
       const auto unbroken = solve_in_part(MPI_COMM_SELF, {.kernel = kernel}, goal, "");
       solve_in_part(MPI_COMM_WORLD, {.kernel = kernel, .device = device, .depth = 7}, goal, "", path, 41);
       solve_in_part(MPI_COMM_WORLD, {.kernel = kernel, .device = device, .depth = 32, .weights = weights},
@@ -170,8 +172,9 @@ TEST(GpuLayout, HoldsWhereTilesAreJoined) {
   for (double y = 0.03; y < plate.height(); y += 0.1)  // the fronts from these dots reach many tiles
     for (double x = 0.02; x < 1; x += 0.055) plate.electrodes.push_back({"dot", x + y, Circle{x, y, 0.001}});
   omp_set_num_threads(omp_get_num_procs());
-  const Index sweeps = test::gpu_is_sanitized() ? 16 : 80;
+  const Index sweeps = test::gpu_is_racechecked() ? 8 : test::gpu_is_sanitized() ? 16 : 80;
   for (const Kernel kernel : {Kernel{true, false}, {false, false}, {false, true}}) {
+    if (test::gpu_is_racechecked() && (kernel.single || kernel.accelerated)) continue;
     const auto checksum_on = [&](Device device) {
       Relaxation field = after_sweeps(MPI_COMM_WORLD, plate, {.kernel = kernel, .device = device}, sweeps);
       return readings_of(field).checksum;

@@ -74,21 +74,30 @@ TEST(Layouts, AClosedBoxKeepsItsMassAndEvensOut) {
 
 TEST(Layouts, OneCellLeavesTheOtherRanksIdle) { expect_same_as_on_one_rank(example("rober"), {{}}); }
 
+std::string estuary_for_gpu() {
+  if (!test::gpu_is_racechecked()) return estuary();
+  const std::string brief =
+      edited(edited(estuary(), "end = 1500", "end = 3, max_step = 1"), "every = 500", "every = 1");
+  return edited(brief, "settling =", "atol = 1e-4, settling =");
+}
+
 /// Stops in `first` and goes on in `second`, which extends the output.
-void expect_restart(Setting first, Setting second) {
+void expect_restart(const std::string& text, Setting first, Setting second) {
+  const double every = parse_case(text).end / 3;
   const test::Scratch scratch;
   std::string folder = scratch.path();
   broadcast(MPI_COMM_WORLD, folder);
   first.comm = second.comm = MPI_COMM_WORLD;
-  first.options = {.output = folder + "out.nc", .checkpoints = {.path = folder + "half.nc", .stop_at = 700}};
+  first.options = {.output = folder + "out.nc",
+                   .checkpoints = {.path = folder + "half.nc", .stop_at = 1.4 * every}};
   second.options = {.output = folder + "out.nc", .checkpoints = {.restart = folder + "half.nc"}};
-  solve(estuary(), first);
-  const Solved resumed = solve(estuary(), second);
-  const Solved unbroken = solve(estuary(), {.options = {.output = scratch.path("unbroken.nc")}});
+  solve(text, first);
+  const Solved resumed = solve(text, second);
+  const Solved unbroken = solve(text, {.options = {.output = scratch.path("unbroken.nc")}});
   EXPECT_LT(tolerances_apart(unbroken, resumed), 10);
   EXPECT_LT(worst_defect(resumed), 1e-7);
   const NetcdfReader output(folder + "out.nc");
-  EXPECT_EQ(output.read("time"), (std::vector<double>{0, 500, 1000, 1500}));
+  EXPECT_EQ(output.read("time"), (std::vector<double>{0, every, 2 * every, 3 * every}));
   EXPECT_THAT(output.read("B"), testing::Pointwise(testing::DoubleNear(0.01),
                                                    NetcdfReader(scratch.path("unbroken.nc")).read("B")));
   MPI_Barrier(MPI_COMM_WORLD);
@@ -98,21 +107,21 @@ TEST(Layouts, ACheckpointRestartsOnOtherRanks) {
   Setting two_ranks{.weights = std::vector<double>(size_of(MPI_COMM_WORLD))};
   two_ranks.weights[0] = 1;
   two_ranks.weights[1] = 3;
-  expect_restart({}, two_ranks);
+  expect_restart(estuary(), {}, two_ranks);
 }
 
 TEST(LayoutsGpu, AgreeWithTheCpuAloneOrBesideIt) {
   MULTIGRAIN_NEED_GPU();
   const Device mixed = rank_of(MPI_COMM_WORLD) == 0 ? Device::gpu : Device::cpu;
   expect_same_as_on_one_rank(
-      estuary(),
+      estuary_for_gpu(),
       {{.device = Device::gpu}, {.device = Device::gpu, .iteration = Iteration::async}, {.device = mixed}});
 }
 
 TEST(LayoutsGpu, ACheckpointRestartsOnTheOtherDevice) {
   MULTIGRAIN_NEED_GPU();
   const Device mixed = rank_of(MPI_COMM_WORLD) == 0 ? Device::gpu : Device::cpu;
-  expect_restart({.device = mixed},
+  expect_restart(estuary_for_gpu(), {.device = mixed},
                  {.device = mixed == Device::gpu || rank_of(MPI_COMM_WORLD) > 1 ? Device::cpu : Device::gpu});
 }
 

@@ -40,8 +40,21 @@ TEST(References, DiurnalInThreeDimensions) { expect_table("diurnal-3d", 1e-3); }
 TEST(References, Pollu) { expect_table("pollu", 1e-4); }
 TEST(References, Rober) { expect_table("rober", 1e-4); }
 
+void expect_the_first_steps_of_the_cpu(const std::string& name) {
+  const test::Scratch scratch;
+  const auto on = [&](Device device) {
+    const RunOptions options{.checkpoints = {.path = scratch.path("c.nc")},
+                             .interrupted = [steps = 0]() mutable { return ++steps == 12; }};
+    return solve(example(name), {.device = device, .options = options});
+  };
+  EXPECT_LT(tolerances_apart(on(Device::cpu), on(Device::gpu)), 1) << name;
+}
+
 TEST(ReferencesGpu, MatchTheirTables) {
   MULTIGRAIN_NEED_GPU();
+  for (const char* name : {"diurnal-2d", "diurnal-3d", "pollu", "rober"})
+    expect_the_first_steps_of_the_cpu(name);
+  if (test::gpu_is_racechecked()) return;
   for (const char* name : {"diurnal-2d", "diurnal-3d"}) expect_table(name, 1e-3, Device::gpu);
   for (const char* name : {"pollu", "rober"}) expect_table(name, 1e-4, Device::gpu);
 }

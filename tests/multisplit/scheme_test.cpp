@@ -79,7 +79,7 @@ struct PlainScheme {
   }
 };
 
-void expect_plain_version(Device device, bool limited) {
+void expect_plain_version(Device device, bool limited, double end = 1) {
   PlainState y(280);
   for (int n = 0; n < 140; ++n) {
     const PlainCell c{n % 7, n / 7 % 5, n / 35};
@@ -87,7 +87,7 @@ void expect_plain_version(Device device, bool limited) {
     y[n] = 2 + std::sin(c[0] + 2 * c[1] + 3 * c[2] + 3);
     y[n + 140] = (c[0] + 0.5) * (c[2] + 0.5) / 9;
   }
-  const double h = 0.01;
+  const double h = end / 100;
   const auto f = [&](const PlainState& state, double t) { return PlainScheme{state, t, limited}.rates(); };
   for (int step = 0; step < 100; ++step) {
     const double t = step * h;
@@ -95,8 +95,9 @@ void expect_plain_version(Device device, bool limited) {
                      d = f(y + h * c, t + h);
     y += h / 6 * (a + 2.0 * b + 2.0 * c + d);
   }
-  const Solved solved =
-      solve(limited ? plain_case : edited(plain_case, "limited", "upwind"), {.device = device});
+  const std::string text =
+      end == 1 ? plain_case : edited(plain_case, "end = 1", fmt::format("end = {}, max_step = 1", end));
+  const Solved solved = solve(limited ? text : edited(text, "limited", "upwind"), {.device = device});
   EXPECT_THAT(solved.field,
               testing::Pointwise(testing::DoubleNear(3e-5), std::vector(std::begin(y), std::end(y))));
   EXPECT_LT(worst_defect(solved), 1e-9);
@@ -108,7 +109,8 @@ TEST(FiniteVolumes, MatchAPlainVersion) {
 
 TEST(FiniteVolumesGpu, MatchAPlainVersion) {
   MULTIGRAIN_NEED_GPU();
-  for (const bool limited : {true, false}) expect_plain_version(Device::gpu, limited);
+  for (const bool limited : {true, false})
+    expect_plain_version(Device::gpu, limited, test::gpu_is_racechecked() ? 1e-3 : 1);
 }
 
 TEST(FiniteVolumes, TreatEveryAxisAlike) {

@@ -4,6 +4,7 @@
 #include <multigrain/core/gpu.hpp>
 
 #include <cstdlib>
+#include <string_view>
 
 /// Opens each test of a suite with "Gpu" in its name. Where there is no GPU it skips the test, or fails it if
 /// MULTIGRAIN_REQUIRE_GPU is set.
@@ -21,6 +22,13 @@ namespace multigrain::test {
 inline bool gpu_is_sanitized() {
   const char* tool = std::getenv("SANITIZER");
   return tool != nullptr && *tool != '\0';
+}
+
+/// True if that tool is racecheck, under which even a small launch takes some milliseconds. A test of
+/// thousands of steps then takes a few, with the same kernels.
+inline bool gpu_is_racechecked() {
+  const char* tool = std::getenv("SANITIZER");
+  return tool != nullptr && std::string_view(tool) == "racecheck";
 }
 
 }  // namespace multigrain::test
