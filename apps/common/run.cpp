@@ -238,6 +238,8 @@ void Run::finish(const Json& config, const meter::Work& work, const Json& result
                        : flags_.sharing == Sharing::calibrated ? Json("calibrated")
                        : flags_.sharing == Sharing::dynamic    ? Json("dynamic")
                                                                : Json("even")}};
+    if (!flags_.checkpoints.restart.empty()) all["restart"] = flags_.checkpoints.restart;
+    if (flags_.checkpoints.stop_at < HUGE_VAL) all["stop_at"] = flags_.checkpoints.stop_at;
     if (config.is_object()) all.update(config);
     record_.config = json_text(all);
     record_.results = json_text(results);

@@ -18,6 +18,10 @@ void expect_the_results_of_an_unbroken_run(const Job& job, const std::string& de
   EXPECT_EQ(results_of(job.brief_run(device) + stop, job.driver == "multisplit" ? 0 : 2)["ending"],
             "stopped");
   EXPECT_EQ(results({"--restart", checkpoint}), results({}));
+  const json config =
+      test::record_of(job.brief_run(device) + stop + Words{"--restart", checkpoint, "--json", "-"})["config"];
+  EXPECT_EQ(config["restart"], checkpoint);
+  EXPECT_EQ(config["stop_at"], std::stod(job.halfway));
 }
 
 class Restart : public testing::TestWithParam<Job> {};

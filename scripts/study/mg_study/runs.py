@@ -13,6 +13,7 @@ from .setting import Setting, Size, parse_size
 BASIS_KEYS = (
     *("precision", "method", "iterations", "tolerance", "rtol", "scheme", "rng", "seed"),
     *("variance_reduction", "target_error", "steps_per_year", "greeks"),
+    *("restart", "stop_at"),
     *("steps", "case"),  # of the example programs
 )
 BEYOND_PROCESSORS = "rest", "network", "cooling"
