@@ -40,6 +40,19 @@ std::vector<std::filesystem::path> control_groups() {
   return groups;
 }
 
+/// The same in version 1, which has a tree for each controller.
+std::vector<std::filesystem::path> first_version_groups(const std::string& controller) {
+  std::vector<std::filesystem::path> groups{"/sys/fs/cgroup/" + controller};
+  std::ifstream in("/proc/self/cgroup");
+  for (std::string number, controllers, group;
+       std::getline(in, number, ':') && std::getline(in, controllers, ':') && std::getline(in, group);) {
+    if (("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+    for (const auto& part : std::filesystem::path(group).relative_path())
+      groups.push_back(groups.back() / part);
+  }
+  return groups;
+}
+
 int core_of(int cpu) {
   const std::string folder = "/sys/devices/system/cpu/cpu" + std::to_string(cpu);
   return static_cast<int>(number_after(folder + "/topology/thread_siblings_list").value_or(cpu));
@@ -80,17 +93,10 @@ Index available_bytes() {
   for (const auto& group : control_groups())
     if (const auto limit = number_after(group / "memory.max"))
       bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "anon ").value_or(0));
-  // The first version of control groups has a tree of its own for memory.
-  std::filesystem::path group = "/";
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);)
-    if (const auto at = line.find(":memory:"); at != std::string::npos) group = line.substr(at + 8);
-  for (;; group = group.parent_path()) {
-    const auto limit =
-        number_after("/sys/fs/cgroup/memory" / group.relative_path() / "memory.limit_in_bytes");
-    bytes = std::min(bytes, limit.value_or(bytes));
-    if (!group.has_relative_path()) return bytes;
-  }
+  for (const auto& group : first_version_groups("memory"))
+    if (const auto limit = number_after(group / "memory.limit_in_bytes"))
+      bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "total_rss ").value_or(0));
+  return bytes;
 }
 
 Index peak_resident_bytes() {
@@ -125,14 +131,19 @@ std::vector<int> permitted_cores() {
 
 int core_quota() {
   Index cores = 0;
+  const auto allow = [&](Index allowed_us, Index period_us) {
+    if (allowed_us <= 0 || period_us <= 0) return;
+    const Index here = divide_up(allowed_us, period_us);
+    cores = cores == 0 ? here : std::min(cores, here);
+  };
   for (const auto& group : control_groups()) {
     Index allowed_us = 0;
     Index period_us = 0;
-    if (std::ifstream(group / "cpu.max") >> allowed_us >> period_us && period_us > 0) {
-      const Index here = divide_up(allowed_us, period_us);
-      cores = cores == 0 ? here : std::min(cores, here);
-    }
+    if (std::ifstream(group / "cpu.max") >> allowed_us >> period_us) allow(allowed_us, period_us);
   }
+  for (const auto& group : first_version_groups("cpu"))
+    allow(number_after(group / "cpu.cfs_quota_us").value_or(0),
+          number_after(group / "cpu.cfs_period_us").value_or(0));
   return static_cast<int>(cores);
 }
 
