@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
@@ -115,7 +116,9 @@ void Program::write(const std::string& flag, const std::string& content) const {
     const std::string draft = exists(status) && !is_regular_file(status) ? path : path + ".partial";
     const bool written = static_cast<bool>(std::ofstream(draft) << content << std::flush);
     if (written) std::filesystem::rename(draft, path, error);
-    if (!written || error) throw InputError("--" + flag + ": cannot write " + path + "; check its folder");
+    if (written && !error) return;
+    if (draft != path) std::filesystem::remove(draft, error);
+    throw InputError("--" + flag + ": cannot write " + path + "; check its folder");
   });
 }
 
@@ -159,8 +162,8 @@ int run(int argc, char** argv, const std::string& name, std::vector<Flag> flags,
       std::cout << "  --" << std::setw(13) << flag.name << std::setw(13) << flag.value << flag.help << '\n';
     return 0;
   }
-  if (std::find_if(words.begin(), words.end(), [](const auto& word) { return word.ends_with("cpu"); }) ==
-      words.end())
+  const std::array<std::string, 2> on_cpu{"--device", "cpu"};
+  if (std::ranges::search(words, on_cpu).empty() && std::ranges::count(words, "--device=cpu") == 0)
     select_gpu_before_mpi();
   const MpiSession session;
   try {

@@ -2,6 +2,7 @@
 #include <multigrain/halo/halo.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <optional>
 
@@ -168,8 +169,12 @@ int mg_halo_grid_split(const mg_halo_grid* grid, int64_t width, mg_halo_box* int
 int mg_halo_grid_sum(const mg_halo_grid* grid, const double* terms, int64_t count, double* sum) {
   return guarded([&] {
     ExactSum exact;
-    for (Index i = 0; i < count; ++i) exact.add((&given(terms))[i]);
+    // A rank without its terms still takes part, so that the others do not wait for ever.
+    const bool lacks_terms = terms == nullptr && count > 0;
+    if (lacks_terms) exact.add(std::nan(""));
+    for (Index i = 0; i < count && !lacks_terms; ++i) exact.add(terms[i]);
     given(sum) = global_sum(given(grid).grid.comm(), exact);
+    if (lacks_terms) throw InputError("halo sum: the terms are a null pointer");
   });
 }
 

@@ -1,4 +1,4 @@
-// Written without a JSON library, so that lib/ needs nothing beyond MPI.
+// Written without a JSON library, so that a program on the meter needs nothing beyond MPI.
 #include <multigrain/core/portable.hpp>
 #include <multigrain/meter/record.hpp>
 
