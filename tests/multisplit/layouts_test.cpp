@@ -77,7 +77,7 @@ TEST(Layouts, OneCellLeavesTheOtherRanksIdle) { expect_same_as_on_one_rank(examp
 std::string estuary_for_gpu() {
   if (!test::gpu_is_racechecked()) return estuary();
   const std::string brief =
-      edited(edited(estuary(), "end = 1500", "end = 3, max_step = 1"), "every = 500", "every = 1");
+      edited(edited(estuary(), "end = 1500", "end = 30, max_step = 30"), "every = 500", "every = 10");
   return edited(brief, "settling =", "atol = 1e-4, settling =");
 }
 
