@@ -54,6 +54,11 @@ Checkpointer::Checkpointer(CheckpointOptions options, TakeLargest take_largest,
       take_largest_(std::move(take_largest)),
       interrupted_(std::move(interrupted)) {}
 
+Checkpointer::~Checkpointer() {
+  std::error_code ignored;
+  if (std::filesystem::file_size(claimed_, ignored) == 0) std::filesystem::remove(claimed_, ignored);
+}
+
 bool Checkpointer::goes_on(double position, const Save& save) {
   std::array seen{interrupted_() ? 1.0 : 0.0, since_saved_.seconds(), since_asked_.seconds()};
   take_largest_(seen);
@@ -76,7 +81,7 @@ std::string Checkpointer::last_file(MPI_Comm comm, double position) {
   // The work that passes the position to stop at may be the last of the run.
   last_file_ = cut_short() || position >= options_.stop_at ? options_.planned() : options_.path;
   if (cut_short() && last_file_.empty()) {
-    if (rank_of(comm) == 0) last_file_ = claim_rescue_file(options_);
+    if (rank_of(comm) == 0) last_file_ = claimed_ = claim_rescue_file(options_);
     broadcast(comm, last_file_);
   }
   return last_file_;

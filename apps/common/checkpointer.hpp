@@ -43,6 +43,10 @@ class Checkpointer {
 
   Checkpointer(CheckpointOptions options, TakeLargest take_largest,
                std::function<bool()> interrupted = signalled);
+  Checkpointer(const Checkpointer&) = delete;
+  Checkpointer& operator=(const Checkpointer&) = delete;
+  /// Gives up a name that it claimed, if nothing was written there.
+  ~Checkpointer();
 
   /// Collective, between two pieces of work. Saves if the clock asks for it. False if the run is to end
   /// here, for a signal to any rank or because `position` has reached the one to stop at.
@@ -71,6 +75,7 @@ class Checkpointer {
   double pace_ = 1;
   Ending ending_ = Ending::finished;
   std::string last_file_;
+  std::string claimed_;  ///< On the rank that claimed it.
 };
 
 }  // namespace multigrain::app

@@ -103,6 +103,18 @@ TEST(Signal, GivesEachOfTwoRunsInOneFolderACheckpointOfItsOwn) {
   EXPECT_NE(folder.read("jacobi.checkpoint.nc").size(), folder.read("jacobi.2.checkpoint.nc").size());
 }
 
+TEST(Signal, LeavesNoEmptyCheckpointOnAFullDisk) {
+  const test::Scratch folder;
+  const char* script = R"sh(cd "$0"; "$@" 2> log &
+      until grep -q '^rank' log || ! kill -0 $!; do sleep 0.02; done; prlimit --pid $! --fsize=1000; kill $!; wait $!)sh";
+  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
+                                           "--size", "99x99", "--iterations", "1e15", "--device", "cpu"},
+                                          60);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(folder.read("log"), HasSubstr("jacobi.checkpoint.nc: cannot write it"));
+  EXPECT_FALSE(std::filesystem::exists(folder.path("jacobi.checkpoint.nc")));
+}
+
 TEST(StopAt, WarnsBeforeItReplacesAnotherRunsCheckpoint) {
   const test::Scratch folder;
   const Words command = Words{"env", "-C", folder.path()} + jacobi_job.brief_run() + Words{"--stop-at", "10"};
