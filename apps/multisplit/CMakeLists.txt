@@ -10,7 +10,7 @@ multigrain_app_library(multisplit
           model/field_coordinates.cpp model/time_column.cpp model/time_headings.cpp model/water.cpp
           solver/anderson.cpp solver/breakdown.cpp solver/currents.cpp solver/formula.cpp solver/integrator.cpp
           solver/local_system.cpp solver/probes.cpp solver/scales.cpp solver/sources.cpp solver/splitting.cpp
-          solver/forcing_error.cpp solver/step_control.cpp solver/subdomain.cpp solver/workspace.cpp
+          model/forcing_parts.cpp solver/forcing_error.cpp solver/step_control.cpp solver/subdomain.cpp solver/workspace.cpp
   CUDA_SOURCES kernels/gpu_backend.cu
   LINK mg_common PkgConfig::NetCDF)
 multigrain_simd_sources(mg_multisplit kernels/cpu_strips.cpp)

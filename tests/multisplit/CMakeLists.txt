@@ -7,7 +7,7 @@ multigrain_compile_options(test_multisplit_support)
 target_compile_options(test_multisplit_support PRIVATE -O0)
 
 multigrain_test(multisplit
-  SOURCES case_test.cpp expression_test.cpp faults_test.cpp fields_test.cpp references_test.cpp scheme_test.cpp
+  SOURCES case_test.cpp expression_test.cpp faults_test.cpp forcing_test.cpp fields_test.cpp references_test.cpp scheme_test.cpp
           netcdf_forms_test.cpp series_file_test.cpp
   LINK test_multisplit_support RANKS 1)
 multigrain_test(multisplit-layouts SOURCES layouts_test.cpp LINK test_multisplit_support RANKS 2 3 7)

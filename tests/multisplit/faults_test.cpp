@@ -1,5 +1,4 @@
 // Faults that users of similar programs have reported. Those that need several ranks are in layouts_test.cpp.
-#include <numbers>
 #include <numeric>
 
 #include "solve.hpp"
@@ -205,40 +204,6 @@ TEST(AutomaticTolerances, LetASpeciesAppearAtNoKnownSwitch) {
               source);
     EXPECT_NEAR(solved.field[1], 2, 1e-4) << source;
   }
-}
-
-TEST(TransportFaults, ShortAndFrequentPulsesKeepTheirMass) {
-  const auto added = [](const std::string& end, const std::string& rate) {
-    return solve("time = { end = " + end +
-                 " }\nspecies = [{ name = 'A' }]\nload = [{ species = 'A', rate = '" + rate + "' }]")
-        .field[0];
-  };
-  EXPECT_NEAR(added("864000", "(t - 50000)^2 < 25"), 10, 1e-6);
-  EXPECT_NEAR(added("700", "sin(2 * pi * t) > 0.95"), 700 * std::acos(0.95) / std::numbers::pi, 1e-6);
-  EXPECT_NEAR(added("3000", "sin(2 * pi * t) > 0"), 1500, 1e-5);
-}
-
-TEST(TransportFaults, ManyPeriodsOfABendingLoadKeepTheirMass) {
-  const auto added = [](const std::string& end, const std::string& rate) {
-    return solve("time = { end = " + end +
-                 " }\nspecies = [{ name = 'A' }]\nload = [{ species = 'A', rate = " + rate + " }]")
-        .field[0];
-  };
-  const double daylight = 30 * 86400 / std::numbers::pi;
-  EXPECT_NEAR(added("2592000", "'max(0, sin(2 * pi * t / 86400))'"), daylight, 1e-3 * daylight);
-  EXPECT_NEAR(added("7200000", "{ points = [[0, 1], [3600, 0]], period = 7200 }"), 3.6e6, 3.6e3);
-  EXPECT_NEAR(added("7200000", "'1 + cos(2 * pi * t / 7200)'"), 7.2e6, 7.2e3);
-  EXPECT_NEAR(added("864000", "'1 + 1e5 * max(0, 1 - ((t - 50000) / 5)^2)'"), 864000 + 2e6 / 3, 1.5e3);
-}
-
-TEST(TransportFaults, APoleInABranchThatIsNotTakenDoesNotStopTheSteps) {
-  const Solved solved = solve(R"toml(
-    time = { end = 10 }
-    species = [{ name = "A", initial = 1 }]
-    reaction = [{ equation = "A ->", rate = "if(t > 5, A * (1 / (t - 4.1)), 0)" }]
-  )toml");
-  EXPECT_FALSE(solved.results.breakdown);
-  EXPECT_NEAR(solved.field[0], 0.9 / 5.9, 1e-3);
 }
 
 const std::string small_pond = R"toml(

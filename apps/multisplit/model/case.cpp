@@ -38,6 +38,7 @@ void read_solver(const Entry& solver, SolverSettings& settings) {
     settings.overlap = static_cast<int>(entry->count(0, widest_overlap));
   if (const auto entry = solver.find("max_order")) settings.max_order = static_cast<int>(entry->count(2, 5));
   if (const auto entry = solver.find("anderson")) settings.anderson = entry->boolean();
+  if (const auto entry = solver.find("test_forcing")) settings.test_forcing = entry->boolean();
 }
 
 }  // namespace
@@ -67,8 +68,9 @@ Case read_case(const Entry& file, const std::string& path, const std::optional<s
   read_chemistry(file, quantities, problem);
   read_forcing(file, quantities, problem);
   read_outputs(file, problem);
-  read_solver(section(file, "solver", {"rtol", "iteration", "overlap", "max_order", "anderson"}),
-              problem.solver);
+  read_solver(
+      section(file, "solver", {"rtol", "iteration", "overlap", "max_order", "anderson", "test_forcing"}),
+      problem.solver);
   return problem;
 }
 

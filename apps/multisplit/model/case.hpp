@@ -25,6 +25,7 @@ struct SolverSettings {
   std::optional<int> overlap;
   int max_order = 5;
   bool anderson = true;
+  bool test_forcing = true;
 };
 
 struct Species {

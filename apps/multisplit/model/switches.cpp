@@ -130,25 +130,18 @@ std::vector<double> candidate_times(const Case& problem, std::span<const Expr> u
   return times;
 }
 
-std::vector<Expr> parts_in_time(const Case& problem, std::span<const Expr> roots) {
-  std::vector<Expr> parts;
-  for (const int id : problem.graph->schedule(roots, is_uniform)) {
-    if ((*problem.graph)[id].varies == with_time) parts.push_back({problem.graph.get(), id});
-  }
-  return parts;
-}
-
 }  // namespace
 
-std::vector<Expr> forcing_in_time(const Case& problem, std::span<const Expr> roots) {
-  std::vector<Expr> parts = parts_in_time(problem, roots);
-  std::erase_if(parts, [](Expr part) { return part.node().op == Op::field_weight; });
-  return parts;
-}
-
 std::vector<Switch> find_switches(const Case& problem, std::span<const Expr> roots) {
-  const std::vector<double> times = candidate_times(problem, parts_in_time(problem, roots));
-  TimeTape tape(problem, forcing_in_time(problem, roots));
+  std::vector<Expr> uniforms;
+  for (const int id : problem.graph->schedule(roots, is_uniform)) {
+    if ((*problem.graph)[id].varies == with_time) uniforms.push_back({problem.graph.get(), id});
+  }
+  const std::vector<double> times = candidate_times(problem, uniforms);
+
+  // A field's weight falls back to 0 at each frame, but the field does not jump.
+  std::erase_if(uniforms, [](Expr uniform) { return uniform.node().op == Op::field_weight; });
+  TimeTape tape(problem, uniforms);
   std::vector<Switch> switches;
   double previous = problem.start;
   for (std::size_t n = 0; n < times.size(); ++n) {

@@ -17,10 +17,6 @@ struct Switch {
 /// too many.
 std::vector<Switch> find_switches(const Case& problem, std::span<const Expr> roots);
 
-/// The largest parts of `roots` that vary with time alone. A field's weight is left out: it falls back to 0
-/// at each frame, but the field does not jump.
-std::vector<Expr> forcing_in_time(const Case& problem, std::span<const Expr> roots);
-
 /// How far from a switch the forcing must be taken to be on one side of it, in spite of rounding.
 inline double clearance(double time) {
   return 16 * std::numeric_limits<double>::epsilon() * std::abs(time) + std::numeric_limits<double>::min();

@@ -4,61 +4,80 @@ namespace multigrain::multisplit {
 namespace {
 
 /// A step may lose rtol times the forcing's mean integral over a stretch, so that the losses of a run do not
-/// grow with its length. Stretches end at switches or where the forcing turns, and a run has at least these.
+/// grow with its length. Each switch and each full swing ends a stretch, and a run has at least these.
 constexpr double fewest_stretches = 10;
-constexpr double pieces_of_run = 1024;
+constexpr double fewest_pieces = 1024, most_pieces = 1e6;
+/// Slopes are taken over this part of the time between two switches. Unlike the distance between samples, it
+/// is far shorter than any period that steps could follow.
+constexpr double slope_span = 1e-8;
+/// What swings more often than this between two switches is rounding error.
+constexpr double most_swings = 1e6;
 
 /// The places on [0, 1] and the weights of Gauss's rule, which is of higher order than any step.
 constexpr std::array<std::array<double, 2>, 3> gauss_rule{
     {{0.1127016653792583, 5.0 / 18}, {0.5, 8.0 / 18}, {0.8872983346207417, 5.0 / 18}}};
 
-/// What samples of an expression, in the order of time, show of it.
+/// What samples of an expression show of it.
 struct Survey {
+  double peak = 0;
   double magnitude = 0;  ///< Its integral.
-  double turns = 0;
-  double last = NAN;
-  bool rising = false;
+  double variation = 0;  ///< The integral of the slope's magnitude.
 
-  void add(double value, double width) {
-    if (!std::isfinite(value)) return;
+  void add(double value, double slope, double width) {
+    if (!std::isfinite(value) || !std::isfinite(slope)) return;
+    peak = std::max(peak, std::abs(value));
     magnitude += std::abs(value) * width;
-    if (rising ? value < last : value > last) {
-      rising = !rising;
-      ++turns;
-    }
-    last = value;
+    variation += std::abs(slope) * width;
+  }
+
+  [[nodiscard]] double tolerance(double rtol, double switches) const {
+    const double swings = peak > 0 ? variation / peak : 0;
+    return swings > most_swings * switches
+               ? HUGE_VAL
+               : rtol * magnitude / std::max({fewest_stretches, switches, swings});
   }
 };
+
+/// Calls `visit(time, weight)` for Gauss's rule on pieces of [begin, begin + width] no longer than `longest`.
+template <class Visit>
+void each_sample(double begin, double width, double longest, Visit visit) {
+  const int pieces = static_cast<int>(std::ceil(std::abs(width) / longest));
+  for (int piece = 0; piece < pieces; ++piece) {
+    for (const auto& [place, weight] : gauss_rule)
+      visit(begin + (piece + place) * width / pieces, weight * width / pieces);
+  }
+}
 
 }  // namespace
 
 ForcingError::ForcingError(const Case& problem, std::span<const Expr> forcing,
                            std::span<const Switch> switches)
-    : tape_(problem, forcing) {
+    : tape_(problem, forcing), rtol_(problem.solver.rtol) {
+  if (forcing.empty()) return;
+  const double duration = problem.end - problem.start;
+  longest_piece_ = std::clamp(problem.max_step, duration / most_pieces, duration / fewest_pieces);
   std::vector<Survey> surveys(forcing.size());
+  std::vector<double> later(forcing.size());
   double begin = problem.start;
   for (const Switch& next : switches) {
-    const double length = next.time - begin;
-    const int pieces = static_cast<int>(std::ceil(pieces_of_run * length / (problem.end - problem.start)));
-    for (int piece = 0; piece < pieces; ++piece) {
-      for (const auto& [place, weight] : gauss_rule) {
-        const auto values = tape_.at(begin + (piece + place) * length / pieces);
-        for (std::size_t n = 0; n < surveys.size(); ++n) surveys[n].add(values[n], weight * length / pieces);
-      }
-    }
+    const double span = slope_span * (next.time - begin);
+    each_sample(begin, next.time - begin, longest_piece_, [&](double time, double weight) {
+      std::ranges::copy(tape_.at(time + span), later.begin());
+      const auto values = tape_.at(time);
+      for (std::size_t n = 0; n < surveys.size(); ++n)
+        surveys[n].add(values[n], (later[n] - values[n]) / span, weight);
+    });
     begin = next.time;
   }
-  for (const Survey& survey : surveys) {
-    const double stretches = std::max({fewest_stretches, static_cast<double>(switches.size()), survey.turns});
-    tolerances_.push_back(problem.solver.rtol * survey.magnitude / stretches);
-  }
+  for (const Survey& survey : surveys)
+    tolerances_.push_back(survey.tolerance(rtol_, static_cast<double>(switches.size())));
 }
 
 void ForcingError::integrate(double begin, double width, std::span<double> sums) {
-  for (const auto& [place, weight] : gauss_rule) {
-    const auto values = tape_.at(begin + place * width);
-    for (std::size_t n = 0; n < sums.size(); ++n) sums[n] += weight * width * values[n];
-  }
+  each_sample(begin, width, longest_piece_, [&](double time, double weight) {
+    const auto values = tape_.at(time);
+    for (std::size_t n = 0; n < sums.size(); ++n) sums[n] += weight * values[n];
+  });
 }
 
 StepControl::Errors ForcingError::of_step(const StepControl& control, double size, double end,
@@ -86,8 +105,10 @@ StepControl::Errors ForcingError::of_step(const StepControl& control, double siz
     for (std::size_t f = 0; f < count; ++f) {
       double defect = formula.gamma * last[f] - to_state(0)[f];
       for (int age = 1; age < other.order; ++age) defect += formula.psi[age] * to_state(age)[f];
-      // What is not a number here may stand in a branch that is not taken.
-      const double error = std::abs(defect) * (size / formula.gamma) / tolerances_[f];
+      // The second bound is for a pulse that the survey passed over.
+      const double tolerance = std::max(tolerances_[f], rtol_ * std::abs(to_state(0)[f]));
+      // What is not a number here may stand in a branch that no cell takes.
+      const double error = std::abs(defect) * (size / formula.gamma) / tolerance;
       if (std::isfinite(error)) errors[n] = std::max(errors[n], error);
     }
   }

@@ -23,6 +23,8 @@ class ForcingError {
   void integrate(double begin, double width, std::span<double> sums);
 
   TimeTape tape_;
+  double rtol_;
+  double longest_piece_ = 0;  ///< Of quadrature, so that a long step cannot hide a short pulse.
   std::vector<double> tolerances_;
   std::vector<double> integrals_;  ///< By expression: over the step, then back to each older state.
 };

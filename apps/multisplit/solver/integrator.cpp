@@ -1,5 +1,6 @@
 #include "multisplit/solver/integrator.hpp"
 
+#include "multisplit/model/forcing_parts.hpp"
 #include "multisplit/solver/scales.hpp"
 
 namespace multigrain::multisplit {
@@ -16,8 +17,8 @@ constexpr double trust_in_guesses = 1e-9;
 
 constexpr double first_step_share = 1e-4;
 /// The forcing asks for no step under this part of the time between two switches, since it may have a pole in
-/// a branch that is not taken.
-constexpr double shortest_forced_step = 1e-5;
+/// a branch that no cell takes.
+constexpr double shortest_forced_step = 1e-9;
 constexpr int most_failures = 50;
 constexpr int oldest_factors = 25;
 constexpr Index watch_interval = 5000;
@@ -31,7 +32,9 @@ Integrator::Integrator(LocalSystem& system, Sources& sources, Splitting& splitti
       splitting_(splitting),
       case_(system.workspace().problem),
       switches_(find_switches(case_, roots)),
-      forcing_error_(case_, forcing_in_time(case_, roots), switches_) {
+      forcing_error_(case_,
+                     case_.solver.test_forcing ? forcing_in_time(*case_.graph, roots) : std::vector<Expr>{},
+                     switches_) {
   for (Storage& state : history_) state = system.workspace().domain.vector(system.workspace().backend);
 }
 
