@@ -177,28 +177,48 @@ def write_command(folder, seconds, command, device="cpu", **more):
     write_record(folder, seconds, device, driver="monitor", config=config, results={"exit_status": 0}, **more)
 
 
-def test_loose_runs_of_other_inputs_are_neither_averaged_nor_compared(tmp_path):
-    for seconds, device, path in (
-        (10, "cpu", "a/plate.toml"),
-        (12, "cpu", "./a/plate.toml"),
-        (1, "gpu", "/home/a/plate.toml"),
-        (90, "cpu", "b/plate.toml"),
-        (5, "gpu", None),
+def test_loose_runs_of_other_problems_are_neither_averaged_nor_compared(tmp_path):
+    for seconds, device, path, checksum in (
+        (10, "cpu", "a/plate.toml", "a"),
+        (12, "cpu", "./a/plate.toml", "a"),
+        (1, "gpu", "/home/copy.toml", "a"),
+        (90, "cpu", "b/plate.toml", "b"),
+        (5, "gpu", None, "c"),
     ):
-        write_record(tmp_path, seconds, device, config={"input": path, "size": [9, 9]})
-    assert times(tmp_path) == {
-        "jacobi /home/a/plate.toml": [11, 1],
-        "jacobi b/plate.toml": [90],
-        "jacobi": [5],
-    }
+        config = {"input": path, "size": [9, 9]}
+        write_record(tmp_path, seconds, device, config=config, results={"checksum": checksum})
+    assert times(tmp_path) == {"jacobi a/plate.toml": [11, 1], "jacobi b/plate.toml": [90], "jacobi": [5]}
     write_report(tmp_path)
     assert [row["speedup_vs_one_cpu_node"] for row in summary(tmp_path, "gpu")] == ["11", ""]
 
 
-def test_loose_runs_of_other_commands_are_neither_averaged_nor_compared(tmp_path):
-    for seconds, command in ((1, "gzip -1 a"), (3, "gzip -1 a"), (9, "gzip -9 a"), (7, "new/gzip -9 a")):
+def test_inputs_of_other_work_on_one_layout_are_other_problems(tmp_path):
+    for amount in (10, 30):
+        write_record(tmp_path, amount, config={"input": f"{amount}.toml", "size": 9}, work={"amount": amount})
+    assert times(tmp_path) == {"jacobi 10.toml": [10], "jacobi 30.toml": [30]}
+
+
+def test_an_input_for_each_size_or_run_is_one_workload(tmp_path):
+    for seconds, size, threads in ((3, 16, 1), (5, 16, 1), (2, 16, 2), (16, 32, 1), (64, 64, 1)):
+        config = {"input": f"run{seconds}/case.toml", "size": [size, size]}
+        write_record(tmp_path, seconds, threads=threads, config=config, results={"checksum": size})
+    assert times(tmp_path) == {"jacobi": [4, 2, 16, 64]}
+
+
+def test_commands_of_other_times_are_neither_averaged_nor_compared(tmp_path):
+    for seconds, command in ((1, "gzip -1 a"), (9, "gzip -9 a")):
         write_command(tmp_path, seconds, command)
-    assert times(tmp_path) == {"gzip -1 a": [2], "gzip -9 a": [9], "new/gzip -9 a": [7]}
+    assert "'gzip -1 a' and 'gzip -9 a' are averaged" in " ".join(write_report(tmp_path).split())
+    for seconds, command in ((1.25, "gzip -1 a"), (9.5, "gzip -9 a"), (7, "new/gzip -9 a")):
+        write_command(tmp_path, seconds, command)
+    assert times(tmp_path) == {"gzip -1 a": [1.125], "gzip -9 a": [9.25], "new/gzip -9 a": [7]}
+
+
+def test_repeats_may_differ_in_the_name_of_their_log(tmp_path):
+    for seconds in (9, 10, 11):
+        write_command(tmp_path, seconds, f"solve out{seconds}.log")
+    assert times(tmp_path) == {"solve": [10]}
+    assert "Warning" not in write_report(tmp_path)
 
 
 def test_a_command_that_only_follows_the_layout_is_one_workload(tmp_path):
@@ -213,7 +233,9 @@ def test_commands_that_state_their_work_are_sizes_and_variants(tmp_path):
     write_command(tmp_path, 8, "solve large", work={"amount": 800})
     (workload,) = read_results(tmp_path).workloads
     assert [(r.setting.size, r.setting.variant) for r in workload.results] == [((100,), ""), ((800,), "")]
-    write_command(tmp_path, 6, "solve large --tuned", work={"amount": 800})
+    write_command(tmp_path, 8, "solve large", work={"amount": 800})
+    for _ in range(2):
+        write_command(tmp_path, 6, "solve large --tuned", work={"amount": 800})
     write_command(tmp_path, 2, "solve large -sf gpu", "gpu", work={"amount": 800})
     assert sorted(times(tmp_path)["solve"]) == [1, 2, 6, 8]
     assert "speedup 3.00" in " ".join(write_report(tmp_path).split())

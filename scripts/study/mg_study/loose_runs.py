@@ -1,11 +1,14 @@
 """Without a plan, the records alone must say which runs are repeats, and which may be compared."""
 
 import dataclasses
+import itertools
 import os
 import re
 import shlex
 from collections.abc import Sequence
 
+from .answers import agree, is_checked
+from .estimate import mean_of
 from .grouping import group
 from .runs import Run
 
@@ -27,21 +30,63 @@ def full_paths(paths: Sequence[str]) -> list[str]:
     return [full.get(path, path) for path in plain]
 
 
+def differ_in_work(runs: Sequence[Run]) -> bool:
+    amounts = [run.value("work", "amount") for run in runs]
+    return bool(amounts) and all(amount >= 1 for amount in amounts) and max(amounts) > 1.1 * min(amounts)
+
+
+def would_repeat(runs: list[Run]) -> list[list[Run]]:
+    """Those that would be averaged, as their settings stand."""
+    return list(group(runs, lambda run: (run.setting, run.basis)).values())
+
+
+def input_of(run: Run) -> str:
+    path = str(run.config.get("input") or "")
+    return path and os.path.normpath(path)
+
+
+def same_problem(a: Run, b: Run) -> bool | None:
+    """None if their records cannot tell. Work may vary with the layout and the tuning."""
+    if (a.setting.size, a.basis) != (b.setting.size, b.basis):
+        return None
+    tuned_alike = all(a.config.get(key) == b.config.get(key) for key in TUNING_KEYS)
+    if a.setting == b.setting and tuned_alike and differ_in_work([a, b]):
+        return False
+    return agree(a, b, 0) if is_checked(a) and is_checked(b) else None
+
+
 def separate_inputs(runs: list[Run]) -> None:
-    """For the runs of one driver."""
-    inputs = full_paths([str(run.config.get("input") or "") for run in runs])
-    if len(set(inputs)) > 1:
-        for run, path in zip(runs, inputs, strict=True):
-            run.setting = dataclasses.replace(run.setting, workload=f"{run.setting.workload} {path}".rstrip())
+    """For the runs of one driver. An input becomes a workload if it would pass for a repeat of another
+    problem. Its copies go with it."""
+    clashing = set()
+    for members in would_repeat(runs):
+        samples = [alike[0] for alike in group(members, input_of).values()]
+        for a, b in itertools.combinations(samples, 2):
+            if same_problem(a, b) is False:
+                clashing |= {input_of(a), input_of(b)}
+    if not clashing:
+        return
+    problems: list[list[Run]] = []
+    for members in group(runs, input_of).values():
+        for problem in problems:
+            if {same_problem(a, b) for a in members for b in problem} - {None} == {True}:
+                problem += members
+                break
+        else:
+            problems.append(members)
+    for problem in problems:
+        if clashing & set(map(input_of, problem)):
+            name = f"{problem[0].setting.workload} {input_of(problem[0])}".rstrip()
+            for run in problem:
+                run.setting = dataclasses.replace(run.setting, workload=name)
 
 
 def size_by_work(runs: list[Run]) -> None:
     """For the runs of one workload. Where records give no size, differing work tells the problems apart."""
     sizeless = [run for run in runs if not run.setting.size]
-    amounts = [run.value("work", "amount") for run in sizeless]
-    if amounts and all(amount >= 1 for amount in amounts) and max(amounts) > 1.1 * min(amounts):
-        for run, amount in zip(sizeless, amounts, strict=True):
-            run.setting = dataclasses.replace(run.setting, size=(round(amount),))
+    if differ_in_work(sizeless):
+        for run in sizeless:
+            run.setting = dataclasses.replace(run.setting, size=(round(run.value("work", "amount")),))
 
 
 def general_words(words: Sequence[str], runs: Sequence[Run]) -> list[str]:
@@ -60,8 +105,7 @@ def general_words(words: Sequence[str], runs: Sequence[Run]) -> list[str]:
     return list(map(shlex.quote, words))
 
 
-def separate_commands(runs: list[Run]) -> None:
-    """For the runs of one foreign program. Other commands may be compared only if all state their work."""
+def command_names(runs: list[Run]) -> list[tuple[Run, str]]:
     programs = full_paths([run.command[0] for run in runs])
     commands = [(run, [program, *run.command[1:]]) for run, program in zip(runs, programs, strict=True)]
     named: list[tuple[Run, str]] = []
@@ -69,10 +113,33 @@ def separate_commands(runs: list[Run]) -> None:
         members, lines = zip(*alike, strict=True)
         places = [general_words(words, members) for words in zip(*lines, strict=True)]
         named += zip(members, map(" ".join, zip(*places, strict=True)), strict=True)
-    if len({name for _, name in named}) == 1:
-        return
+    return named
+
+
+def differ_in_time(some: list[Run], others: list[Run]) -> bool:
+    """Beyond their scatter, which takes repeats of both."""
+    a, b = (mean_of(run.time_s for run in runs) for runs in (some, others))
+    return a.high < b.low or b.high < a.low
+
+
+def separate_commands(runs: list[Run]) -> None:
+    """For the runs of one foreign program. Commands may differ in no more than the name of a log, so only
+    their times tell them apart. They may then be compared if all state their work."""
+    named = command_names(runs)
+    clashing = set()
+    for members in group(named, lambda pair: pair[0].setting).values():
+        repeats = {
+            name: [run for run, _ in pairs]
+            for name, pairs in group(members, lambda pair: pair[1]).items()
+            if len(pairs) > 1
+        }
+        for a, b in itertools.combinations(repeats, 2):
+            if differ_in_time(repeats[a], repeats[b]):
+                clashing |= {name for _, name in members}
     comparable = all(run.value("work", "amount") >= 1 for run in runs)
     for run, name in named:
+        if name not in clashing:
+            continue
         if comparable:
             add_to_variant(run, name)
         else:
@@ -91,8 +158,20 @@ def add_to_variant(run: Run, words: str) -> None:
     run.setting = dataclasses.replace(run.setting, variant=f"{run.setting.variant} {words}".lstrip())
 
 
+def doubtful_repeats(runs: list[Run]) -> list[str]:
+    doubts = []
+    for members in would_repeat(runs):
+        fast, slow = (pick(members, key=lambda run: run.time_s) for pick in (min, max))
+        if fast.command != slow.command and slow.time_s > 1.5 * fast.time_s:
+            doubts.append(
+                f"'{shlex.join(fast.command)}' and '{shlex.join(slow.command)}' are averaged as repeats, but "
+                "their times are far apart; repeat each, or keep their records in separate folders"
+            )
+    return doubts
+
+
 def tell_apart(runs: list[Run]) -> None:
-    """Refines the settings, until only repeats share one."""
+    """Refines the settings where the records show that runs are no repeats."""
 
     def workloads(members: list[Run]) -> list[list[Run]]:
         return list(group(members, lambda run: run.setting.workload).values())
@@ -103,5 +182,5 @@ def tell_apart(runs: list[Run]) -> None:
         size_by_work(members)
     for members in workloads([run for run in runs if run.command]):
         separate_commands(members)
-    for members in group(runs, lambda run: (run.setting, run.basis)).values():
+    for members in would_repeat(runs):
         separate_tunings(members)

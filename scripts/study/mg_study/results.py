@@ -13,7 +13,7 @@ from .answers import flag_disagreements
 from .estimate import Estimate, mean_of
 from .execution import outcome_of
 from .grouping import group
-from .loose_runs import tell_apart
+from .loose_runs import doubtful_repeats, tell_apart
 from .plan import PLAN_FILE, RECORD_FILE, WARMUP, load_plan
 from .runs import Run, read_run
 from .setting import Setting
@@ -116,6 +116,7 @@ class Study:
     name: str
     workloads: list[Workload]
     gaps: list[str]  # runs that failed, are missing or could not be read
+    doubts: list[str] = field(default_factory=list)  # about which runs are repeats
 
 
 def read_planned(folder: Path) -> Study:
@@ -162,7 +163,7 @@ def read_loose(folder: Path) -> Study:
         except InputError as error:
             gaps.append(str(error))
     tell_apart(runs)
-    return Study(folder.resolve().name, assemble(runs, {}), gaps)
+    return Study(folder.resolve().name, assemble(runs, {}), gaps, doubtful_repeats(runs))
 
 
 def assemble(runs: list[Run], tolerances: dict[str, float]) -> list[Workload]:
