@@ -131,16 +131,27 @@ TEST(Books, NamesOfCorrelationsMayHoldSpaces) {
               testing::ElementsAre(1, 0.1, 0.2, 0.1, 1, 0.3, 0.2, 0.3, 1));
 }
 
-TEST(Books, NamesThatLeaveTheOrderOfCorrelationsInDoubtAreRefused) {
+TEST(Books, NamesThatPutTheOrderOfCorrelationsInDoubtGetAWarning) {
   const test::Scratch scratch;
-  const std::pair<std::string, std::string> cases[] = {
-      {"C,A\n", "'C,A' names assets, but not 'B'"},
-      {"# C;A;X\n", "but not 'B'"},
-      {"# order: C, A, B\n", "in another order than the book"},
-      {"# C,A,B\n# A,B,C\n", "in different orders"}};
-  for (const auto& [header, cause] : cases)
-    EXPECT_THAT(refusal_of(three_assets("'" + scratch.write("c.csv", header + rows_for_c_a_b) + "'")),
-                HasSubstr(cause));
+  const std::string in_order = "1,0.1,0.2\n0.1,1,0.3\n0.2,0.3,1\n";
+  const std::pair<std::string, int> cases[] = {
+      {"C,A\n" + in_order, 1},
+      {"# C;A;X\n" + in_order, 1},
+      {"# order: C, A, B\n" + in_order, 1},
+      {"# C,A,B\n# A,B,C\n" + in_order, 1},
+      {"# B and C are a proxy\n" + in_order, 1},
+      {"# updated: B, C\n" + in_order, 1},
+      {"# Correlation of B with A raised from 0.7; C unchanged\n" + in_order, 1},
+      {in_order + "Note: the C and B figures come from a vendor", 1},
+      {"# order: A, B, C\n# changed: B, C\n" + in_order, 0}};
+  for (const auto& [text, warnings] : cases) {
+    SCOPED_TRACE(text);
+    const Book book =
+        book_of(three_assets("'" + scratch.write("c.csv", text) + "'"), call_on_a + "'product': 'vanilla'");
+    EXPECT_THAT(book.market.correlation.values, testing::ElementsAre(1, 0.1, 0.2, 0.1, 1, 0.3, 0.2, 0.3, 1));
+    EXPECT_THAT(book.notes.warnings,
+                AllOf(testing::SizeIs(warnings), testing::Each(HasSubstr("is read in the book's order"))));
+  }
 }
 
 }  // namespace

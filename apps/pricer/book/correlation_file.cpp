@@ -79,7 +79,8 @@ void keep_only_assets(app::CsvTable& table, const Market& market) {
 }
 }  // namespace
 
-Matrix read_correlation_file(const std::string& path, const Market& market) {
+Matrix read_correlation_file(const std::string& path, const Market& market,
+                             std::vector<std::string>& warnings) {
   app::CsvTable table = app::read_csv(path);
   const std::size_t n = market.assets.size();
   find_header_among_titles(table, market);
@@ -99,7 +100,7 @@ Matrix read_correlation_file(const std::string& path, const Market& market) {
       table.refuse(row, fmt::format("expected {} correlations, one for each asset", n));
     if (skipped == 1) down.push_back(row.cells[0]);
   }
-  if (across.empty() && down.empty()) across = names_around_matrix(table, market);
+  if (across.empty() && down.empty()) across = names_around_matrix(table, market, warnings);
   const std::vector<int> columns = order_of(across.empty() ? down : across, market, path);
   const std::vector<int> rows = down.empty() ? columns : order_of(down, market, path);
   Matrix matrix(static_cast<int>(n));

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <multigrain/core/error.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -105,38 +105,37 @@ std::vector<Mentions> lists_of_assets(const app::CsvTable& table, const Market& 
   return lists;
 }
 
-[[noreturn]] void refuse_list(const Mentions& list, const std::string& file, const Market& market) {
-  int absent = 0;
-  while (std::count(list.assets.begin(), list.assets.end(), absent) > 0) ++absent;
-  const std::string cause =
-      absent < std::ssize(market.assets)
-          ? fmt::format("names assets, but not '{}'", app::printable(market.assets[absent].name))
-          : "names the assets among other words, in another order than the book";
-  throw InputError(fmt::format("{}: the row '{}' {}; head each column with its asset's name", file,
-                               app::printable(list.text), cause));
+std::string doubt_about(const Mentions& list, const std::string& file) {
+  return fmt::format(
+      "{}: the matrix is read in the book's order, but the row '{}' names assets in another; head each "
+      "column "
+      "with its asset's name",
+      file, app::printable(list.text));
 }
 
 }  // namespace
 
-app::Words names_around_matrix(const app::CsvTable& table, const Market& market) {
+app::Words names_around_matrix(const app::CsvTable& table, const Market& market, app::Words& warnings) {
   // The matrix of two assets is the same in either order.
   if (market.assets.size() <= 2) return {};
-  const std::vector<Mentions> lists = lists_of_assets(table, market);
-  const Mentions* header = nullptr;
-  for (const Mentions& list : lists) {
-    if (list.assets.size() < market.assets.size() || list.other_words > 0) continue;
-    if (header != nullptr && header->assets != list.assets)
-      throw InputError(fmt::format("{}: the rows '{}' and '{}' give the assets in different orders; keep one",
-                                   table.file, app::printable(header->text), app::printable(list.text)));
-    header = &list;
-  }
-  if (header == nullptr) {
-    for (const Mentions& list : lists)
-      if (!list.follows_book()) refuse_list(list, table.file, market);
+  std::vector<Mentions> lists = lists_of_assets(table, market);
+  // Only the plainest kind counts: all names alone, or else all among other words, or else some.
+  const auto plainness = [&](const Mentions& list) {
+    return list.assets.size() < market.assets.size() ? 0 : list.other_words > 0 ? 1 : 2;
+  };
+  int plainest = 0;
+  for (const Mentions& list : lists) plainest = std::max(plainest, plainness(list));
+  std::erase_if(lists, [&](const Mentions& list) { return plainness(list) < plainest; });
+
+  const auto other = std::find_if_not(lists.begin(), lists.end(), std::mem_fn(&Mentions::follows_book));
+  if (other == lists.end()) return {};
+  const auto agrees = [&](const Mentions& list) { return list.assets == other->assets; };
+  if (plainest < 2 || !std::all_of(lists.begin(), lists.end(), agrees)) {
+    warnings.push_back(doubt_about(*other, table.file));
     return {};
   }
   app::Words names;
-  for (const int asset : header->assets) names.push_back(market.assets[asset].name);
+  for (const int asset : other->assets) names.push_back(market.assets[asset].name);
   return names;
 }
 
