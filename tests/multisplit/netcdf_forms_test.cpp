@@ -94,25 +94,35 @@ std::pair<double, app::Words> field_at_two(const FileForm& form) {
 }
 
 TEST(FieldCoordinates, AreFoundUnderOtherNamesThanTheirDimensions) {
-  for (const FileForm& form : {FileForm{"x", "X"},
-                               {"nx", "x", "x"},
+  for (const FileForm& form : {FileForm{"nx", "x", "x"},
                                {"nx", "X"},
-                               {"x", "easting", "easting"},
                                {"x", "x", "", "Metres"},
-                               {"nx", "easting", "easting", "m", ", dimensions = { x = 'NX' }"},
-                               {"nx", "easting", "", "m", ", dimensions = { x = 'easting' }"}})
+                               {"x", "X", "", "m", ", dimensions = { x = 'X' }"},
+                               {"x", "easting", "easting", "m", ", dimensions = { x = 'easting' }"},
+                               {"nx", "easting", "", "m", ", dimensions = { x = 'Easting' }"}})
     EXPECT_THAT(field_at_two(form), testing::Pair(10, testing::IsEmpty()))
         << form.dimension << " " << form.coordinate;
 }
 
+TEST(FieldCoordinates, ThatMayBeLabelsAreOnlyOffered) {
+  for (const FileForm& form :
+       {FileForm{"x", "X"}, {"x", "easting", "easting"}, {"i", "X", "", "", ", dimensions = { x = 'i' }"}})
+    EXPECT_THAT(
+        field_at_two(form),
+        testing::Pair(0, ElementsAre(HasSubstr("set dimensions = { x = \"" + std::string(form.coordinate)))));
+}
+
 TEST(FieldCoordinates, AreNotTakenFromOtherData) {
-  for (const FileForm& form : {FileForm{"x", "depth"}, {"x", "z"}})
+  for (const FileForm& form : {FileForm{"x", "depth"},
+                               {"x", "z"},
+                               {"x", "section_id", "section_id", ""},
+                               {"x", "lon", "lon", ""},
+                               {"i", "T", "", "", ", dimensions = { x = 'i' }"},
+                               {"s", "z", "", "m", ", dimensions = { x = 's' }"}})
     EXPECT_THAT(field_at_two(form), testing::Pair(0, testing::IsEmpty())) << form.coordinate;
   EXPECT_THAT(field_at_two({"x", "lon", "lon", "degrees_east"}),
               testing::Pair(
                   0, ElementsAre(HasSubstr("'x' is spread evenly over the grid, without regard to 'lon'"))));
-  EXPECT_THAT(field_at_two({"s", "z", "", "m", ", dimensions = { x = 's' }"}),
-              testing::Pair(0, ElementsAre(HasSubstr("without regard to 'z'"))));
 }
 
 TEST(FieldCoordinates, GetAWarningForOtherUnitsOrAnUnknownDimension) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "common/spelling.hpp"
 
@@ -76,35 +75,41 @@ app::Words listed_coordinates(const NetcdfReader& file, const std::string& varia
   return listed;
 }
 
-/// The variable with the dimension's name; or the only one that is plainly an axis; or the only one listed.
-std::string coordinate_along(const NetcdfReader& file, const std::string& variable,
-                             const std::string& dimension, const app::Words& listed) {
-  if (file.has(dimension)) return dimension;
-  app::Words candidates = variables_along_only(file, dimension);
-  std::erase(candidates, variable);
-  if (const auto found = app::find_name(dimension, candidates)) return candidates[*found];
-  const auto own_axis = axis_called(dimension);
-  app::Words plain, others;
-  for (const std::string& name : candidates) {
+/// The variables along a dimension that claim to be an axis, and the same one as the dimension if that is
+/// known.
+app::Words plain_coordinates(const NetcdfReader& file, const std::string& variable,
+                             const FieldDimension& dimension, const app::Words& listed) {
+  app::Words found = variables_along_only(file, dimension.name);
+  std::erase_if(found, [&](const std::string& name) {
+    if (name == variable || length_symbol(file.text(name, "units")) == "degrees") return true;
     const auto axis = axis_of_coordinate(file, name);
-    const bool is_listed = std::count(listed.begin(), listed.end(), name) > 0;
-    // Data may have the attributes of a coordinate, as the depth of the bed along x has.
-    const bool claims_axis = is_listed || axis_called(name) || !file.text(name, "axis").empty();
-    if (!claims_axis || (axis && own_axis && axis != own_axis) ||
-        length_symbol(file.text(name, "units")) == "degrees")
-      continue;
-    (axis ? plain : others).push_back(name);
-  }
-  const app::Words& best = plain.empty() ? others : plain;
-  return best.size() == 1 ? best[0] : "";
+    if (app::lower(name) == app::lower(dimension.name)) return !axis && !dimension.axis;
+    // Data may have the attributes of a coordinate, as the depth of the bed has. T is often a temperature.
+    const bool claims_axis = std::count(listed.begin(), listed.end(), name) > 0 ||
+                             (axis_called(name) && name != "T") || !file.text(name, "axis").empty();
+    return !claims_axis || !axis || axis != dimension.axis.value_or(*axis);
+  });
+  return found;
 }
 
-/// Whether `name` is that of the dimension, or of a variable along it, which then becomes its coordinate.
-bool take_name(const std::string& name, const NetcdfReader& file, FieldDimension& dimension) {
-  const app::Words along = variables_along_only(file, dimension.name);
-  const auto found = app::find_name(name, along);
-  if (found) dimension.coordinate = along[*found];
-  return found.has_value();
+/// The dimension that `name` stands for. If it is that of a variable along one, that becomes its coordinate.
+FieldDimension* dimension_named(const std::string& name, const NetcdfReader& file,
+                                std::vector<FieldDimension>& dimensions) {
+  for (const bool exactly : {true, false}) {
+    const auto fits = [&](const std::string& other) {
+      return exactly ? other == name : app::lower(other) == app::lower(name);
+    };
+    for (FieldDimension& dimension : dimensions)
+      if (fits(dimension.name)) return &dimension;
+    for (FieldDimension& dimension : dimensions) {
+      for (const std::string& other : variables_along_only(file, dimension.name)) {
+        if (!fits(other)) continue;
+        dimension.coordinate = other;
+        return &dimension;
+      }
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -112,18 +117,11 @@ bool take_name(const std::string& name, const NetcdfReader& file, FieldDimension
 std::vector<FieldDimension> field_dimensions(const NetcdfReader& file, const std::string& variable) {
   std::vector<FieldDimension> found;
   for (const auto& [name, length] : file.dimensions(variable)) {
-    const app::Words listed = listed_coordinates(file, variable, name);
-    app::Words passed_over = listed;
-    for (const std::string& other : variables_along_only(file, name))
-      if (other != variable && axis_called(other) && !axis_called(name)) passed_over.push_back(other);
-    FieldDimension dimension{
-        .name = name, .length = length, .coordinate = coordinate_along(file, variable, name, listed)};
-    if (!dimension.coordinate.empty())
-      dimension.axis = axis_of_coordinate(file, dimension.coordinate);
-    else if (!passed_over.empty())
-      dimension.unused_coordinate = passed_over[0];
-    if (!dimension.axis) dimension.axis = axis_called(name);
-    found.push_back(std::move(dimension));
+    const bool has_coordinate = file.has(name);
+    found.push_back({.name = name,
+                     .length = length,
+                     .axis = has_coordinate ? axis_of_coordinate(file, name) : axis_called(name),
+                     .coordinate = has_coordinate ? name : ""});
   }
   return found;
 }
@@ -137,25 +135,40 @@ app::Words name_axes(const app::Entry& names, const NetcdfReader& file, const st
     const auto entry = names.find(field_axes[axis]);
     if (!entry) continue;
     const std::string& name = entry->text();
-    auto found = app::find_name(name, known);
-    for (int n = 0; n < std::ssize(dimensions) && !found; ++n)
-      if (take_name(name, file, dimensions[n])) found = n;
-    if (!found) {
+    if (FieldDimension* dimension = dimension_named(name, file, dimensions))
+      dimension->axis = axis;
+    else
       warnings.push_back(fmt::format("{}: '{}' has no dimension '{}', so dimensions.{} has no effect{}",
                                      file.path(), app::printable(variable), app::printable(name),
                                      field_axes[axis],
                                      known.empty() ? "" : "; " + app::suggest(name, known)));
-      continue;
-    }
-    FieldDimension& dimension = dimensions[*found];
-    // As z(distance), the level of the bed, is no coordinate if that dimension is x.
-    const bool misleads = app::lower(dimension.coordinate) != app::lower(dimension.name) &&
-                          app::lower(dimension.coordinate) != app::lower(name) &&
-                          dimension.axis.value_or(axis) != axis;
-    if (misleads) dimension.unused_coordinate = std::exchange(dimension.coordinate, "");
-    dimension.axis = axis;
   }
   return warnings;
+}
+
+std::string seek_coordinate(const NetcdfReader& file, const std::string& variable,
+                            FieldDimension& dimension) {
+  const app::Words listed = listed_coordinates(file, variable, dimension.name);
+  app::Words candidates = plain_coordinates(file, variable, dimension, listed);
+  if (!dimension.axis || field_axes[*dimension.axis] == "time") {
+    if (candidates.size() != 1) return "";
+    dimension.coordinate = candidates[0];
+    if (!dimension.axis) dimension.axis = axis_of_coordinate(file, dimension.coordinate);
+    return "";
+  }
+  // Programs also list labels, such as the numbers of layers, which have no units.
+  for (const std::string& name : listed)
+    if (!length_symbol(file.text(name, "units")).empty()) candidates.push_back(name);
+  if (candidates.empty()) return "";
+  const std::string& other = candidates[0];
+  const std::string name = app::printable(dimension.name);
+  const bool usable =
+      file.dimensions(other).size() == 1 && length_symbol(file.text(other, "units")) != "degrees";
+  return fmt::format("{}: '{}' is spread evenly over the grid, without regard to '{}'; {}", file.path(), name,
+                     app::printable(other),
+                     usable ? fmt::format("if that holds its positions, set dimensions = {{ {} = \"{}\" }}",
+                                          field_axes[*dimension.axis], app::printable(other))
+                            : fmt::format("give it a variable {0}({0}) in the grid's units", name));
 }
 
 bool lengths_differ(const std::string& units, const std::string& other_units) {

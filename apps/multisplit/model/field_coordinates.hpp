@@ -13,17 +13,19 @@ struct FieldDimension {
   Index length = 0;
   std::optional<int> axis;  ///< Among `field_axes`.
   std::string coordinate;   ///< Empty if it has none.
-  /// One that the variable lists, but that cannot serve: it is in degrees, has further dimensions, or has
-  /// rivals.
-  std::string unused_coordinate;
 };
 
-/// As far as the file tells. Throws InputError.
+/// As far as their names, and the variables of those names, tell. Throws InputError.
 std::vector<FieldDimension> field_dimensions(const NetcdfReader& file, const std::string& variable);
 
 /// Applies a case's table `dimensions`, which names dimensions or their coordinates. Returns warnings.
 app::Words name_axes(const app::Entry& names, const NetcdfReader& file, const std::string& variable,
                      std::vector<FieldDimension>& dimensions);
+
+/// For a dimension without a coordinate. One in space spans the grid evenly, and this returns a warning if a
+/// variable may hold its positions. Time, or one of no known axis, takes the only variable that claims to be
+/// it.
+std::string seek_coordinate(const NetcdfReader& file, const std::string& variable, FieldDimension& dimension);
 
 /// False unless both units are known.
 bool lengths_differ(const std::string& units, const std::string& other_units);

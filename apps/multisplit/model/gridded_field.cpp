@@ -44,6 +44,11 @@ GriddedField::GriddedField(const app::Entry& entry, const Mesh& mesh, const Time
     if (dimensions[n].length > most_points_on_an_axis)
       entry.refuse(fmt::format("{}: '{}' has over {} points; thin it out", path,
                                app::printable(dimensions[n].name), most_points_on_an_axis));
+    if (dimensions[n].coordinate.empty()) {
+      const std::string doubt =
+          entry.blame([&] { return seek_coordinate(*file_, variable_, dimensions[n]); });
+      if (!doubt.empty()) warnings_.push_back(doubt);
+    }
     if (!dimensions[n].axis)
       entry.refuse(fmt::format(
           "cannot tell which axis the dimension '{0}' is; name it, as in dimensions = {{ x = \"{0}\" }}",
@@ -74,11 +79,6 @@ Calendar GriddedField::calendar_of(const std::string& coordinate) {
 void GriddedField::spread_axis(int axis, const FieldDimension& dimension, const Mesh& mesh) {
   const std::string name = app::printable(dimension.name);
   if (axis == time_axis) file_->refuse("it needs a variable '" + name + "' that holds the times");
-  if (!dimension.unused_coordinate.empty())
-    warnings_.push_back(
-        fmt::format("{0}: '{1}' is spread evenly over the grid, without regard to '{2}'; give it a variable "
-                    "{1}({1}) in the grid's units",
-                    path(), name, app::printable(dimension.unused_coordinate)));
   Mesh spread = mesh;
   spread.cells[axis] = dimension.length;
   std::vector<double>& coordinates = axes_[axis].coordinates;
