@@ -146,7 +146,6 @@ void find_header(CsvTable& table, const RowShape& typical) {
   bool headed = false;
   for (std::size_t n = 0; n < rows.size(); ++n) {
     const RowShape shape(table, rows[n]);
-    if (is_error_cell(rows[n].cells[0]) && (shape.values > 0 || is_error_cell(rows[n].cells.back()))) break;
     const bool opens_data = headed && shape.kinds.front() != CellKind::word;
     if (shape.may_be_data(typical) && (opens_data || shape.surely_data(typical))) break;
     const bool ends_titles = shape.values == 0 && shape.kinds.size() > 1;

@@ -13,12 +13,12 @@ inline constexpr int most_csv_lines = 10'000'000;
 
 struct CsvRow {
   int line = 0;
-  bool labelled =
-      false;    ///< Its first cell was in quotes and its last was not, as R writes a row with its name.
+  /// Its first cell was in quotes and its last was not, as R writes a row with its name.
+  bool labelled = false;
   Words cells;  ///< Unquoted and trimmed, without the empty ones at the end.
 };
 
-/// Blank rows and Excel's "sep=" row are dropped.
+/// Blank rows, Excel's "sep=" row, and rows that open with a spreadsheet's error such as #N/A are dropped.
 struct CsvTable {
   std::string file;
   bool decimal_commas = false;
@@ -28,6 +28,8 @@ struct CsvTable {
       titles;  ///< The rows above `header`. If that holds units or a note, one has the headings.
   std::vector<CsvRow> remarks;  ///< The rows that open with #, without it.
   std::vector<CsvRow> notes;    ///< Below the data, from the last up.
+  Words warnings;               ///< Of rows that may be lost.
+  bool header_is_remark = false;
   char separator = ',';
   /// '.' or ',' if the table shows no use of that mark but in numbers such as 7.200, and its separator goes
   /// with the other decimal mark. Otherwise 0.
@@ -43,9 +45,6 @@ struct CsvTable {
   void take_header_from_rows();
   [[noreturn]] void refuse(const CsvRow& row, const std::string& reason) const;
 };
-
-/// What a spreadsheet shows in place of a value, such as #N/A, #REF! or ####.
-bool is_error_cell(std::string_view cell);
 
 /// `file` names the text in messages. Throws InputError if no row holds numbers.
 CsvTable parse_csv(const std::string& text, const std::string& file);

@@ -5,7 +5,7 @@
 
 namespace multigrain::app {
 
-/// Fills `file`, `separator`, `remarks`, and `rows` with all others that are not blank. Throws InputError.
+/// Fills `file`, `separator`, `remarks`, `warnings`, and `rows` with all the others. Throws InputError.
 CsvTable split_into_cells(std::string_view text, const std::string& file);
 
 }  // namespace multigrain::app

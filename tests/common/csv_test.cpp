@@ -52,25 +52,42 @@ TEST(Csv, KeepsRowsWithGapsBelowTheHeader) {
   EXPECT_EQ(parse_csv("Loads,May\n2026-05-01,2026-05-31\ntime,flow\n0,1", "f").rows.size(), 1);
 }
 
-TEST(Csv, KeepsRowsThatOpenWithASpreadsheetsError) {
+TEST(Csv, WarnsOfRowsThatOpenWithASpreadsheetsError) {
   for (const std::string error : {"#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#WERT!", "########"}) {
     for (const std::string& rows :
-         {error + ",1\n5,2\n9,3", "0,1\n" + error + ",2\n9,3", "0,1\n5,2\n" + error + ",3",
-          error + ",#N/A\n5,2\n9,3", error + ",1,new\n5,2\n9,3"}) {
+         {error + ",1\n5,2\n9,3", "0,1\n" + error + ",2\n9,3", "0,1\n5,2\n" + error + ",3"}) {
       const CsvTable table = parse_csv("time,flow\n" + rows, "f");
       EXPECT_EQ(table.header, (Words{"time", "flow"})) << rows;
-      EXPECT_EQ(table.rows.size(), 3) << rows;
+      EXPECT_EQ(table.rows.size(), 2) << rows;
+      EXPECT_THAT(table.warnings, testing::ElementsAre(testing::HasSubstr("opens with '" + error + "'")));
     }
   }
-  for (const std::string remark :
-       {"########", "####,,", "## Part 2", "#5,2", "# N/A,2", "#TODO!", "#Check!,2"})
-    EXPECT_EQ(parse_csv("0,1\n" + remark + "\n9,3", "f").rows.size(), 2) << remark;
+  for (const std::string remark : {"########", "####,,", "## Part 2", "#5,2", "# N/A,2", "#TODO!",
+                                   "#Check!,2", "####\tOutfall\t####", "###\tversion\t2", "##,2024 export"}) {
+    const CsvTable table = parse_csv(remark + "\ntime\tq\n0\t1\n9\t3", "f");
+    EXPECT_EQ(table.rows.size(), 2) << remark;
+    EXPECT_THAT(table.warnings, testing::IsEmpty()) << remark;
+  }
+}
+
+TEST(Csv, KeepsLinesOfNumbersWithinACellInQuotes) {
+  for (const char* text : {"time,q,note\n0,1,\"samples:\n12, 14, 15\nok\"\n5,2,x",
+                           "time,q,note\n0,1,\"pump on\nreadings 1,2,3, ok\"\n5,2,x",
+                           "\"Outfall 3\n51.5, -0.12, 2024\"\ntime,q\n0,1\n5,2"}) {
+    const CsvTable table = parse_csv(text, "f");
+    EXPECT_EQ(table.rows.size(), 2) << text;
+    EXPECT_THAT(table.warnings, testing::IsEmpty()) << text;
+  }
+  const CsvTable table = parse_csv("time,q,note\n0,3,\"new\n5,4,was 6\"\n9,5", "f");
+  EXPECT_EQ(table.rows.size(), 2);
+  EXPECT_THAT(table.warnings,
+              testing::ElementsAre(testing::HasSubstr("f:2: a cell in quotes takes in lines")));
 }
 
 TEST(Csv, TakesInchAndDittoMarksAsText) {
   for (const char* text :
        {"pipe,time,flow\n6\" pipe,0,3\n8\" pipe,5,4\nx,9,5", "pipe,time,flow\nx,0,3,\"\nx,5,4,\"\nx,9,5",
-        "pipe,time,flow\nx,0,3,\"new\nx,5,4,was 6\"\nx,9,5", "pipe,time,flow\n\",0,3\n\",5,4\nx,9,5",
+        "pipe,time,flow\n\",0,3\n\",5,4\nx,9,5", "pipe,time,flow\nthe \"old, long\" one,0,3\nx,5,4\nx,9,5",
         "pipe,time,flow\n\"6\"\" pipe, old\",0,3\n\"6\" pipe\",5,4\nx,9,5"}) {
     const CsvTable table = parse_csv(text, "f");
     std::vector<double> flows;

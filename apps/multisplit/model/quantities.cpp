@@ -23,7 +23,7 @@ std::string check_span(const Series& series, const Case& problem) {
   const double first = series.times.front(), last = series.times.back();
   const bool steps = series.interpolation == Series::Interpolation::step;
   if (series.period > 0 || (first == last && (!steps || first < problem.end))) return "";
-  if (first >= problem.end || last <= problem.start)
+  if (first >= problem.end || last < problem.start)
     return fmt::format(
         "its times, {} to {}, miss the run's, {} to {}, so it is {} throughout; give them in {}, or as dates "
         "such as 2024-06-01",

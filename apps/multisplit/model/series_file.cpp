@@ -24,16 +24,19 @@ void find_header_among_remarks(app::CsvTable& table) {
     if (!heads_times(cells[0]) && !std::all_of(cells.begin(), cells.end(), is_word)) continue;
     table.titles = {table.header};
     table.header = cells;
+    table.header_is_remark = true;
   }
 }
 
 /// R writes no heading above the names of its rows, which are their numbers in quotes.
 bool lacks_heading_of_row_names(const app::CsvTable& table) {
-  return table.header.size() > 1 &&
-         std::all_of(table.rows.begin(), table.rows.end(), [&](const app::CsvRow& row) {
-           return row.labelled && row.cells.size() == table.header.size() + 1 &&
-                  row.cells[0].find_first_not_of("0123456789") == std::string::npos;
-         });
+  int number = 0;
+  for (const app::CsvRow& row : table.rows) {
+    if (!row.labelled || row.cells.size() != table.header.size() + 1 ||
+        row.cells[0] != std::to_string(++number))
+      return false;
+  }
+  return table.header.size() > 1 && table.to_number(table.rows[0].cells.back());
 }
 
 /// Leaves the headings in `header`, and in `titles` nothing but a row of units that stood below them.
@@ -76,16 +79,6 @@ std::string check_time_unit(const app::CsvTable& table, const TimeColumn& times,
                      table.file, app::printable(cell), units.text);
 }
 
-/// A warning of rows such as "#N/A,#N/A", which a formula leaves where its source ends or is lost.
-std::string check_notes(const app::CsvTable& table) {
-  for (auto note = table.notes.rbegin(); note != table.notes.rend(); ++note) {
-    if (app::is_error_cell(note->cells[0]))
-      return fmt::format("{}:{}: the series ends above this row of '{}'; mend or remove it", table.file,
-                         note->line, app::printable(note->cells[0]));
-  }
-  return "";
-}
-
 std::size_t headed_column(const app::Entry& chosen, const app::CsvTable& table, app::Words& warnings) {
   if (table.header.empty()) chosen.refuse(table.file + " has no header row; give the column's number");
   const std::string& name = chosen.text();
@@ -101,12 +94,17 @@ std::size_t headed_column(const app::Entry& chosen, const app::CsvTable& table, 
   return column;
 }
 
-/// The one that `key` gives by its heading or number.
-std::optional<std::size_t> chosen_column(const app::Entry& entry, const char* key, const app::CsvTable& table,
-                                         app::Words& warnings) {
-  const auto chosen = entry.find(key);
-  if (!chosen) return std::nullopt;
-  return chosen->is_text() ? headed_column(*chosen, table, warnings) : chosen->count(1) - 1;
+/// The one that `chosen` gives by its heading or number.
+std::size_t chosen_column(const app::Entry& chosen, const app::CsvTable& table, app::Words& warnings) {
+  return chosen.is_text() ? headed_column(chosen, table, warnings) : chosen.count(1) - 1;
+}
+
+TimeColumn chosen_times(const app::Entry& chosen, const app::CsvTable& table, app::Words& warnings) {
+  if (!chosen.is_list()) return chosen_time_column(table, chosen_column(chosen, table, warnings));
+  const std::vector<app::Entry> pair = chosen.list();
+  if (pair.size() != 2) chosen.refuse("expected one column, or two for the date and the clock");
+  return {.column = chosen_column(pair[0], table, warnings),
+          .clock = chosen_column(pair[1], table, warnings)};
 }
 
 /// "3600,2,5" under two headings.
@@ -152,31 +150,33 @@ std::size_t only_column_of_values(const app::Entry& entry, const app::CsvTable& 
   while (times.uses(beside)) ++beside;
   if (table.rows[0].cells.size() <= 2) return beside;
   std::vector<std::size_t> columns;
-  for (std::size_t column = 0; column < table.rows[0].cells.size(); ++column) {
-    const bool labels = column < times.column && holds_labels(table, column);
-    if (!times.uses(column) && !labels && !holds_notes(table, column)) columns.push_back(column);
-  }
+  for (std::size_t column = 0; column < table.rows[0].cells.size(); ++column)
+    if (!times.uses(column) && !holds_notes(table, column)) columns.push_back(column);
+  while (columns.size() > 1 && columns[0] < times.column && holds_labels(table, columns[0]))
+    columns.erase(columns.begin());
   if (columns.size() > 1)
     entry.refuse(table.file + " has several columns of values; choose one with 'column'");
-  if (columns.empty() && holds_labels(table, beside))
-    entry.refuse(table.file + " seems to have no column of values; choose one with 'column'");
   return columns.empty() ? beside : columns[0];
 }
 
 void check_width(const app::Entry& entry, const app::CsvTable& table, std::size_t last_read) {
   const auto chosen = entry.find("column");
   // Above columns that are chosen by number, the last row of words may be a title.
-  const bool headed =
-      table.header.size() > 1 && (!chosen || chosen->is_text() || column_headed_time(table.header));
+  const bool named = chosen && chosen->is_text();
+  const bool headed = table.header.size() > 1 &&
+                      (named || (!table.header_is_remark && (!chosen || column_headed_time(table.header))));
   if (headed || (!chosen && table.rows[0].cells.size() <= 2))
     check_no_split_numbers(table, std::max(headed ? table.header.size() : 2, last_read + 1));
 }
 
 Series series_in(const app::CsvTable& table, const app::Entry& entry, const TimeUnits& units) {
   Series series;
-  const auto chosen = chosen_column(entry, "column", table, series.warnings);
-  const auto chosen_times = chosen_column(entry, "time_column", table, series.warnings);
-  const TimeColumn times = find_time_column(table, chosen_times, chosen);
+  series.warnings = table.warnings;
+  std::optional<std::size_t> chosen;
+  if (const auto key = entry.find("column")) chosen = chosen_column(*key, table, series.warnings);
+  const auto time_key = entry.find("time_column");
+  const TimeColumn times =
+      time_key ? chosen_times(*time_key, table, series.warnings) : find_time_column(table, chosen, units);
   check_width(entry, table, std::max(chosen.value_or(0), times.column));
   if (chosen && times.uses(*chosen))
     entry.at("column").refuse("that column holds the times; choose another, or set 'time_column'");
@@ -185,11 +185,11 @@ Series series_in(const app::CsvTable& table, const app::Entry& entry, const Time
   const std::string doubtful_times = table.check_thousands(times.column);
   for (const std::string& warning :
        {times.warning, doubtful_times.empty() ? table.check_thousands(column) : doubtful_times,
-        check_time_unit(table, times, units), check_notes(table)})
+        check_time_unit(table, times, units)})
     if (!warning.empty()) series.warnings.push_back(warning);
   const char* other_cure = !doubtful_times.empty() ? ", or save numbers without thousands separators"
-                           : chosen_times          ? ""
-                                          : ", or set 'time_column' if the times are in another column";
+                           : time_key              ? ""
+                                      : ", or set 'time_column' if the times are in another column";
   for (const app::CsvRow& row : table.rows) {
     const double time = times.time_in(table, row, units);
     if (!series.add(time, table.number(row, column)))

@@ -22,14 +22,19 @@ class CsvColumn {
 
   [[nodiscard]] const std::string& heading() const { return cell_at(table_.header, index_); }
   [[nodiscard]] bool is_headed() const { return table_.header.size() > 1; }
-  [[nodiscard]] bool is_headed_index() const {
-    return is_headed() && (heading_words(heading()).empty() ||
-                           opens_with({"unnamed", "index", "row", "n", "no", "nr", "record"}));
+  [[nodiscard]] bool is_row_index() const {
+    return is_headed() && counts_rows() &&
+           (heading_words(heading()).empty() || is_headed_steps() ||
+            opens_with({"unnamed", "index", "row", "n", "no", "nr", "record", "id"}));
   }
-  [[nodiscard]] bool is_headed_station() const {
-    return is_headed() && !suggests_times(heading()) &&
-           opens_with(
-               {"id", "station", "stationid", "site", "siteid", "gauge", "gage", "sensor", "location"});
+  [[nodiscard]] bool is_headed_steps() const {
+    return heads_times(heading()) && app::lower(heading()).find("step") <= 5;
+  }
+  /// Two rows at one time may be a jump, unless the heading says otherwise.
+  [[nodiscard]] bool is_station() const {
+    return is_constant() && (is_headed() ? opens_with({"id", "station", "stationid", "site", "siteid",
+                                                       "gauge", "gage", "sensor", "location"})
+                                         : table_.rows.size() > 2);
   }
 
   [[nodiscard]] bool has_dates() const { return to_date(first()).has_value(); }
@@ -48,14 +53,16 @@ class CsvColumn {
              return hour && *hour >= 0 && *hour <= 24;
            });
   }
-  [[nodiscard]] bool has_no_numbers() const {
-    return all_cells([&](const std::string& cell) { return !table_.to_number(cell); });
+  [[nodiscard]] bool has_numeric_clocks() const {
+    return has_hours_of_day() ||
+           (names_times(heading()) && !units_in_heading(heading()) && has_compact_clocks());
   }
 
   [[nodiscard]] bool is_constant() const {
     return table_.rows.size() > 1 && longest_repeat() == table_.rows.size();
   }
   [[nodiscard]] bool never_falls() const { return all_steps(std::less_equal{}); }
+  [[nodiscard]] bool advances() const { return never_falls() && !is_constant(); }
   [[nodiscard]] bool rises() const { return all_steps(std::less{}); }
   [[nodiscard]] bool counts_rows() const {
     return (first() == "0" || first() == "1") &&
@@ -104,98 +111,137 @@ TimeColumn guessed(const app::CsvTable& table, std::size_t column, const std::st
                           table.file, column + 1, doubt)};
 }
 
-/// The first column after the first that has dates, or the heading and the order of times.
-std::optional<std::size_t> rival_of_first(const app::CsvTable& table, std::optional<std::size_t> values) {
+/// The first other column that has dates or clocks, or the heading and the order of times.
+std::optional<std::size_t> rival_of(const app::CsvTable& table, std::size_t usual,
+                                    std::optional<std::size_t> values) {
   // A table of many loads is searched once for each.
   constexpr std::size_t most_searched = 32;
-  for (std::size_t index = 1; index < std::min(table.rows[0].cells.size(), most_searched); ++index) {
+  for (std::size_t index = 0; index < std::min(table.rows[0].cells.size(), most_searched); ++index) {
     const CsvColumn column(table, index);
-    if (index != values && (column.has_dates() || (suggests_times(column.heading()) && column.never_falls() &&
-                                                   !column.is_constant())))
+    if (index != usual && index != values &&
+        (column.has_dates() || (names_times(column.heading()) && column.advances())))
       return index;
   }
   return std::nullopt;
 }
 
-TimeColumn first_or_rival(const app::CsvTable& table, std::size_t index, std::optional<std::size_t> values) {
-  const CsvColumn first(table, 0), rival(table, index);
-  if (values == 0 || holds_labels(table, 0) || first.is_constant() || first.has_no_numbers())
-    return {.column = index};
-  if (rival.has_dates() && table.rows[0].cells.size() == 2) return {.column = index};
-  // T may be a temperature.
-  const bool surely_times = rival.has_dates() || heading_words(rival.heading())[0] != "t";
-  if (surely_times && (first.is_headed_index() || !first.never_falls())) return {.column = index};
-  return guessed(table, 0, fmt::format("but column {} may hold them", index + 1));
+/// Whether a column that could be read as times is surely not meant to be, as its rival is.
+bool gives_way(const app::CsvTable& table, std::size_t usual, std::size_t index, const TimeUnits& units) {
+  const CsvColumn column(table, usual), rival(table, index);
+  if (table.rows[0].cells.size() == 2) return rival.has_dates();
+  if (rival.has_dates() && !units.dated) return false;
+  return (column.is_constant() || column.is_row_index()) &&
+         (index == usual + 1 || names_times(rival.heading()));
 }
 
-/// For a table in which nothing is plainly times.
-TimeColumn first_after_labels(const app::CsvTable& table, std::optional<std::size_t> values) {
-  std::size_t width = table.rows[0].cells.size();
-  while (!values && width > 2 && CsvColumn(table, width - 1).has_no_numbers()) --width;
-  const auto is_free = [&](std::size_t index) { return index != values && index + (values ? 0 : 1) < width; };
-  std::size_t index = 0;
-  while (is_free(index + 1) && holds_labels(table, index)) ++index;
-  const CsvColumn first(table, 0);
-  if (first.counts_rows() && !first.is_headed_station() && width > 2) {
-    const bool next_rises = is_free(1) && CsvColumn(table, std::max<std::size_t>(index, 1)).rises();
-    if (first.is_headed_index() ? !next_rises : next_rises)
-      return guessed(table, 0, "which may just number the rows");
+/// The usual column is the one headed "time", or else the first. Another is read only if that cannot be
+/// right.
+TimeColumn likeliest_times(const app::CsvTable& table, std::optional<std::size_t> values,
+                           const TimeUnits& units) {
+  // A remark may be prose that only looks like a header.
+  const std::size_t usual = table.header_is_remark ? 0 : column_headed_time(table.header).value_or(0);
+  const std::size_t width = table.rows[0].cells.size();
+  const CsvColumn column(table, usual), next(table, usual + 1);
+  const bool lacks_corner = table.header.size() > 1 && width == table.header.size() + 1 &&
+                            (table.rows[0].labelled || CsvColumn(table, 0).counts_rows());
+  if (lacks_corner && heads_times(column.heading()) && !column.has_dates() && next.rises())
+    return guessed(table, usual, "but the header may lack a cell above the numbers of the rows");
+
+  const bool steps_or_zone = column.is_headed_steps() || (heads_times(column.heading()) &&
+                                                          app::lower(column.heading()).find("zone") <= 5);
+  if (column.has_dates() || column.has_clocks() || (suggests_times(column.heading()) && !steps_or_zone))
+    return {.column = usual};
+  if (const auto rival = rival_of(table, usual, values)) {
+    if (values == usual || !column.never_falls() || gives_way(table, usual, *rival, units))
+      return {.column = *rival};
+    return guessed(table, usual, fmt::format("but column {} may hold them", *rival + 1));
   }
-  return index == 0 ? TimeColumn{} : guessed(table, index, "since those before it seem to hold labels");
+  if (width > 2 && column.is_station() && values != usual + 1 && next.advances())
+    return guessed(table, usual + 1, "since the one before it seems to name a station");
+  if (width > 2 && column.is_row_index() && !steps_or_zone)
+    return guessed(table, usual, "which may just number the rows");
+  return {.column = usual};
 }
 
-TimeColumn likeliest_times(const app::CsvTable& table, std::optional<std::size_t> values) {
-  const CsvColumn first(table, 0);
-  if (const auto headed = column_headed_time(table.header)) {
-    const bool shifted = table.header.size() > 1 && table.rows[0].cells.size() == table.header.size() + 1 &&
-                         first.counts_rows() && CsvColumn(table, *headed + 1).rises();
-    return shifted ? guessed(table, *headed, "but the header may lack a cell above the numbers of the rows")
-                   : TimeColumn{.column = *headed};
-  }
-  if (first.has_dates() || suggests_times(first.heading())) return {};
-  const auto rival = rival_of_first(table, values);
-  return rival ? first_or_rival(table, *rival, values) : first_after_labels(table, values);
+enum class Pairing { none, doubtful, sure };
+
+/// For times that were found in `date`.
+Pairing pairing_of_date(const CsvColumn& date, const CsvColumn& clock, bool values_chosen) {
+  if (!date.has_bare_dates() || !(clock.has_clocks() || clock.has_numeric_clocks())) return Pairing::none;
+  // A date stands twice for a jump, but never three times.
+  const std::size_t repeats = date.longest_repeat();
+  if (repeats > 2) return Pairing::sure;
+  if (!clock.has_clocks()) return Pairing::doubtful;
+  if (clock.is_headed() && !names_times(clock.heading())) return Pairing::none;
+  return repeats > 1 || !values_chosen ? Pairing::sure : Pairing::doubtful;
 }
 
-bool are_date_and_clock(const CsvColumn& date, const CsvColumn& clock) {
-  if (!date.has_bare_dates()) return false;
-  const bool headed = suggests_times(clock.heading()), repeats = date.longest_repeat() > 1;
-  if (clock.has_clocks()) return headed || repeats || !clock.is_headed();
-  if (clock.has_hours_of_day()) return true;
-  return headed && !units_in_heading(clock.heading()) && clock.has_compact_clocks();
+/// For times that were found in `clock`.
+Pairing pairing_of_clock(const CsvColumn& date, const CsvColumn& clock, bool values_chosen,
+                         const TimeUnits& units) {
+  if (!date.has_bare_dates()) return Pairing::none;
+  if (clock.has_clocks()) return Pairing::sure;
+  if (!clock.has_numeric_clocks()) return Pairing::none;
+  if (!clock.advances() || !values_chosen) return Pairing::sure;
+  return units.dated ? Pairing::doubtful : Pairing::none;
+}
+
+std::vector<std::size_t> neighbours(std::size_t column) {
+  if (column == 0) return {1};
+  return {column + 1, column - 1};
 }
 
 /// Pairs a column of dates with one of clocks next to it, whichever of them was found.
-void join_date_and_clock(const app::CsvTable& table, std::optional<std::size_t> values, TimeColumn& times) {
-  const std::size_t found = times.column;
-  for (const std::size_t other : {found + 1, found > 0 ? found - 1 : found + 1}) {
-    for (const auto& [date, clock] : {std::pair{found, other}, {other, found}}) {
-      if (other == values || !are_date_and_clock({table, date}, {table, clock})) continue;
-      times = {.column = date, .clock = clock};
-      return;
-    }
+TimeColumn with_date_and_clock(const app::CsvTable& table, TimeColumn found,
+                               std::optional<std::size_t> values, const TimeUnits& units) {
+  if (table.rows[0].cells.size() <= 2) return found;
+  const bool dates = CsvColumn(table, found.column).has_dates();
+  for (const std::size_t other : neighbours(found.column)) {
+    if (other == values) continue;
+    const std::size_t date = dates ? found.column : other, clock = dates ? other : found.column;
+    const Pairing pairing = dates
+                                ? pairing_of_date({table, date}, {table, clock}, values.has_value())
+                                : pairing_of_clock({table, date}, {table, clock}, values.has_value(), units);
+    if (pairing == Pairing::sure) return {.column = date, .clock = clock};
+    if (pairing == Pairing::doubtful)
+      found.warning = fmt::format(
+          "{0}: the times are read from column {1} alone; set time_column = {1} if that is right, or "
+          "time_column = [{2}, {3}] for a date and its clock",
+          table.file, found.column + 1, date + 1, clock + 1);
   }
+  return found;
+}
+
+/// A jump takes two rows, so a third tells of a station's number, or of a date whose clock is elsewhere.
+TimeColumn checked_for_repeats(const app::CsvTable& table, TimeColumn times) {
+  if (times.clock || !times.warning.empty() || table.rows[0].cells.size() <= 2) return times;
+  const CsvColumn column(table, times.column);
+  if (column.longest_repeat() > 2 || (column.is_constant() && !names_times(column.heading())))
+    return guessed(table, times.column,
+                   fmt::format("where {} rows on end have the same", column.longest_repeat()));
+  return times;
 }
 
 }  // namespace
 
 bool holds_labels(const app::CsvTable& table, std::size_t index) {
   const CsvColumn column(table, index);
-  if (column.is_headed_station() || (column.is_headed_index() && column.counts_rows())) return true;
-  return index == 0 && !column.is_headed() && column.is_constant();
+  return column.is_station() || column.is_row_index();
 }
 
-TimeColumn find_time_column(const app::CsvTable& table, std::optional<std::size_t> chosen,
-                            std::optional<std::size_t> values) {
-  TimeColumn times = chosen ? TimeColumn{.column = *chosen} : likeliest_times(table, values);
-  join_date_and_clock(table, values, times);
-  if (chosen || times.clock || !times.warning.empty() || table.rows[0].cells.size() <= 2) return times;
-  // A jump takes two rows, so a third tells of a station's number, or of a date whose clock is elsewhere.
-  const CsvColumn column(table, times.column);
-  if (column.longest_repeat() > 2 || column.is_constant())
-    return guessed(table, times.column,
-                   fmt::format("where {} rows on end have the same", column.longest_repeat()));
-  return times;
+TimeColumn find_time_column(const app::CsvTable& table, std::optional<std::size_t> values,
+                            const TimeUnits& units) {
+  return checked_for_repeats(
+      table, with_date_and_clock(table, likeliest_times(table, values, units), values, units));
+}
+
+TimeColumn chosen_time_column(const app::CsvTable& table, std::size_t column) {
+  const CsvColumn chosen(table, column);
+  for (const std::size_t other : neighbours(column))
+    if (chosen.has_clocks() && CsvColumn(table, other).has_bare_dates())
+      return {.column = other, .clock = column};
+  const TimeColumn times{.column = column};
+  return chosen.longest_repeat() > 2 ? checked_for_repeats(table, times) : times;
 }
 
 double TimeColumn::time_in(const app::CsvTable& table, const app::CsvRow& row, const TimeUnits& units) const {

@@ -17,9 +17,11 @@ struct TimeColumn {
                                const TimeUnits& units) const;
 };
 
-/// `chosen` and `values` are the columns that the case gives for the times and for the values.
-TimeColumn find_time_column(const app::CsvTable& table, std::optional<std::size_t> chosen,
-                            std::optional<std::size_t> values);
+/// `values` is the column that the case gives for the values.
+TimeColumn find_time_column(const app::CsvTable& table, std::optional<std::size_t> values,
+                            const TimeUnits& units);
+/// For the one column that the case gives for the times. It is read alone, unless it holds clocks like 06:30.
+TimeColumn chosen_time_column(const app::CsvTable& table, std::size_t column);
 
 /// Whether a column numbers the rows or names their station.
 bool holds_labels(const app::CsvTable& table, std::size_t column);

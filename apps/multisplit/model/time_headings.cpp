@@ -19,9 +19,17 @@ std::optional<TimeUnits> units_called(const std::string& word) {
   return to_time_units(word);
 }
 
-/// As "timezone" and "time zone" have "zone".
-bool follows_time(const std::string& heading, std::string_view word) {
-  return heads_times(heading) && app::lower(heading).find(word) <= 5;
+/// Also of a word such as "timehours".
+std::optional<TimeUnits> units_in_word(const std::string& word) {
+  return units_called(word.substr(word.starts_with("time") && word != "times" ? 4 : 0));
+}
+
+/// Alone, h and d are more often a level and a depth.
+bool means_time(const std::string& word) {
+  static const app::Words words{"t",       "time",  "times", "timestamp", "date",    "datetime",
+                                "elapsed", "clock", "datum", "zeit",      "uhrzeit", "temps",
+                                "heure",   "fecha", "hora",  "tiempo"};
+  return std::count(words.begin(), words.end(), word) > 0 || (word.size() > 2 && units_in_word(word));
 }
 
 }  // namespace
@@ -39,24 +47,25 @@ app::Words heading_words(std::string_view heading) {
 bool heads_times(const std::string& heading) { return app::lower(heading).starts_with("time"); }
 
 std::optional<std::size_t> column_headed_time(const app::Words& headings) {
-  std::optional<std::size_t> steps;
-  for (std::size_t column = 0; column < headings.size(); ++column) {
-    if (!heads_times(headings[column]) || follows_time(headings[column], "zone")) continue;
-    if (!follows_time(headings[column], "step")) return column;
-    if (!steps) steps = column;
-  }
-  return steps;
+  const auto found = std::find_if(headings.begin(), headings.end(), heads_times);
+  if (found == headings.end()) return std::nullopt;
+  return found - headings.begin();
 }
 
 bool suggests_times(const std::string& heading) {
-  static const app::Words openers{"t",       "date",  "datetime", "elapsed", "clock", "datum", "zeit",
-                                  "uhrzeit", "temps", "heure",    "fecha",   "hora",  "tiempo"};
   const app::Words words = heading_words(heading);
-  if (words.empty() || follows_time(heading, "zone")) return false;
-  // Alone, h and d are more often a level and a depth.
   return heads_times(heading) || std::count(words.begin(), words.end(), "time") > 0 ||
-         std::count(openers.begin(), openers.end(), words[0]) > 0 ||
-         (words[0].size() > 2 && units_called(words[0]));
+         (!words.empty() && means_time(words[0]));
+}
+
+bool names_times(const std::string& heading) {
+  const app::Words words = heading_words(heading);
+  // T is more often a temperature.
+  if (words.empty() || !means_time(words[0]) || (words[0] == "t" && !heading.starts_with('t'))) return false;
+  return std::all_of(words.begin(), std::find(words.begin(), words.end(), "since"),
+                     [](const std::string& word) {
+                       return means_time(word) || units_called(word) || word == "in" || word == "utc";
+                     });
 }
 
 std::optional<TimeUnits> to_time_units(std::string_view cell) {
@@ -74,12 +83,11 @@ std::optional<TimeUnits> units_in_heading(std::string_view heading) {
   if (auto units = to_time_units(heading.substr(bracket == std::string_view::npos ? 0 : bracket)))
     return units;
   const app::Words words = heading_words(heading);
-  for (std::size_t n = 0; n < words.size(); ++n) {
-    if (n > 0 && words[n - 1] == "of") continue;  // "time of day"
-    const bool joined = words[n].starts_with("time") && words[n] != "times";
-    if (auto units = units_called(words[n].substr(joined ? 4 : 0))) return units;
-  }
-  return std::nullopt;
+  // Not "year day" or "time of day".
+  const auto misleads = [](const std::string& word) { return word == "of" || units_in_word(word); };
+  if (!suggests_times(std::string(heading)) || std::any_of(words.begin(), words.end() - 1, misleads))
+    return std::nullopt;
+  return units_in_word(words.back());
 }
 
 }  // namespace multigrain::multisplit
