@@ -163,7 +163,8 @@ int run(int argc, char** argv, const std::string& name, std::vector<Flag> flags,
     return 0;
   }
   const std::array<std::string, 2> on_cpu{"--device", "cpu"};
-  if (std::ranges::search(words, on_cpu).empty() && std::ranges::count(words, "--device=cpu") == 0)
+  if (std::search(words.begin(), words.end(), on_cpu.begin(), on_cpu.end()) == words.end() &&
+      std::count(words.begin(), words.end(), "--device=cpu") == 0)
     select_gpu_before_mpi();
   const MpiSession session;
   try {

@@ -1,7 +1,5 @@
 #include "multisplit/model/forcing_parts.hpp"
 
-#include <ranges>
-
 #include "multisplit/model/discretisation.hpp"
 
 namespace multigrain::multisplit {
@@ -19,7 +17,8 @@ ByNode gates_of(Graph& graph, std::span<const Expr> roots, const std::vector<int
     if (gate.id != when.id && !gate.is(1)) gate = when.is(1) ? when : call(Op::maximum, gate, when);
   };
   for (const Expr root : roots) open(root.id, always);
-  for (const int id : std::views::reverse(order)) {
+  for (auto place = order.rbegin(); place != order.rend(); ++place) {
+    const int id = *place;
     const Node node = graph[id];
     if (is_uniform(node) || !gates.contains(id)) continue;
     const Expr gate = gates[id];
