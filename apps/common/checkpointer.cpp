@@ -7,10 +7,9 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 
+#include "common/output_file.hpp"
 #include "common/words.hpp"
 
 namespace multigrain::app {
@@ -27,9 +26,7 @@ std::string claim_rescue_file(const CheckpointOptions& options) {
   std::string path = options.rescue;
   std::error_code ignored;
   for (int n = 2; !std::filesystem::equivalent(path, options.restart, ignored); ++n) {
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> claimed(std::fopen(path.c_str(), "wx"),
-                                                                  &std::fclose);
-    if (claimed || errno != EEXIST) break;  // writing reports any other failure
+    if (create_new(path) != EEXIST) break;  // writing reports any other failure
     path = fmt::format("{}.{}{}", stem, n, rescue_ending);
   }
   return path;

@@ -109,6 +109,11 @@ void OutputFile::commit() {
   temporary_ = path_;
 }
 
+int create_new(const std::string& path, unsigned mode) {
+  const int descriptor = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  return descriptor < 0 ? errno : close(descriptor);
+}
+
 void write_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);
   Stream stream = open_stream(file.temporary(), "ab");

@@ -30,6 +30,9 @@ class OutputFile {
   Index reserved_ = 0;
 };
 
+/// Makes an empty file unless the name is taken, at one stroke. Returns 0 or the error's number.
+int create_new(const std::string& path, unsigned mode = 0666);
+
 void write_file(const std::string& path, std::string_view bytes);
 
 /// Throws InputError if an OutputFile of that size could not be written at `path`.

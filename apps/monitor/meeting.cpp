@@ -13,6 +13,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "common/output_file.hpp"
+
 namespace multigrain::monitor {
 namespace {
 
@@ -21,12 +23,6 @@ namespace fs = std::filesystem;
 constexpr double latest_arrival_s = 10;
 /// Less than the second that mpirun leaves between SIGTERM and SIGKILL.
 constexpr double grace_s = 0.4;
-
-/// Returns 0 or the error's number.
-int create_new(const fs::path& file) {
-  const int descriptor = open(file.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
-  return descriptor < 0 ? errno : close(descriptor);
-}
 
 /// Returns 0 or the error's number.
 int write_whole(const fs::path& file, std::string_view bytes) {
@@ -52,7 +48,7 @@ Meeting::Meeting(const app::Launch& job, const fs::path& parent)
   if (job.size == 1) return;
   std::error_code reported_below;
   fs::create_directory(folder_, reported_below);
-  const int failure = create_new(file("came", job.rank));
+  const int failure = app::create_new(file("came", job.rank), 0600);
   if (failure == EEXIST)
     throw InputError(folder_.string() + " belongs to another job, or to one that was killed; remove it");
   if (failure != 0) throw InputError(cannot_write(failure));
@@ -90,7 +86,7 @@ fs::path Meeting::file(const std::string& topic, int rank) const {
 
 bool Meeting::claim(const std::string& name) const {
   if (job_.size == 1) return true;
-  const int failure = create_new(folder_ / ("claim." + name));
+  const int failure = app::create_new(folder_ / ("claim." + name), 0600);
   if (failure != 0 && failure != EEXIST && failure != ENOENT) throw InputError(cannot_write(failure));
   return failure == 0;
 }

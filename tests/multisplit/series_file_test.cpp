@@ -21,6 +21,14 @@ Series table_series(const std::string& csv, const std::string& keys = "",
                           parse_time_units(units), files);
 }
 
+void expect_three_and_four_at(const std::vector<double>& times, const char* csv, const char* keys) {
+  SCOPED_TRACE(csv);
+  const Series series = table_series(csv, keys);
+  EXPECT_EQ(series.times, times);
+  EXPECT_THAT(series.values, ElementsAre(3, 4));
+  EXPECT_THAT(series.warnings, IsEmpty());
+}
+
 TEST(TimeColumns, AreFoundBehindLabelsAndInTwoParts) {
   const std::pair<const char*, const char*> cases[] = {
       {",t,flow\n0,6,3\n1,30,4", ""},
@@ -51,13 +59,7 @@ TEST(TimeColumns, AreFoundBehindLabelsAndInTwoParts) {
       {"a,b,flow\n0,6,3\n1,30,4", "time_column = 'B'\ncolumn = 'flow'"},
       {"time,flow,since\n0,3,6\n1,4,30", "time_column = 3\ncolumn = 2"},
       {"3,6\n4,30", "time_column = 2"}};
-  for (const auto& [csv, keys] : cases) {
-    SCOPED_TRACE(csv);
-    const Series series = table_series(csv, keys);
-    EXPECT_THAT(series.times, ElementsAre(6, 30));
-    EXPECT_THAT(series.values, ElementsAre(3, 4));
-    EXPECT_THAT(series.warnings, IsEmpty());
-  }
+  for (const auto& [csv, keys] : cases) expect_three_and_four_at({6, 30}, csv, keys);
 }
 
 TEST(TimeColumns, StayFirstBesideColumnsThatOnlyResembleThem) {
@@ -74,13 +76,7 @@ TEST(TimeColumns, StayFirstBesideColumnsThatOnlyResembleThem) {
       {"# station,Thames,Kingston\n0,1,3\n24,2,4", "column = 3"},
       {"#interval,timeseries\n0,3\n24,4", ""},
       {"gauge,time,note\n3,0,ok\n4,24,ok", ""}};
-  for (const auto& [csv, keys] : cases) {
-    SCOPED_TRACE(csv);
-    const Series series = table_series(csv, keys);
-    EXPECT_THAT(series.times, ElementsAre(0, 24));
-    EXPECT_THAT(series.values, ElementsAre(3, 4));
-    EXPECT_THAT(series.warnings, IsEmpty());
-  }
+  for (const auto& [csv, keys] : cases) expect_three_and_four_at({0, 24}, csv, keys);
   for (const char* csv :
        {"0,1,5\n1,2,6", "Tag,Q,c\n0,1,5\n1,2,6", "hour,date,q\n0,2024-06-01,5\n1,2024-06-01,6"}) {
     const Series series = table_series(csv, "column = 3", "hours");

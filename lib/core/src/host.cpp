@@ -32,16 +32,9 @@ std::optional<Index> number_after(const std::filesystem::path& file, const std::
   return end == text.c_str() ? std::nullopt : std::optional(number);
 }
 
-/// This process's control group (version 2) and its ancestors, any of which may set a limit.
-std::vector<std::filesystem::path> control_groups() {
-  std::vector<std::filesystem::path> groups{"/sys/fs/cgroup"};
-  for (const auto& part : std::filesystem::path(line_after("/proc/self/cgroup", "0::/")))
-    groups.push_back(groups.back() / part);
-  return groups;
-}
-
-/// The same in version 1, which has a tree for each controller.
-std::vector<std::filesystem::path> first_version_groups(const std::string& controller) {
+/// This process's control group and its ancestors, any of which may set a limit. Version 1 has a tree for
+/// each controller; the one tree of version 2 is listed with none.
+std::vector<std::filesystem::path> control_groups(const std::string& controller = "") {
   std::vector<std::filesystem::path> groups{"/sys/fs/cgroup/" + controller};
   std::ifstream in("/proc/self/cgroup");
   for (std::string number, controllers, group;
@@ -93,7 +86,7 @@ Index available_bytes() {
   for (const auto& group : control_groups())
     if (const auto limit = number_after(group / "memory.max"))
       bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "anon ").value_or(0));
-  for (const auto& group : first_version_groups("memory"))
+  for (const auto& group : control_groups("memory"))
     if (const auto limit = number_after(group / "memory.limit_in_bytes"))
       bytes = std::min(bytes, *limit - number_after(group / "memory.stat", "total_rss ").value_or(0));
   return bytes;
@@ -141,7 +134,7 @@ int core_quota() {
     Index period_us = 0;
     if (std::ifstream(group / "cpu.max") >> allowed_us >> period_us) allow(allowed_us, period_us);
   }
-  for (const auto& group : first_version_groups("cpu"))
+  for (const auto& group : control_groups("cpu"))
     allow(number_after(group / "cpu.cfs_quota_us").value_or(0),
           number_after(group / "cpu.cfs_period_us").value_or(0));
   return static_cast<int>(cores);
