@@ -1,48 +1,15 @@
 #pragma once
 
-#include <multigrain/core/compiler_check.hpp>
-#include <multigrain/core/portable.hpp>
+#include <multigrain/core/box.hpp>
 
 #include <array>
 
 namespace multigrain::halo {
 
-/// One number for each axis.
-using Triple = std::array<Index, 3>;
-
-/// A Triple whose missing numbers are 1, not 0.
-struct BoxEnd : Triple {
-  constexpr BoxEnd() : Triple{} {}
-  constexpr BoxEnd(Index x, Index y = 1, Index z = 1) : Triple{x, y, z} {}
-  constexpr BoxEnd(const Triple& all) : Triple(all) {}
-};
-
-/// The cells with begin <= index < end on every axis. An axis that the grid lacks spans [0, 1), and may be
-/// left out: `Box{{-1, 0}, {0, 16}}` has 16 cells. `Box{}` has none.
-struct Box {
-  Triple begin{};
-  BoxEnd end{};
-
-  [[nodiscard]] constexpr Index size(int axis) const {
-    return end[axis] > begin[axis] ? end[axis] - begin[axis] : 0;
-  }
-  [[nodiscard]] constexpr Index cells() const { return size(0) * size(1) * size(2); }
-  [[nodiscard]] constexpr bool empty() const { return size(0) == 0 || size(1) == 0 || size(2) == 0; }
-  [[nodiscard]] constexpr bool contains(const Triple& cell) const {
-    for (int axis = 0; axis < 3; ++axis)
-      if (cell[axis] < begin[axis] || cell[axis] >= end[axis]) return false;
-    return true;
-  }
-  friend bool operator==(const Box&, const Box&) = default;
-};
-
-constexpr Box intersect(Box a, const Box& b) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (b.begin[axis] > a.begin[axis]) a.begin[axis] = b.begin[axis];
-    if (b.end[axis] < a.end[axis]) a.end[axis] = b.end[axis];
-  }
-  return a;
-}
+using index_space::Box;
+using index_space::BoxEnd;
+using index_space::intersect;
+using index_space::Triple;
 
 /// Up to six boxes that do not overlap, none of them empty.
 struct Rim {
@@ -56,10 +23,3 @@ struct Rim {
 };
 
 }  // namespace multigrain::halo
-
-// For `auto [x, y, z] = box.end`.
-template <>
-struct std::tuple_size<multigrain::halo::BoxEnd> : std::tuple_size<multigrain::halo::Triple> {};
-template <std::size_t axis>
-struct std::tuple_element<axis, multigrain::halo::BoxEnd>
-    : std::tuple_element<axis, multigrain::halo::Triple> {};
