@@ -1,9 +1,10 @@
 multigrain_library(halo
-  SOURCES src/c_interface.cpp
+  SOURCES src/boundary/fill.cpp src/c_interface.cpp
           src/exchange/engine.cpp src/exchange/exchange.cpp src/exchange/tuner.cpp
           src/grid/field.cpp src/grid/field_check.cpp src/grid/grid.cpp src/grid/process_grid.cpp
           src/mpi/requests.cpp
-          src/packing/copy.cpp src/packing/packer.cpp src/packing/plan.cpp src/packing/queue_simulated.cpp
+          src/packing/copy.cpp src/packing/local_packer.cpp src/packing/packer.cpp src/packing/plan.cpp
+          src/packing/queue_simulated.cpp src/packing/region_copies.cpp src/packing/regions.cpp src/packing/tiling.cpp
           src/relay/relay.cpp src/relay/ring.cpp src/relay/vote.cpp
           src/transports/direct.cpp src/transports/ipc.cpp src/transports/staged.cpp src/transports/window_host.cpp
           src/variants/async.cpp src/variants/persistent.cpp src/variants/rehearsed.cpp src/variants/sync.cpp

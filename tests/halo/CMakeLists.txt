@@ -1,5 +1,5 @@
 multigrain_test(halo LINK multigrain::halo RANKS 1 2 3 4 7
-  SOURCES allocations.cpp array_test.cpp exchange_test.cpp gpu_test.cpp grid_test.cpp misuse_test.cpp
+  SOURCES allocations.cpp array_test.cpp boundary_test.cpp exchange_test.cpp gpu_test.cpp grid_test.cpp misuse_test.cpp
           property_test.cpp random_case.cpp rehearsal_test.cpp relay_test.cpp specimen.cpp
   CUDA_SOURCES slow_kernels.cu)
 target_include_directories(test-halo PRIVATE ${PROJECT_SOURCE_DIR}/lib/halo/src)

@@ -1,5 +1,7 @@
 #include "random_case.hpp"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -48,7 +50,38 @@ Grid RandomCase::draw_grid() {
   return {MPI_COMM_WORLD, options};
 }
 
-RandomCase::RandomCase(unsigned seed, Memory memory)
+Number RandomCase::draw_number(int element_bytes, Direction direction) {
+  if (direction == Direction::forward && draw(0, 3) == 0) return Number::unknown;
+  constexpr std::array numbers{std::pair(Number::int8, 1),    std::pair(Number::int16, 2),
+                               std::pair(Number::uint32, 4),  std::pair(Number::float32, 4),
+                               std::pair(Number::int64, 8),   std::pair(Number::complex64, 8),
+                               std::pair(Number::float64, 8), std::pair(Number::float64, 8)};
+  for (;;)
+    if (const auto [number, bytes] = numbers[draw(0, 7)];
+        element_bytes % bytes == 0 && element_bytes <= 4 * bytes)
+      return number;
+}
+
+void RandomCase::draw_walls(SpecimenOptions& options) {
+  using enum Fill::Kind;
+  const Number number = options.field.number;
+  // No number is longer than 8 bytes, so a cell has at least this many.
+  const int flippable =
+      number == Number::unknown
+          ? 0
+          : static_cast<int>(divide_up(options.element_bytes, 8) * options.field.components);
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const Sides& width = options.field.width[axis];
+    const bool sees_far_side = std::max(width.low, width.high) > grid.cells(axis);
+    for (Wall& wall : options.walls[axis]) {
+      wall.kind = std::array{
+          none, value, zero_gradient, function, mirror, mirror, mirror}[draw(sees_far_side ? 1 : 0, 6)];
+      if (wall.kind == mirror) wall.flips = draw(0, (1 << flippable) - 1);
+    }
+  }
+}
+
+RandomCase::RandomCase(unsigned seed, Memory memory, Direction direction, const ForeignArrays& foreign)
     : common_(seed),
       own_(seed * 1000 + rank_of(MPI_COMM_WORLD) + 1),
       grid(draw_grid()),
@@ -70,8 +103,47 @@ RandomCase::RandomCase(unsigned seed, Memory memory)
     std::shuffle(options.field.order.begin(), options.field.order.end(), draw(0, 2) == 0 ? own_ : common_);
     if (between(own_, 0, 1) == 1)
       options.padding = {between(own_, 0, 4) / 4, between(own_, 0, 5), between(own_, 0, 5)};
-    if (rank_has_device && (mixture != by_field || between(own_, 0, 1) == 1)) options.memory = memory;
+    options.field.components = std::max(draw(-2, 3), 1);
+    options.field.number = draw_number(options.element_bytes, direction);
+    if (draw(0, 2) > 0) draw_walls(options);
+    if (rank_has_device && (mixture != by_field || between(own_, 0, 1) == 1)) {
+      options.memory = foreign ? Memory::host : memory;
+      options.foreign = foreign;
+    }
     specimens.emplace_back(grid, options);
+  }
+}
+
+void check_random_exchange(unsigned seed, Memory memory, Transport transport, Direction direction,
+                           const ForeignArrays& foreign) {
+  RandomCase random(seed, memory, direction, foreign);
+  const auto variant = static_cast<Variant>(seed % 16 == 0 ? 3 : random.draw(0, 2));
+  const bool reverse = direction == Direction::reverse;
+  SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << name(variant) << ", " << name(transport)
+                                  << (reverse ? ", reverse" : ""));
+  Exchange exchange(random.grid, random.fields(),
+                    {.variant = variant,
+                     .transport = transport,
+                     .corners = random.corners,
+                     .max_message_bytes = random.max_message_bytes,
+                     .simulate_device = random.simulate_device,
+                     .direction = direction});
+  std::vector<Index> none(random.grid.size(), 0);
+  for (Specimen& specimen : random.specimens) EXPECT_EQ(specimen.fault(none), "") << "after construction";
+
+  for (int round = 0; round < 3; ++round) {
+    for (Specimen& specimen : random.specimens)
+      reverse ? specimen.deposit(round + 2) : specimen.fill(round + 2);
+    if (round == 0) {
+      exchange.run();
+    } else {
+      auto pending = exchange.start();
+      while (round == 2 && !pending.progress()) continue;
+      pending.finish();
+    }
+    for (Specimen& specimen : random.specimens)
+      EXPECT_EQ(reverse ? specimen.fault_of_sums(random.corners) : specimen.fault(random.corners), "")
+          << round;
   }
 }
 

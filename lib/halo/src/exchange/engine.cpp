@@ -22,6 +22,7 @@ MessageLayout diverted(MessageLayout message, const Plan& plan, std::vector<Buff
     }
     copy.to = copy.from;
     copy.to.buffer = target;
+    copy.operation = Operation::copy;
   }
   return message;
 }
@@ -44,9 +45,11 @@ Engine::Engine(const Plan& plan, const VariantEntry& variant, const TransportEnt
       routes_(routes_of(transport, plan, comm_.get())),
       bindings_(plan),
       guard_(plan.options.any_thread ? ThreadGuard::Callers::any : ThreadGuard::Callers::first),
-      has_links_(!plan.links.empty()) {
+      has_links_(!plan.links.empty()),
+      has_fills_(plan.has_fills && !plan.options.reverse),
+      reverse_(plan.options.reverse) {
   agree(comm_.get(), [&] {
-    if (has_links_ || !plan.local.empty()) queue_ = queue_for(plan);
+    if (has_links_ || has_fills_ || !plan.local.empty()) queue_ = queue_for(plan);
     prepare_packers(plan, purpose);
     const Messages messages = list_messages(plan);
     mpi_calls_ =
@@ -66,7 +69,7 @@ void Engine::prepare_packers(const Plan& plan, Purpose purpose) {
   for (const Route& route : routes_->of_links)
     if (route.shared) turns_ = 2;
 
-  if (purpose == Purpose::exchange) local_ = local_packer(plan, queue_.get());
+  if (purpose == Purpose::exchange && !reverse_) local_ = LocalPacker(plan, queue_.get());
 
   for (int turn = 0; turn < turns_; ++turn) {
     PackingList out(plan);
@@ -75,6 +78,9 @@ void Engine::prepare_packers(const Plan& plan, Purpose purpose) {
       out.pack(plan.links[i].out, routes_->of_links[i].out[turn]);
       in.unpack(incoming[i], routes_->of_links[i].in[turn]);
     }
+    // A rank's own terms take their place among the neighbours'.
+    if (purpose == Purpose::exchange && reverse_)
+      for (const Copy& copy : plan.local) in.add(copy);
     packers_[turn] = Packer(out, queue_.get());
     unpackers_[turn] = Packer(in, queue_.get());
   }
@@ -107,11 +113,17 @@ void Engine::require_idle() const {
 void Engine::begin(gpu::StreamHandle stream, host::Stopwatch& watch) {
   require_idle();
   bindings_.require_device();
+  local_.evaluate();
   phase_ = has_links_ ? Phase::packing : Phase::arrived;
+  started_on_ = stream;
   if (queue_) {
     queue_->follow(stream);
+    if (has_fills_) {  // The interior reaches to the walls, so the caller's next kernel reads these.
+      local_.launch_on_device(bindings_.addresses());
+      queue_->precede(stream);
+    }
     packers_[turn_].launch_on_device(bindings_.addresses());
-    local_.launch_on_device(bindings_.addresses());
+    if (!has_fills_) local_.launch_on_device(bindings_.addresses());
   }
   packers_[turn_].run_on_host(bindings_.addresses());
   if (has_links_ && !queue_) {
@@ -135,7 +147,7 @@ void Engine::send() {
 void Engine::arrive() {
   std::atomic_thread_fence(std::memory_order_acquire);
   phase_ = Phase::arrived;
-  unpackers_[turn_].launch_on_device(bindings_.addresses());
+  if (!reverse_) unpackers_[turn_].launch_on_device(bindings_.addresses());
 }
 
 void Engine::complete(gpu::StreamHandle stream, host::Stopwatch& watch) {
@@ -149,6 +161,11 @@ void Engine::complete(gpu::StreamHandle stream, host::Stopwatch& watch) {
     mpi_calls_->wait();
     wait_s_ += watch.lap_s();
     arrive();
+  }
+  if (reverse_ && queue_) {  // The caller's kernels may have written owned cells since the start.
+    queue_->follow(started_on_);
+    if (stream != started_on_) queue_->follow(stream);
+    unpackers_[turn_].launch_on_device(bindings_.addresses());
   }
   unpackers_[turn_].run_on_host(bindings_.addresses());
   host_staging_s_ += watch.lap_s();

@@ -5,6 +5,7 @@
 #include <multigrain/core/stopwatch.hpp>
 #include <multigrain/core/thread_guard.hpp>
 
+#include "packing/local_packer.hpp"
 #include "transports/transport.hpp"
 #include "variants/variant.hpp"
 
@@ -55,7 +56,7 @@ class Engine {
   std::unique_ptr<Routes> routes_;
   std::vector<Buffer<std::byte>> scratch_;
   std::unique_ptr<Queue> queue_;
-  Packer local_;
+  LocalPacker local_;
   std::array<Packer, 2> packers_;
   std::array<Packer, 2> unpackers_;
   std::unique_ptr<MpiCalls> mpi_calls_;
@@ -64,6 +65,9 @@ class Engine {
   ThreadGuard guard_;
   Phase phase_ = Phase::idle;
   bool has_links_;
+  bool has_fills_;
+  bool reverse_;
+  gpu::StreamHandle started_on_ = nullptr;
   int turns_ = 1;  ///< How many sets of buffers the exchanges use in turn.
   int turn_ = 0;
   Index exchanges_ = 0;

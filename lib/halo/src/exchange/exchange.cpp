@@ -36,7 +36,8 @@ Exchange::Exchange(const Grid& grid, const std::vector<Field>& fields, const Exc
                           {.corners = options.corners,
                            .max_message_bytes = options.max_message_bytes,
                            .simulate_device = options.simulate_device,
-                           .any_thread = options.any_thread});
+                           .any_thread = options.any_thread,
+                           .reverse = options.direction == Direction::reverse});
   try {
     detail::Choice choice = detail::choose(plan, options.variant, options.transport);
     const auto purpose = grid.rehearsal() != nullptr ? detail::Purpose::trial : detail::Purpose::exchange;

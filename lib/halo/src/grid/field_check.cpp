@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <string>
 
+#include "boundary/fill.hpp"
+
 namespace multigrain::halo::detail {
 namespace {
 
@@ -117,12 +119,14 @@ bool states_array_width(const Grid& grid, const FieldOptions& options) {
                      [](const Sides& sides) { return sides.low != 0 || sides.high != 0; });
 }
 
-Layout checked_layout(const Grid& grid, const Field& field, std::size_t number) {
+Layout checked_layout(const Grid& grid, const Field& field, std::size_t number, bool for_adding) {
   try {
     if (field.owned != grid.owned()) throw InputError("it is a view on another grid");
     if (field.element_bytes == 0) throw InputError("its elements have no bytes");
     const Layout stated = layout(grid, field.options);
     if (!grid.owned().empty()) check_array(grid, field, stated);
+    if (for_adding) require_number(field, "a reverse exchange");
+    check_fills(grid, field);
     return stated;
   } catch (const InputError& error) {
     throw InputError("halo field " + std::to_string(number) + " on rank " + std::to_string(grid.rank()) +

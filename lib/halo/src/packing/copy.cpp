@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
+#include <tuple>
 
 namespace multigrain::halo::detail {
 namespace {
@@ -31,10 +31,9 @@ void split_into_tasks(const Copy& copy, std::vector<Copy>& tasks) {
   }
 }
 
-/// A length known at compile time turns memcpy into a few moves. 0 stands for any other.
-template <Index fixed_bytes>
-void copy_runs(const Copy& copy, std::byte* field) {
-  const Index bytes = fixed_bytes > 0 ? fixed_bytes : copy.run_bytes;
+/// Calls `move(to, from)` for each run.
+template <class Move>
+void for_each_run(const Copy& copy, std::byte* field, const Move& move) {
   const Index count = copy.counts[0];
   const Index from_step = copy.from.strides[0];
   const Index to_step = copy.to.strides[0];
@@ -43,12 +42,57 @@ void copy_runs(const Copy& copy, std::byte* field) {
       const std::byte* from = copy.from.first(field) + j * copy.from.strides[1] + k * copy.from.strides[2];
       std::byte* to = copy.to.first(field) + j * copy.to.strides[1] + k * copy.to.strides[2];
 #pragma GCC unroll 4
-      for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_step, from + i * from_step, bytes);
+      for (Index i = 0; i < count; ++i) move(to + i * to_step, from + i * from_step);
     }
+}
+
+/// A length known at compile time turns memcpy into a few moves. 0 stands for any other.
+template <Index fixed_bytes>
+void copy_runs(const Copy& copy, std::byte* field) {
+  for_each_run(copy, field, [bytes = copy.run_bytes](std::byte* to, const std::byte* from) {
+    std::memcpy(to, from, fixed_bytes > 0 ? fixed_bytes : bytes);
+  });
+}
+
+template <class T>
+T load_word(const void* address) {
+  T word;
+  std::memcpy(&word, address, sizeof word);
+  return word;
+}
+
+template <class T, Operation operation>
+void combine_runs(const Copy& copy, std::byte* field) {
+  const auto combine = [constant = load_word<T>(&copy.constant)](std::byte* to, const std::byte* from) {
+    const T word =
+        combined(operation, operation == Operation::set ? constant : load_word<T>(from), load_word<T>(to));
+    std::memcpy(to, &word, sizeof word);
+  };
+  if (copy.run_bytes == sizeof(T)) return for_each_run(copy, field, combine);
+  for_each_run(copy, field, [combine, bytes = copy.run_bytes](std::byte* to, const std::byte* from) {
+#pragma omp simd
+    for (Index at = 0; at < bytes; at += sizeof(T)) combine(to + at, from + at);
+  });
+}
+
+void combine_on_host(const Copy& copy, std::byte* field) {
+  with_type_of(copy.word, [&]<class T>(T) {
+    switch (copy.operation) {
+      case Operation::negate:
+        return combine_runs<T, Operation::negate>(copy, field);
+      case Operation::add:
+        return combine_runs<T, Operation::add>(copy, field);
+      case Operation::subtract:
+        return combine_runs<T, Operation::subtract>(copy, field);
+      default:
+        return combine_runs<T, Operation::set>(copy, field);
+    }
+  });
 }
 
 void copy_on_host(const Copy& copy, Addresses fields) {
   std::byte* field = fields[copy.field];
+  if (copy.operation != Operation::copy) return combine_on_host(copy, field);
   switch (copy.run_bytes) {
     case 4:
       return copy_runs<4>(copy, field);
@@ -106,11 +150,13 @@ HostCopies::HostCopies(const std::vector<Copy>& copies, int most_threads) {
   // through each field by address fetches them once. Unpacking begins with the field that was packed last,
   // whose rim is the likeliest to be in cache still.
   const auto position = [](const Copy& copy) {
-    return copy.from.buffer == nullptr ? std::pair(copy.field, copy.from.offset)
-                                       : std::pair(-copy.field, copy.to.offset);
+    return copy.from.buffer == nullptr ? std::tuple(copy.wave, copy.field, copy.from.offset)
+                                       : std::tuple(copy.wave, -copy.field, copy.to.offset);
   };
   std::sort(copies_.begin(), copies_.end(),
             [&](const Copy& a, const Copy& b) { return position(a) < position(b); });
+  for (Index end = 1; end <= std::ssize(copies_); ++end)
+    if (end == std::ssize(copies_) || copies_[end].wave != copies_[end - 1].wave) wave_bounds_.push_back(end);
 }
 
 void HostCopies::run(Addresses fields) const {
@@ -118,8 +164,14 @@ void HostCopies::run(Addresses fields) const {
     for (const Copy& copy : copies_) copy_on_host(copy, fields);
     return;
   }
-#pragma omp parallel for schedule(static) num_threads(threads_)
-  for (const Copy& copy : copies_) copy_on_host(copy, fields);
+#pragma omp parallel num_threads(threads_)
+  for (std::size_t wave = 1; wave < wave_bounds_.size(); ++wave) {
+    if (wave > 1) {
+#pragma omp barrier
+    }
+#pragma omp for schedule(static) nowait
+    for (Index i = wave_bounds_[wave - 1]; i < wave_bounds_[wave]; ++i) copy_on_host(copies_[i], fields);
+  }
 }
 
 }  // namespace multigrain::halo::detail

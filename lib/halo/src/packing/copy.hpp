@@ -1,9 +1,10 @@
-// Strided copies: the one operation behind packing, unpacking and a rank's exchange with itself.
+// Strided copies: the one operation behind packing, unpacking, fills and a rank's exchange with itself.
 #pragma once
 
 #include <multigrain/core/portable.hpp>
 
 #include <cstddef>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,48 @@ struct CopyEnd {
   }
 };
 
+/// What a copy does with each word.
+enum class Operation : std::uint8_t { copy, negate, add, subtract, set };
+
+/// The types of arithmetic. Integers wrap around, so one type serves with and without a sign.
+enum class Word : std::uint8_t { int8, int16, int32, int64, float32, float64 };
+
+/// Calls `use(T{})`.
+template <class Use>
+MULTIGRAIN_INLINE void with_type_of(Word word, const Use& use) {
+  switch (word) {
+    case Word::int8:
+      return use(std::uint8_t{});
+    case Word::int16:
+      return use(std::uint16_t{});
+    case Word::int32:
+      return use(std::uint32_t{});
+    case Word::int64:
+      return use(std::uint64_t{});
+    case Word::float32:
+      return use(float{});
+    case Word::float64:
+      return use(double{});
+  }
+}
+
+constexpr Index bytes_of(Word word) {
+  return word == Word::float32 ? 4 : word == Word::float64 ? 8 : Index{1} << static_cast<int>(word);
+}
+
+MULTIGRAIN_INLINE bool reads_target(Operation operation) {
+  return operation == Operation::add || operation == Operation::subtract;
+}
+
+/// The target's new value. For `set`, `from` is the constant.
+template <class T>
+MULTIGRAIN_INLINE T combined(Operation operation, T from, T to) {
+  return static_cast<T>(operation == Operation::negate     ? -from
+                        : operation == Operation::add      ? to + from
+                        : operation == Operation::subtract ? to - from
+                                                           : from);
+}
+
 /// counts[0] x counts[1] x counts[2] runs of adjacent bytes. Index 0 is the fastest.
 struct Copy {
   int field = 0;
@@ -28,6 +71,11 @@ struct Copy {
   CopyEnd to;
   Index run_bytes = 0;
   Index counts[3]{1, 1, 1};
+  Operation operation = Operation::copy;
+  Word word = Word::int8;
+  /// Copies run wave by wave. Those of one wave write different bytes, and may run at once.
+  int wave = 0;
+  std::uint64_t constant = 0;  ///< Its first bytes are the word that `set` writes.
 
   [[nodiscard]] MULTIGRAIN_INLINE Index runs() const { return counts[0] * counts[1] * counts[2]; }
   [[nodiscard]] MULTIGRAIN_INLINE Index bytes() const { return run_bytes * runs(); }
@@ -50,6 +98,7 @@ class HostCopies {
 
  private:
   std::vector<Copy> copies_;
+  std::vector<Index> wave_bounds_{0};  ///< Where each wave begins, and where the last ends.
   int threads_ = 1;
 };
 

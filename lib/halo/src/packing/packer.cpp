@@ -23,6 +23,16 @@ Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes) {
   return buffer;
 }
 
+MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<std::byte>>& owner) {
+  // A kernel reaches pinned memory with less latency than a copy engine, but keeps its multiprocessors from
+  // the interior work while the bytes cross the bus. So long messages go by copy engine.
+  constexpr Index copy_engine_bytes = 256 << 10;
+  MessageBuffer buffer{.data = owner.emplace_back(staging_buffer(plan, bytes)).data()};
+  if (plan.field_memory() != FieldMemory::host && bytes >= copy_engine_bytes)
+    buffer.mirror = owner.emplace_back(device_buffer(plan, bytes)).data();
+  return buffer;
+}
+
 void PackingList::add(const Copy& copy) {
   (plan_.on_device[copy.field] ? device_.copies : host_).push_back(copy);
 }
@@ -48,12 +58,6 @@ void PackingList::add(const MessageLayout& message, const MessageBuffer& buffer,
 
 Packer::Packer(const PackingList& list, Queue* queue) : host_(list.host_, list.plan_.threads) {
   if (!list.device_.copies.empty()) job_ = queue->prepare(list.device_);
-}
-
-Packer local_packer(const Plan& plan, Queue* queue) {
-  PackingList list(plan);
-  for (const Copy& copy : plan.local) list.add(copy);
-  return {list, queue};
 }
 
 }  // namespace multigrain::halo::detail

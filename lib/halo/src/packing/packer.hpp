@@ -22,6 +22,9 @@ Buffer<std::byte> device_buffer(const Plan& plan, Index bytes);
 /// Host memory that all of the plan's fields can be packed into.
 Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes);
 
+/// Such memory for one message, with a mirror if it is long. `owner` keeps both.
+MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<std::byte>>& owner);
+
 /// A list of copies, sorted into the host's and the device's.
 class PackingList {
  public:
@@ -62,8 +65,5 @@ class Packer {
   HostCopies host_;
   std::unique_ptr<Job> job_;
 };
-
-/// Fills the halo cells that this rank owns itself.
-Packer local_packer(const Plan& plan, Queue* queue);
 
 }  // namespace multigrain::halo::detail

@@ -3,7 +3,7 @@
 
 #include <multigrain/halo/field.hpp>
 
-#include "packing/copy.hpp"
+#include "packing/region_copies.hpp"
 
 namespace multigrain::halo::detail {
 
@@ -11,7 +11,12 @@ namespace multigrain::halo::detail {
 struct MessageLayout {
   std::vector<Copy> copies;
   Index bytes = 0;
+
+  /// Turns one end of `copy` into the next free bytes. The copy's operation is left to whoever unpacks.
+  void append(Copy copy, CopyEnd Copy::*end);
 };
+
+AxisOrder memory_order(const Layout& layout);
 
 /// All that passes between this rank and another. One direction may be empty.
 struct Link {
@@ -28,6 +33,7 @@ struct PlanOptions {
   Index max_message_bytes = 0;
   bool simulate_device = false;
   bool any_thread = false;
+  bool reverse = false;
 };
 
 struct Plan {
@@ -35,19 +41,22 @@ struct Plan {
   Plan(const Grid& on, const std::vector<Field>& arrays, const PlanOptions& given);
 
   [[nodiscard]] FieldMemory field_memory() const;
-  /// Of any two ranks, as `rank` sees it. Its copies are of use only if that is this rank.
+  /// Of any two ranks, as `rank` sees it. Only the sizes of its messages are of use.
   [[nodiscard]] Link link(int rank, int peer) const;
+  /// By axis. Blocks with this many cells between them exchange nothing.
+  [[nodiscard]] Triple reach() const;
 
   Grid grid;
   PlanOptions options;
   std::vector<Field> fields;
-  std::vector<Layout> layouts;                  ///< By field.
-  std::vector<std::array<int, 3>> wire_orders;  ///< By field: the axes in a message, from the fastest.
-  std::vector<std::byte*> addresses;            ///< By field.
-  std::vector<bool> on_device;                  ///< By field. True for all on a simulated device.
-  std::vector<Link> links;                      ///< By ascending peer.
-  std::vector<Copy> local;  ///< Halo cells that this rank owns itself, across a periodic edge.
-  int threads = 1;          ///< For packing on the host.
+  std::vector<Layout> layouts;         ///< By field.
+  std::vector<AxisOrder> wire_orders;  ///< By field: the axes in a message, from the fastest.
+  std::vector<std::byte*> addresses;   ///< By field.
+  std::vector<bool> on_device;         ///< By field. True for all on a simulated device.
+  std::vector<Link> links;             ///< By ascending peer.
+  std::vector<Copy> local;             ///< Between this rank's own cells and its halo.
+  bool has_fills = false;
+  int threads = 1;  ///< For packing on the host.
 };
 
 /// The fields' present addresses.

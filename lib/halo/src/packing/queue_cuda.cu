@@ -1,45 +1,33 @@
-// One launch makes all the copies of a job, whatever their number and shapes. Each block takes one tile: a
+// One launch makes all the copies of a wave, whatever their number and shapes. Each block takes one tile: a
 // few KiB of one copy, counted as if its runs lay end to end. Small halos are bound by the launch, and large
 // ones by the memory sectors that short runs waste, or by the link when a buffer is pinned or a peer's.
 #include <algorithm>
 #include <cstdint>
 
 #include "packing/queue.hpp"
+#include "packing/tiling.hpp"
 
 namespace multigrain::halo::detail {
 namespace {
 
-constexpr int tile_threads = 256;
-constexpr int loads_in_flight = 4;
 constexpr int fields_per_launch = 32;
-
-struct Tile {
-  Index begin_bytes;
-  int bytes;
-  int copy;
-};
 
 /// A kernel parameter, so that rebinding a field needs no upload.
 struct FieldAddresses {
   std::byte* of[fields_per_launch];
 };
 
-/// Has the lowest bit set that any of the copy's lengths and strides has.
-MULTIGRAIN_INLINE Index shape_bits(const Copy& copy) {
-  Index bits = copy.run_bytes | 16;
-  for (int loop = 0; loop < 3; ++loop) bits |= copy.from.strides[loop] | copy.to.strides[loop];
-  return bits;
-}
-
 /// Count is 32 bits wide where that is enough, since 64-bit division is several times dearer.
-template <class Word, class Count>
-__device__ void copy_tile(const Copy& copy, const Tile& tile, const std::byte* from, std::byte* to) {
-  constexpr int step = tile_threads * sizeof(Word);
+/// `load(from, to)` gives the word to store.
+template <class T, class Count, class Load>
+__device__ void move_tile(const Copy& copy, const Tile& tile, const std::byte* from, std::byte* to,
+                          const Load& load) {
+  constexpr int step = tile_threads * sizeof(T);
   const auto run_bytes = static_cast<Count>(copy.run_bytes);
   const auto count0 = static_cast<Count>(copy.counts[0]);
   const auto count1 = static_cast<Count>(copy.counts[1]);
-  for (int first = threadIdx.x * sizeof(Word); first < tile.bytes; first += loads_in_flight * step) {
-    Word words[loads_in_flight];
+  for (int first = threadIdx.x * sizeof(T); first < tile.bytes; first += loads_in_flight * step) {
+    T words[loads_in_flight];
     std::byte* targets[loads_in_flight];
 #pragma unroll
     for (int n = 0; n < loads_in_flight; ++n) {
@@ -53,16 +41,33 @@ __device__ void copy_tile(const Copy& copy, const Tile& tile, const std::byte* f
         return position - run * run_bytes + (run - row * count0) * end.strides[0] +
                (row - k * count1) * end.strides[1] + k * end.strides[2];
       };
-      words[n] = *reinterpret_cast<const Word*>(from + offset(copy.from));
       targets[n] = to + offset(copy.to);
+      words[n] =
+          load(reinterpret_cast<const T*>(from + offset(copy.from)), reinterpret_cast<const T*>(targets[n]));
     }
 #pragma unroll
     for (int n = 0; n < loads_in_flight; ++n)
-      if (targets[n] != nullptr) *reinterpret_cast<Word*>(targets[n]) = words[n];
+      if (targets[n] != nullptr) *reinterpret_cast<T*>(targets[n]) = words[n];
   }
 }
 
-template <class Count>
+template <class T, class Count>
+__device__ void copy_tile(const Copy& copy, const Tile& tile, const std::byte* from, std::byte* to) {
+  move_tile<T, Count>(copy, tile, from, to, [](const T* source, const T*) { return *source; });
+}
+
+template <class T, class Count>
+__device__ void combine_tile(const Copy& copy, const Tile& tile, const std::byte* from, std::byte* to) {
+  T constant;
+  memcpy(&constant, &copy.constant, sizeof constant);
+  move_tile<T, Count>(copy, tile, from, to, [&](const T* source, const T* target) {
+    return combined(copy.operation, copy.operation == Operation::set ? constant : *source,
+                    reads_target(copy.operation) ? *target : constant);
+  });
+}
+
+/// A job of plain copies gets a kernel without the arithmetic.
+template <class Count, bool arithmetic>
 __global__ void __launch_bounds__(tile_threads)
     copy_tiles(const Copy* __restrict__ copies, const Tile* __restrict__ tiles,
                const __grid_constant__ FieldAddresses fields) {
@@ -72,7 +77,9 @@ __global__ void __launch_bounds__(tile_threads)
   const std::byte* from = copy.from.first(field);
   std::byte* to = copy.to.first(field);
   const Index bits = shape_bits(copy) | reinterpret_cast<Index>(from) | reinterpret_cast<Index>(to);
-  if (bits % 16 == 0)
+  if (arithmetic && copy.operation != Operation::copy)
+    with_type_of(copy.word, [&](auto word) { combine_tile<decltype(word), Count>(copy, tile, from, to); });
+  else if (bits % 16 == 0)
     copy_tile<uint4, Count>(copy, tile, from, to);
   else if (bits % 8 == 0)
     copy_tile<std::uint64_t, Count>(copy, tile, from, to);
@@ -81,6 +88,12 @@ __global__ void __launch_bounds__(tile_threads)
   else
     copy_tile<std::uint8_t, Count>(copy, tile, from, to);
 }
+
+using CopyKernel = void (*)(const Copy*, const Tile*, FieldAddresses);
+
+/// From the fastest to the most general.
+const CopyKernel copy_kernels[]{copy_tiles<std::uint32_t, false>, copy_tiles<std::uint32_t, true>,
+                                copy_tiles<Index, true>};
 
 template <class T>
 Buffer<T> on_device(const std::vector<T>& values, gpu::StreamHandle stream) {
@@ -95,8 +108,7 @@ class CudaQueue final : public Queue {
   CudaQueue() {
     // Loading a kernel at its first launch can wait for the whole device, so load them now.
     cudaFuncAttributes attributes{};
-    cudaFuncGetAttributes(&attributes, copy_tiles<std::uint32_t>);
-    cudaFuncGetAttributes(&attributes, copy_tiles<Index>);
+    for (const CopyKernel kernel : copy_kernels) cudaFuncGetAttributes(&attributes, kernel);
     gpu::check_launch("loading the halo kernels");
   }
 
@@ -120,21 +132,16 @@ class CudaQueue final : public Queue {
   class CudaJob final : public Job {
    public:
     CudaJob(CudaQueue& queue, const DeviceWork& work) : queue_(queue), work_(work) {
-      std::stable_sort(work_.copies.begin(), work_.copies.end(),
-                       [](const Copy& a, const Copy& b) { return a.field < b.field; });
-      std::vector<Tile> tiles;
-      for (int i = 0; i < std::ssize(work_.copies); ++i) {
-        const Copy& copy = work_.copies[i];
-        const Index bits = shape_bits(copy);
-        const Index tile_bytes = std::max<Index>(bits & -bits, 4) * tile_threads * loads_in_flight;
-        for (Index begin = 0; begin < copy.bytes(); begin += tile_bytes)
-          tiles.push_back({begin, static_cast<int>(std::min(tile_bytes, copy.bytes() - begin)), i});
-        tile_ends_.resize(copy.field / fields_per_launch + 1);
-        tile_ends_.back() = std::ssize(tiles);
-        if (copy.bytes() > UINT32_MAX) kernel_ = copy_tiles<Index>;
-      }
-      copies_ = on_device(work_.copies, queue_.stream_.get());
-      tiles_ = on_device(tiles, queue_.stream_.get());
+      const Tiling tiling(work.copies, fields_per_launch);
+      launches_ = tiling.launches;
+      int generality = 0;
+      for (const Copy& copy : work.copies)
+        generality = std::max(generality, copy.bytes() > UINT32_MAX           ? 2
+                                          : copy.operation != Operation::copy ? 1
+                                                                              : 0);
+      kernel_ = copy_kernels[generality];
+      copies_ = on_device(work.copies, queue_.stream_.get());
+      tiles_ = on_device(tiling.tiles, queue_.stream_.get());
       queue_.jobs_.push_back(this);
     }
     ~CudaJob() override {
@@ -147,16 +154,13 @@ class CudaQueue final : public Queue {
       const gpu::StreamHandle stream = queue_.stream_.get();
       begin_.record(stream);
       for (const Transfer& up : work_.uploads) gpu::copy(up.to, up.from, up.bytes, stream);
-      Index first_tile = 0;
-      for (std::size_t batch = 0; batch < tile_ends_.size(); ++batch) {
-        if (tile_ends_[batch] <= first_tile) continue;
-        const Addresses rest = fields.subspan(batch * fields_per_launch);
+      for (const Launch& launch : launches_) {
+        const Addresses rest = fields.subspan(launch.first_field);
         FieldAddresses addresses{};
         std::copy_n(rest.begin(), std::min<std::size_t>(rest.size(), fields_per_launch), addresses.of);
-        kernel_<<<tile_ends_[batch] - first_tile, tile_threads, 0, stream>>>(
-            copies_.data(), tiles_.data() + first_tile, addresses);
+        kernel_<<<launch.tiles, tile_threads, 0, stream>>>(copies_.data(), tiles_.data() + launch.first_tile,
+                                                           addresses);
         gpu::check_launch("the halo copy kernel");
-        first_tile = tile_ends_[batch];
       }
       for (const Transfer& down : work_.downloads) gpu::copy(down.to, down.from, down.bytes, stream);
       end_.record(stream);
@@ -178,8 +182,8 @@ class CudaQueue final : public Queue {
     DeviceWork work_;
     Buffer<Copy> copies_;
     Buffer<Tile> tiles_;
-    std::vector<Index> tile_ends_;  ///< By batch of fields.
-    void (*kernel_)(const Copy*, const Tile*, FieldAddresses) = copy_tiles<std::uint32_t>;
+    std::vector<Launch> launches_;
+    CopyKernel kernel_ = nullptr;
     gpu::Event begin_{gpu::Timing::on};
     gpu::Event end_{gpu::Timing::on};
     bool running_ = false;

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "mpi/abandon.hpp"
+#include "packing/local_packer.hpp"
 #include "relay/ring.hpp"
 
 namespace multigrain::halo {
@@ -21,7 +22,7 @@ class Relay::State {
       : comm_(Communicator::duplicate(plan.grid.comm())), bindings_(plan) {
     agree(comm_.get(), [&] {
       queue_ = detail::queue_for(plan);
-      local_ = detail::local_packer(plan, queue_.get());
+      local_ = detail::LocalPacker(plan, queue_.get());
       const detail::RingContext context{plan, comm_.get(), queue_.get(), buffers_};
       for (const detail::Link& link : plan.links) {
         if (link.out.bytes > 0) sends_.emplace_back(context, link, in_flight);
@@ -94,6 +95,7 @@ class Relay::State {
 
   void begin_version(gpu::StreamHandle stream) {
     bindings_.require_device();
+    local_.evaluate();
     ++version_;
     drained_ = false;
     if (queue_) queue_->follow(stream);
@@ -133,7 +135,7 @@ class Relay::State {
   Communicator comm_;
   std::vector<Buffer<std::byte>> buffers_;
   std::unique_ptr<detail::Queue> queue_;
-  detail::Packer local_;
+  detail::LocalPacker local_;
   std::vector<detail::SendRing> sends_;
   std::vector<detail::ReceiveRing> receives_;
 

@@ -12,11 +12,7 @@ namespace {
 /// Finds the ranks near a block in a time that does not grow with the job. The blocks form a process grid.
 class NearRanks {
  public:
-  explicit NearRanks(const Plan& plan) : grid_(plan.grid) {
-    for (int axis = 0; axis < grid_.dimensions(); ++axis)
-      for (const Field& field : plan.fields)  // a staggered field reaches one cell further
-        reach_[axis] =
-            std::max({reach_[axis], field.options.width[axis].low + 1, field.options.width[axis].high + 1});
+  explicit NearRanks(const Plan& plan) : grid_(plan.grid), reach_(plan.reach()) {
     for (int rank = 0; rank < grid_.size(); ++rank) {
       const Box& box = grid_.owned(rank);
       if (box.empty()) continue;
@@ -57,7 +53,7 @@ class NearRanks {
   }
 
   const Grid& grid_;
-  Triple reach_{};
+  Triple reach_;
   std::map<Triple, int> owners_;                  ///< By the first cell of a block.
   std::array<std::map<Index, Index>, 3> begins_;  ///< Along each axis, by the end of a block.
 };

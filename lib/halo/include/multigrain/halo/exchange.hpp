@@ -29,6 +29,13 @@ enum class Transport {
   automatic
 };
 
+enum class Direction {
+  forward,  ///< Fills the halos.
+  /// Adds each halo cell to the cell that `forward` would fill it from, and leaves the halos as they are.
+  /// A cell gets its terms by ascending rank, and those of one rank by ascending k, j and i.
+  reverse
+};
+
 /// The enumerator's name, except that `automatic` is "auto".
 std::string_view name(Variant variant);
 std::string_view name(Transport transport);
@@ -49,6 +56,7 @@ struct ExchangeOptions {
   /// Under MPI_THREAD_MULTIPLE, lets the threads of a parallel region take turns at start() and run(), as in
   /// `omp single` or tasks. Otherwise only the first to call there may. May differ by rank.
   bool any_thread = false;
+  Direction direction = Direction::forward;
 };
 
 /// A candidate that was timed.
@@ -63,6 +71,8 @@ class Engine;
 }
 
 /// An exchange under way. Until finish(), do not touch the halos, nor write the cells that neighbours need.
+/// The fills that a stencil reads from Grid::interior() are an exception: start() has written them. A reverse
+/// exchange touches no owned cell before finish().
 class [[nodiscard]] Pending {
  public:
   Pending(Pending&&) noexcept = default;
@@ -93,7 +103,7 @@ class [[nodiscard]] Pending {
 };
 
 /// A plan that fills the halos of some fields, with one message to each neighbour. Halo cells beyond a
-/// non-periodic edge are left alone. GPU fields must be on the current device.
+/// non-periodic edge follow the field's `boundary`. GPU fields must be on the current device.
 ///
 /// Construction, each exchange and destruction are collective. The constructor reads the fields but does not
 /// write them, and throws the same error on every rank. Nothing is allocated after it. A plan may be moved,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <multigrain/halo/boundary.hpp>
 #include <multigrain/halo/grid.hpp>
 
 #include <cstddef>
@@ -26,8 +27,8 @@ struct Width {
   constexpr const Sides& operator[](int axis) const { return axes[axis]; }
 };
 
-/// `width`, `staggered` and `components` must be the same on all ranks. The memory layout is each rank's own
-/// affair.
+/// `width`, `staggered`, `components` and `boundary` must be the same on all ranks. The memory layout is each
+/// rank's own affair.
 struct FieldOptions {
   Width width;  ///< Of the halo that is filled.
   /// In elements, by axis. All 0 means that they follow from `order` and `extents`.
@@ -46,6 +47,10 @@ struct FieldOptions {
   Index components = 1;
   /// In elements. 0 means that each component follows the whole of the one before.
   Index component_stride = 0;
+  /// What to write beyond the grid's non-periodic edges. By default, nothing.
+  Boundary boundary{};
+  /// view() takes it from the element's type, where that tells.
+  Number number = Number::unknown;
 };
 
 /// Where a field's values lie in one rank's array.
@@ -77,7 +82,9 @@ struct Field {
 template <class T>
 Field view(T* data, const Grid& grid, const FieldOptions& options = {}) {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>, "halos are written, as bytes");
-  return {.data = data, .element_bytes = sizeof(T), .options = options, .owned = grid.owned()};
+  Field field{.data = data, .element_bytes = sizeof(T), .options = options, .owned = grid.owned()};
+  if (options.number == Number::unknown) field.options.number = number_of<T>;
+  return field;
 }
 
 /// For a vector, span or Buffer. The exchange refuses one that is too short, or that fits a wider halo.
