@@ -1,6 +1,7 @@
 multigrain_library(halo
   SOURCES src/boundary/fill.cpp src/c_interface.cpp
           src/exchange/engine.cpp src/exchange/exchange.cpp src/exchange/tuner.cpp
+          src/gather/gather.cpp src/gather/whole_field.cpp
           src/grid/field.cpp src/grid/field_check.cpp src/grid/grid.cpp src/grid/process_grid.cpp
           src/mpi/requests.cpp
           src/packing/copy.cpp src/packing/local_packer.cpp src/packing/packer.cpp src/packing/plan.cpp
