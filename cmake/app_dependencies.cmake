@@ -6,7 +6,6 @@ find_package(fmt 8 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
-pkg_check_modules(PnetCDF REQUIRED IMPORTED_TARGET pnetcdf)
 find_package(absl REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/otf2.cmake)
 

@@ -53,6 +53,7 @@ install(FILES ${staging}/installed.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/m
 
 # find_package(multigrain)
 cmake_path(GET MULTIGRAIN_HWLOC_LIBRARY PARENT_PATH hwloc_folder)
+get_filename_component(pnetcdf_folder "${MULTIGRAIN_PNETCDF_LIBRARY}" DIRECTORY)
 include(CMakePackageConfigHelpers)
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/multigrain-config.cmake.in
   ${staging}/multigrain-config.cmake INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder)
@@ -60,11 +61,11 @@ write_basic_package_version_file(${staging}/multigrain-config-version.cmake COMP
 install(EXPORT multigrain NAMESPACE multigrain:: FILE multigrain-targets.cmake DESTINATION ${package_folder})
 install(FILES ${staging}/multigrain-config.cmake ${staging}/multigrain-config-version.cmake
               ${CMAKE_CURRENT_LIST_DIR}/cuda_usage.cmake ${CMAKE_CURRENT_LIST_DIR}/fortran.cmake
-              ${CMAKE_CURRENT_LIST_DIR}/hwloc.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/hwloc.cmake ${CMAKE_CURRENT_LIST_DIR}/pnetcdf.cmake
         DESTINATION ${package_folder})
 
 # pkg-config. A static library comes before those that it uses, and every one uses core at most.
-list(REMOVE_ITEM libraries multigrain_core multigrain_portable)
+list(REMOVE_ITEM libraries multigrain_io multigrain_core multigrain_portable)
 list(APPEND libraries multigrain_core multigrain_portable)
 list(TRANSFORM libraries PREPEND -l OUTPUT_VARIABLE link_flags)
 list(APPEND link_flags -L${hwloc_folder} -lhwloc)
@@ -82,6 +83,12 @@ endforeach()
 function(multigrain_install_pkg_config name compile_flags thread_flags)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/multigrain.pc.in ${staging}/${name}.pc @ONLY)
   install(FILES ${staging}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  # The files have a twin of each, so that only their users link PnetCDF.
+  if(TARGET multigrain_io AND NOT name MATCHES "-io")
+    string(REPLACE multigrain multigrain-io name ${name})
+    set(link_flags "-lmultigrain_io ${link_flags} -L${pnetcdf_folder} -lpnetcdf")
+    multigrain_install_pkg_config(${name} "${compile_flags}" "${thread_flags}")
+  endif()
 endfunction()
 # No spelling of OpenMP's flag suits both nvcc and other compilers.
 # Clang's runtime is named, since gfortran or GCC may be the one that links.
@@ -107,6 +114,9 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libhwloc-dev, nlohmann-json3-dev, libmpich-dev")
   else()
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libhwloc-dev, nlohmann-json3-dev, libopenmpi-dev")
+  endif()
+  if(TARGET multigrain_io)
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libpnetcdf-dev)
   endif()
   if(MULTIGRAIN_APPS)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS

@@ -5,11 +5,11 @@ multigrain_app_library(solver_base SOURCES ${sources} LINK multigrain::meter fmt
 add_subdirectory(expression)
 add_subdirectory(jit)
 
-file(GLOB sources CONFIGURE_DEPENDS checkpoint/*.cpp cli/*.cpp input/*.cpp netcdf/*.cpp output/*.cpp process/*.cpp run/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS checkpoint/*.cpp cli/*.cpp input/*.cpp output/*.cpp process/*.cpp run/*.cpp)
 multigrain_app_library(common SOURCES ${sources}
-  LINK mg_solver_base multigrain::balance multigrain::halo)
+  LINK mg_solver_base multigrain::balance multigrain::halo multigrain::io)
 target_link_libraries(mg_common
-  PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG PkgConfig::PnetCDF wx_base mg_trace)
+  PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG wx_base mg_trace)
 set_source_files_properties(cli/examples.cpp PROPERTIES COMPILE_DEFINITIONS "${ways_to_examples}")
 
 # Writes MPI traces. It also goes into the library that mg-monitor loads into other people's programs.

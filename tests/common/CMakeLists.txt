@@ -8,4 +8,3 @@ multigrain_compile_options(failing-driver)
 
 multigrain_test(common LINK mg_common SOURCES csv_test.cpp driver_test.cpp entry_test.cpp files_test.cpp)
 add_dependencies(test-common failing-driver)
-multigrain_test(netcdf LINK mg_common SOURCES parallel_netcdf_test.cpp RANKS 2)

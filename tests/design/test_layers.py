@@ -63,8 +63,8 @@ class Includes(unittest.TestCase):
             for name in re.findall(r'#\s*include "(.+)"', code_of(source)):
                 self.assertIn(Path(name).name, names, source)
 
-    def test_a_library_uses_core_at_most(self) -> None:
-        self.assertEqual(crossings("lib", ("lib/core/",)), [])
+    def test_a_library_uses_core_and_halo_at_most(self) -> None:
+        self.assertEqual(crossings("lib", ("lib/core/", "lib/halo/")), [])
 
     def test_a_program_uses_the_libraries_and_common_but_no_other_program(self) -> None:
         self.assertEqual(crossings("apps", ("lib/", "apps/common/")), [])

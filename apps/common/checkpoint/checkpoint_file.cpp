@@ -19,6 +19,19 @@ double value_of(const CheckpointHeader::Scalar& scalar) {
 
 }  // namespace
 
+std::uint64_t CheckpointHeader::read(const io::Reader& file) const {
+  const auto demand = [&](const std::string& objection) {
+    if (!objection.empty()) file.refuse(objection);
+  };
+  demand(objection_to_kind(file.text("", driver_attribute), file.numbers("", "multigrain_format")));
+  for (const auto& [name, text] : identity) demand(objection_to_problem(name, file.text("", name), text));
+  for (const auto& [name, scalar] : scalars) demand(set(scalar, file.numbers("", name)));
+  for (const auto& [name, list] : lists) *list = file.has(name) ? file.read(name) : std::vector<double>{};
+  std::uint64_t checksum = 0;
+  demand(join_halves(file.has("checksum") ? file.read("checksum") : std::vector<double>{}, checksum));
+  return checksum - fingerprint_of_numbers();
+}
+
 std::uint64_t CheckpointHeader::fingerprint_of_numbers() const {
   std::uint64_t sum = 0;
   Index place = -1;
@@ -73,8 +86,8 @@ std::string CheckpointHeader::join_halves(const std::vector<double>& halves, std
 
 CheckpointWriter::CheckpointWriter(MPI_Comm comm, const std::string& path, CheckpointHeader header)
     : comm_(comm), header_(std::move(header)), path_(path), file_(comm, path) {
-  using Type = ParallelNetcdf::Type;
-  constexpr int global = ParallelNetcdf::global;
+  using io::Type;
+  constexpr int global = io::Writer::global;
   const auto define_list = [&](const std::string& name, const std::string& dimension, Index length) {
     return file_.variable(name, Type::float64, {file_.dimension(dimension, length)});
   };

@@ -2,13 +2,14 @@
 // and has a checksum. docs/formats.md describes it.
 #pragma once
 
+#include <multigrain/io/reader.hpp>
+#include <multigrain/io/writer.hpp>
+
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
-
-#include "common/netcdf/parallel_netcdf.hpp"
 
 namespace multigrain::app {
 
@@ -30,21 +31,9 @@ struct CheckpointHeader {
   Named<Scalar> scalars;
   Named<std::vector<double>*> lists;
 
-  /// Sets the numbers from a file, whose reader has the members of BlockReader. Does not communicate. Throws
-  /// InputError. Returns what the fingerprints of the fields add up to, if the file is whole.
-  template <class Reader>
-  [[nodiscard]] std::uint64_t read(const Reader& file) const {
-    const auto demand = [&](const std::string& objection) {
-      if (!objection.empty()) file.refuse(objection);
-    };
-    demand(objection_to_kind(file.text("", driver_attribute), file.numbers("", "multigrain_format")));
-    for (const auto& [name, text] : identity) demand(objection_to_problem(name, file.text("", name), text));
-    for (const auto& [name, scalar] : scalars) demand(set(scalar, file.numbers("", name)));
-    for (const auto& [name, list] : lists) *list = file.has(name) ? file.read(name) : std::vector<double>{};
-    std::uint64_t checksum = 0;
-    demand(join_halves(file.has("checksum") ? file.read("checksum") : std::vector<double>{}, checksum));
-    return checksum - fingerprint_of_numbers();
-  }
+  /// Sets the numbers from a file that this rank reads alone. Throws InputError. Returns what the
+  /// fingerprints of the fields add up to, if the file is whole.
+  [[nodiscard]] std::uint64_t read(const io::Reader& file) const;
 
   [[nodiscard]] std::uint64_t fingerprint_of_numbers() const;
 
@@ -63,7 +52,7 @@ class CheckpointWriter {
  public:
   CheckpointWriter(MPI_Comm comm, const std::string& path, CheckpointHeader header);
 
-  [[nodiscard]] ParallelNetcdf& file() { return file_; }
+  [[nodiscard]] io::Writer& file() { return file_; }
   /// `fields` is the sum of the fingerprints of the values that this rank wrote, at places from 0 up.
   void finish(std::uint64_t fields = 0);
 
@@ -71,7 +60,7 @@ class CheckpointWriter {
   MPI_Comm comm_;
   CheckpointHeader header_;
   std::string path_;
-  ParallelNetcdf file_;
+  io::Writer file_;
   std::vector<int> lists_;
   int checksum_ = 0;
 };

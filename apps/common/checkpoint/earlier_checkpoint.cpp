@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <map>
 
-#include "common/netcdf/block_reader.hpp"
 #include "common/solver/fingerprint.hpp"
 
 namespace multigrain::app {
@@ -18,9 +17,9 @@ namespace {
 std::map<std::string, std::string> problem_in(const std::string& path) {
   std::map<std::string, std::string> texts;
   try {
-    const BlockReader file(path);
-    for (const std::string& name : file.attributes())
-      if (std::string text = file.text("", name); !text.empty()) texts.emplace(name, std::move(text));
+    const io::Reader file(path);
+    for (const io::Attribute& attribute : file.attributes())
+      if (!attribute.text.empty()) texts.emplace(attribute.name, attribute.text);
   } catch (const InputError&) {
     return {};
   }

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/output_file.hpp>
 
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/output/output_file.hpp"
 #include "common/text/words.hpp"
 
 namespace multigrain::app {

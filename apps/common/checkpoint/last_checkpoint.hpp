@@ -2,11 +2,11 @@
 #pragma once
 
 #include <multigrain/core/mpi.hpp>
+#include <multigrain/core/part_folder.hpp>
 
 #include <string>
 #include <string_view>
 
-#include "common/output/part_folder.hpp"
 #include "common/solver/observer.hpp"
 
 namespace multigrain::app {

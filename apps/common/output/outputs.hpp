@@ -22,7 +22,7 @@ class Outputs {
   /// Writes what has waited, and passes over failures.
   ~Outputs() { write_held(); }
 
-  /// False if `write` threw a plain Error, as ParallelNetcdf and agree() do on every rank at once. Failures
+  /// False if `write` threw a plain Error, as io::Writer and agree() do on every rank at once. Failures
   /// of MPI or a GPU, which strike one rank, pass through.
   bool attempt(const std::function<void()>& write);
   /// To a file, or to standard output for "-". A pipe or a terminal waits for finish(): it can block for

@@ -6,7 +6,6 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <random>
 #include <vector>
 
 #include "common/text/words.hpp"
@@ -52,8 +51,8 @@ TraceFolder::TraceFolder(const std::filesystem::path& folder) : folder_(folder) 
 
   const std::filesystem::path events = std::filesystem::absolute(folder) / archive_entries.front();
   PartFolder::remove_abandoned(events);
-  for (std::random_device random; !(part_ = PartFolder::make(events, random()));)
-    if (errno != EEXIST) throw refusal(std::strerror(errno));
+  part_ = PartFolder::make(events);
+  if (!part_) throw refusal(std::strerror(errno));
 }
 
 TraceFolder::~TraceFolder() {

@@ -2,12 +2,12 @@
 // replaces the earlier one only when it is whole. Other files in the folder are left alone.
 #pragma once
 
+#include <multigrain/core/part_folder.hpp>
+
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
-
-#include "common/output/part_folder.hpp"
 
 namespace multigrain::app {
 

@@ -1,23 +1,18 @@
 #include "common/run/file_checks.hpp"
 
 #include <multigrain/core/error.hpp>
+#include <multigrain/io/writer.hpp>
 
 #include <algorithm>
 
 #include "common/checkpoint/earlier_checkpoint.hpp"
 #include "common/cli/output_names.hpp"
-#include "common/netcdf/parallel_netcdf.hpp"
-#include "common/output/output_file.hpp"
 
 namespace multigrain::app {
 namespace {
 
 void check_netcdf(MPI_Comm comm, const std::string& path, double least_bytes) {
-  if (path.empty()) return;
-  ParallelNetcdf::check_writable(comm, path);
-  agree(comm, [&] {
-    if (rank_of(comm) == 0) check_writable(path, static_cast<Index>(least_bytes));
-  });
+  if (!path.empty()) io::Writer::check_writable(comm, path, static_cast<Index>(least_bytes));
 }
 
 }  // namespace

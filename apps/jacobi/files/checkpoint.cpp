@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "common/checkpoint/checkpoint_file.hpp"
-#include "common/netcdf/block_reader.hpp"
 #include "common/solver/fingerprint.hpp"
+#include "jacobi/files/field_output.hpp"
 #include "jacobi/solver/band.hpp"
 
 namespace multigrain::jacobi {
@@ -90,12 +90,12 @@ Index adapt_band(const Block& block, const Encoding& saved, const Rect& area, st
 
 // The values are those that the sweeps work on, since decoding them as potentials would round.
 void write_checkpoint(const std::string& path, const Relaxation& field, IterationState state) {
-  using Type = app::ParallelNetcdf::Type;
+  using io::Type;
   const Block& block = field.block();
   const BlockShape& shape = block.shape();
   double offset = block.encoding().offset();
   app::CheckpointWriter writer(field.grid().comm(), path, header_of(block, state, offset));
-  app::ParallelNetcdf& file = writer.file();
+  io::Writer& file = writer.file();
   const int variable =
       file.variable("field", shape.kernel.single ? Type::float32 : Type::float64,
                     {file.dimension("age", shape.kernel.ages()), file.dimension("y", block.plate().ny),
@@ -107,7 +107,7 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
     for (int age = 0; age < shape.kernel.ages(); ++age) {
       if (!area.empty()) block.save(age, shape.in_arrays(area), values.data());
       sum += fingerprint_of_band(block.plate(), age, area, values);
-      file.write(variable, {age, area.y0, area.x0}, {1, area.height(), area.width()}, values.data());
+      file.write(variable, {age}, box_of(area), values.data());
     }
   }
   writer.finish(sum);
@@ -121,7 +121,7 @@ IterationState read_checkpoint(const std::string& path, Relaxation& field) {
   std::uint64_t imbalance = 0;
   Index changes = 0;
   agree(comm, [&] {
-    const app::BlockReader file(path);
+    const io::Reader file(path);
     double offset = 0;
     app::CheckpointHeader header = header_of(block, state, offset);
     if (file.numbers("", "multigrain_format") == std::vector{1.0}) header.scalars.pop_back();  // no offset
@@ -131,7 +131,7 @@ IterationState read_checkpoint(const std::string& path, Relaxation& field) {
     if (rank_of(comm) == 0) imbalance -= sum_of_fields;
     for (const Rect& area : areas)
       for (int age = 0; !area.empty() && age < block.shape().kernel.ages(); ++age) {
-        auto values = file.read("field", {age, area.y0, area.x0}, {1, area.height(), area.width()});
+        auto values = file.read("field", io::Hyperslab::of({age}, box_of(area), 2));
         imbalance += fingerprint_of_band(block.plate(), age, area, values);
         changes += adapt_band(block, saved, area, values);
         block.restore(age, block.shape().in_arrays(area), values.data());

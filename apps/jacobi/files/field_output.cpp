@@ -1,6 +1,7 @@
 #include "jacobi/files/field_output.hpp"
 
-#include "common/netcdf/parallel_netcdf.hpp"
+#include <multigrain/io/writer.hpp>
+
 #include "common/output/picture.hpp"
 #include "jacobi/solver/band.hpp"
 
@@ -35,10 +36,10 @@ double field_file_bytes(const Plate& plate, const Options& options) {
 }
 
 void write_field(const std::string& path, const Relaxation& field, const Results& results) {
-  using Type = app::ParallelNetcdf::Type;
-  constexpr int global = app::ParallelNetcdf::global;
+  using io::Type;
+  constexpr int global = io::Writer::global;
   const Plate& plate = field.block().plate();
-  app::ParallelNetcdf file(field.grid().comm(), path);
+  io::Writer file(field.grid().comm(), path);
   const std::array dimensions{file.dimension("x", plate.nx), file.dimension("y", plate.ny)};
   const std::array coordinates{file.variable("x", Type::float64, {dimensions[0]}),
                                file.variable("y", Type::float64, {dimensions[1]})};
@@ -54,20 +55,17 @@ void write_field(const std::string& path, const Relaxation& field, const Results
   file.attribute(global, "error_bound", results.error_bound);
 
   std::vector<double> values;
-  const halo::Box& owned = field.grid().owned();
   for (int axis = 0; axis < 2; ++axis) {
-    const bool writes = !owned.empty() && owned.begin[1 - axis] == 0;
-    values.clear();
-    for (Index i = owned.begin[axis]; writes && i < owned.end[axis]; ++i)
-      values.push_back(static_cast<double>(i) * plate.spacing());
-    file.write(coordinates.at(axis), {owned.begin[axis]}, {std::ssize(values)}, values.data());
+    values.resize(axis == 0 ? plate.nx : plate.ny);
+    for (Index i = 0; i < std::ssize(values); ++i) values[i] = static_cast<double>(i) * plate.spacing();
+    file.write_whole(coordinates.at(axis), values);
   }
   for_each_band(field, [&](const Band& band) {
     const Rect& area = band.area;
     values.clear();
     for (Index y = area.y0; y < area.y1; ++y)
       for (Index x = area.x0; x < area.x1; ++x) values.push_back(band.potential(x, y));
-    file.write(potential, {area.y0, area.x0}, {area.height(), area.width()}, values.data());
+    file.write(potential, {}, box_of(area), values.data());
   });
   file.close();
 }

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "common/checkpoint/checkpoint_file.hpp"
-#include "common/netcdf/block_reader.hpp"
 #include "common/solver/fingerprint.hpp"
 #include "pricer/estimate/rare_paths.hpp"
 #include "pricer/files/choice_names.hpp"
@@ -204,7 +203,7 @@ void write_checkpoint(MPI_Comm comm, const std::string& path, const BookFile& in
 }
 
 Ledger read_checkpoint(const std::string& path, const BookFile& input, const PricingOptions& options) {
-  const app::BlockReader file(path);
+  const io::Reader file(path);
   StoredLedger stored;
   if (header_of(input, options, stored).read(file) != 0) file.refuse(app::damaged_checkpoint);
   Ledger ledger{.tiles = stored.tiles, .next_tile = stored.next_tile, .words = std::move(stored.words)};

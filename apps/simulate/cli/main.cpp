@@ -25,7 +25,7 @@ void run(const Options& options) {
   for (const std::string& warning : warnings) say("warning: " + warning);
 
   using Text = app::Outputs::Text;
-  const bool output_is_taken = std::ranges::count(files, app::standard_output) > 0;
+  const bool output_is_taken = std::ranges::count(files, standard_output) > 0;
   app::Outputs outputs(options.quiet ? Text::nowhere : output_is_taken ? Text::to_errors : Text::to_output);
   if (!options.json.empty())
     outputs.write(options.json, app::json_text(record_of(scenario, simulation, warnings), 1) + "\n");

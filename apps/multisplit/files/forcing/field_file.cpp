@@ -1,11 +1,11 @@
 #include "multisplit/files/forcing/field_file.hpp"
 
 #include <fmt/format.h>
+#include <multigrain/io/hyperslab.hpp>
 
 #include <numeric>
 #include <utility>
 
-#include "common/netcdf/hyperslab.hpp"
 #include "common/text/spelling.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
 
@@ -86,7 +86,7 @@ class NetcdfField final : public FieldSource {
 
   [[nodiscard]] Block read(Index frame, const Box& box) const override {
     Block result;
-    const app::Hyperslab block = block_of(box, records_.at(frame));
+    const io::Hyperslab block = block_of(box, records_.at(frame));
     const std::vector<Index>& count = block.count;
     if (product_of(count) > most_values_in_a_frame)
       file_->refuse("a rank's part of one frame has over 2^32 values; thin the field out, or use more ranks");
@@ -191,7 +191,7 @@ class NetcdfField final : public FieldSource {
     for (int axis = 0; axis < 3; ++axis) whole[axis] = {0, std::ssize(axes_[axis].coordinates)};
     const auto record_of = [&](Index n) { return axes_[time_axis].reversed ? std::ssize(all) - 1 - n : n; };
     // Where the last frame had a value, the next nearly always has one too.
-    std::optional<app::Hyperslab> probe;
+    std::optional<io::Hyperslab> probe;
     const auto counts = [&](Index n) {
       if (probe) probe->start[axes_[time_axis].dimension] = record_of(n);
       if (fill_ || (probe && !std::isnan(values_in(*probe)[0]))) return true;
@@ -216,7 +216,7 @@ class NetcdfField final : public FieldSource {
   }
 
   /// A block of one value that is not missing.
-  [[nodiscard]] std::optional<app::Hyperslab> find_value(app::Hyperslab block) const {
+  [[nodiscard]] std::optional<io::Hyperslab> find_value(io::Hyperslab block) const {
     constexpr double piece = 0x1p20;
     if (product_of(block.count) > piece) {
       const auto slowest =
@@ -241,8 +241,8 @@ class NetcdfField final : public FieldSource {
   }
 
   /// `record` counts the file's times, in its own order.
-  [[nodiscard]] app::Hyperslab block_of(const Box& box, Index record) const {
-    app::Hyperslab block{std::vector<Index>(rank_, 0), std::vector<Index>(rank_, 1)};
+  [[nodiscard]] io::Hyperslab block_of(const Box& box, Index record) const {
+    io::Hyperslab block{std::vector<Index>(rank_, 0), std::vector<Index>(rank_, 1)};
     if (varies_in_time()) block.start[axes_[time_axis].dimension] = record;
     for (int axis = 0; axis < 3; ++axis) {
       const auto& [dimension, all, reversed] = axes_[axis];
@@ -254,7 +254,7 @@ class NetcdfField final : public FieldSource {
     return block;
   }
 
-  [[nodiscard]] std::vector<double> values_in(const app::Hyperslab& block) const {
+  [[nodiscard]] std::vector<double> values_in(const io::Hyperslab& block) const {
     std::vector<double> values = file_->read(variable_, block.start, block.count);
     file_->unpack(variable_, values, gap_marks_);
     return values;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <netcdf.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/io/soundness.hpp>
 
 #include <algorithm>
 #include <cfloat>
@@ -12,7 +13,6 @@
 #include <utility>
 
 #include "common/input/input_files.hpp"
-#include "common/netcdf/netcdf_layout.hpp"
 #include "common/text/words.hpp"
 
 namespace multigrain::multisplit {
@@ -69,7 +69,7 @@ NetcdfReader::NetcdfReader(std::string path) : path_(std::move(path)) {
   const auto file = std::filesystem::canonical(path_, error);
   if (error) refuse(app::cannot_read(error.message()));
   if (!std::filesystem::is_regular_file(file, error)) refuse("expected a NetCDF file");
-  if (app::netcdf_layout(file) == app::NetcdfLayout::broken) refuse(app::broken_netcdf);
+  if (io::soundness_of(file) == io::Soundness::broken) refuse(io::broken_file);
   const int status = nc_open(file.c_str(), NC_NOWRITE, &id_);
   if (status == NC_EHDFERR)
     refuse("cannot read it: the file is cut short or damaged, or another program is still writing it");

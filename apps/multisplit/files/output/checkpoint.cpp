@@ -29,11 +29,11 @@ std::array<std::pair<std::string, std::string>, 2> units_of(const CaseFile& prob
 }
 
 /// A file with the attribute "land" has the variable "water", unless all its cells are water.
-void check_same_land(const NetcdfReader& file, const Workspace& workspace) {
+void check_same_land(const io::Reader& file, const Workspace& workspace) {
   if (file.text("", "land").empty()) return;
   const Case& problem = workspace.problem;
   const std::vector<double> water = workspace.owned_values(problem.water, problem.start);
-  if (water != (file.has("water") ? read_owned(file, "water", workspace.domain, {})
+  if (water != (file.has("water") ? file.read("water", owned_block(workspace.domain, {}))
                                   : std::vector<double>(water.size(), 1)))
     file.refuse("written with other cells as land; restart with the same grid.water");
 }
@@ -85,7 +85,7 @@ app::CheckpointHeader header_of(SavedState& checkpoint, const Case& problem) {
 // about. With it, a restart on the same layout repeats an unbroken run bit for bit.
 void write_checkpoint(const std::string& path, const CaseFile& problem, const Stepper& stepper,
                       const std::string& last_record) {
-  using Type = app::ParallelNetcdf::Type;
+  using io::Type;
   const Workspace& workspace = stepper.workspace();
   const Subdomain& domain = workspace.domain;
   SavedState checkpoint{stepper.integrator().progress(), stepper.probes().series()};
@@ -93,7 +93,7 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
   const int known = checkpoint.progress.control.known;
 
   app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, problem));
-  app::ParallelNetcdf& file = writer.file();
+  io::Writer& file = writer.file();
   for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
   const bool has_land = !problem.water.is(1);
   file.attribute(file.global, "land", std::string(has_land ? "where water is 0" : "none"));
@@ -106,14 +106,14 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
   const int state = file.variable("state", Type::float64, axes);
 
   if (has_land)
-    write_owned(file, water, domain, {}, workspace.owned_values(problem.water, problem.start).data());
+    file.write(water, owned_block(domain, {}), workspace.owned_values(problem.water, problem.start).data());
   std::uint64_t sum = 0;
   for (int layer = 0; layer <= known; ++layer) {
     const auto values = domain.download(
         workspace.backend, layer < known ? stepper.integrator().past(layer) : stepper.system().linearised());
     sum += fingerprint_of_owned(workspace, layer, values);
     for (int s = 0; s < problem.species_count(); ++s)
-      write_owned(file, state, domain, {layer, s}, values.data() + s * domain.owned_cells());
+      file.write(state, owned_block(domain, {layer, s}), values.data() + s * domain.owned_cells());
   }
   writer.finish(sum);
 }
@@ -121,7 +121,7 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
 Checkpoint read_checkpoint(const std::string& path, const CaseFile& problem, const Stepper& stepper) {
   const Workspace& workspace = stepper.workspace();
   const Subdomain& domain = workspace.domain;
-  const NetcdfReader file(path);
+  const io::Reader file(path);
   Checkpoint checkpoint;
   const std::uint64_t sum_of_fields = header_of(checkpoint, problem).read(file);
   for (const auto& [name, text] : units_of(problem)) {
@@ -151,7 +151,7 @@ Checkpoint read_checkpoint(const std::string& path, const CaseFile& problem, con
   for (int layer = 0; layer <= known; ++layer) {
     std::vector<double> values;
     for (int s = 0; s < problem.species_count(); ++s) {
-      const auto part = read_owned(file, "state", domain, {layer, s});
+      const auto part = file.read("state", owned_block(domain, {layer, s}));
       values.insert(values.end(), part.begin(), part.end());
     }
     checkpoint.imbalance += fingerprint_of_owned(workspace, layer, values);

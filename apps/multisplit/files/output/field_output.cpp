@@ -6,32 +6,24 @@
 
 #include "common/solver/fingerprint.hpp"
 #include "multisplit/files/forcing/field_file.hpp"
+#include "multisplit/files/forcing/netcdf_reader.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
-using Type = app::ParallelNetcdf::Type;
+using io::Type;
 constexpr int output_format = 1;
 constexpr double land_value = 9.9692099683868690e+36;  // NetCDF's default fill
 
-app::Hyperslab owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
-  app::Hyperslab block{outer, std::vector<Index>(outer.size(), 1)};
-  for (int axis = 2; axis >= 0; --axis) {
-    block.start.push_back(domain.cell_at(0)[axis]);
-    block.count.push_back(domain.owned().size(axis));
-  }
-  return block;
-}
-
 /// CF allows only what UDUNITS reads.
-void describe_units(app::ParallelNetcdf& file, int variable, const std::string& units) {
+void describe_units(io::Writer& file, int variable, const std::string& units) {
   if (is_cf_unit(units))
     file.attribute(variable, "units", units);
   else if (!units.empty())
     file.attribute(variable, "comment", "in " + units);
 }
 
-void describe_time(app::ParallelNetcdf& file, int variable, const TimeUnits& units) {
+void describe_time(io::Writer& file, int variable, const TimeUnits& units) {
   file.attribute(variable, "standard_name", "time");
   file.attribute(variable, "axis", "T");
   const std::string text = is_cf_unit(units.unit)
@@ -43,7 +35,7 @@ void describe_time(app::ParallelNetcdf& file, int variable, const TimeUnits& uni
     file.attribute(variable, nominal_origin, "The case has no dates: this is the time from its t = 0.");
 }
 
-void describe_position(app::ParallelNetcdf& file, int variable, int axis, const std::string& units) {
+void describe_position(io::Writer& file, int variable, int axis, const std::string& units) {
   file.attribute(variable, "long_name", std::string(axis_names[axis]) + " of the grid");
   describe_units(file, variable, units);
   // An axis that is no length would pass for a longitude, a latitude or a pressure.
@@ -65,21 +57,9 @@ bool has_time_units(const NetcdfReader& file, const TimeUnits& units) {
 
 }  // namespace
 
-std::vector<int> define_grid(app::ParallelNetcdf& file, const Mesh& mesh, std::vector<int> outer) {
+std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int> outer) {
   for (int axis = 2; axis >= 0; --axis) outer.push_back(file.dimension(axis_names[axis], mesh.cells[axis]));
   return outer;
-}
-
-void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
-                 const std::vector<Index>& outer, const double* values) {
-  const app::Hyperslab block = owned_block(domain, outer);
-  file.write(variable, block.start, block.count, values);
-}
-
-std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
-                               const std::vector<Index>& outer) {
-  const app::Hyperslab block = owned_block(domain, outer);
-  return file.read(variable, block.start, block.count);
 }
 
 std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values) {
@@ -107,12 +87,12 @@ FieldOutput::FieldOutput(const CaseFile& problem, const Workspace& workspace, st
 }
 
 void FieldOutput::flush() {
-  if (const auto piece = std::move(piece_)) piece->close(&file_);
+  if (const auto piece = std::move(piece_)) piece->close(file_);
 }
 
 void FieldOutput::begin_piece() {
-  piece_ = std::make_unique<app::ParallelNetcdf>(workspace_.domain.comm(), path_);
-  app::ParallelNetcdf& file = *piece_;
+  piece_ = std::make_unique<io::Writer>(workspace_.domain.comm(), path_);
+  io::Writer& file = *piece_;
   records_ = 0;
   species_.clear();
   file.attribute(file.global, "Conventions", "CF-1.8");
@@ -150,7 +130,8 @@ void FieldOutput::copy_records(double until) {
     if (time > until) break;
     std::vector<double> values;
     for (const Species& species : workspace_.problem.species) {
-      const auto part = read_owned(earlier, species.name, workspace_.domain, {records_});
+      const io::Hyperslab block = owned_block(workspace_.domain, {records_});
+      const auto part = earlier.read(species.name, block.start, block.count);
       values.insert(values.end(), part.begin(), part.end());
     }
     write(workspace_.domain, time, std::move(values));
@@ -180,9 +161,9 @@ void FieldOutput::write(const Subdomain& domain, double time, std::vector<double
   for (std::size_t s = 0; s < species_.size(); ++s) {
     double* own = values.data() + s * water_.size();
     for (std::size_t n = 0; n < water_.size(); ++n) own[n] = water_[n] != 0 ? own[n] : land_value;
-    write_owned(*piece_, species_[s], domain, {records_}, own);
+    piece_->write(species_[s], owned_block(domain, {records_}), own);
   }
-  piece_->write(time_, {records_++}, {domain.grid().rank() == 0 ? 1 : 0}, &time);
+  piece_->write(time_, {{records_++}, {domain.grid().rank() == 0 ? 1 : 0}}, &time);
   last_time_ = time;
   last_fingerprint_ = fingerprint_of_owned(workspace_, 0, values);
 }

@@ -2,9 +2,9 @@
 // the device.
 #pragma once
 
-#include "common/netcdf/parallel_netcdf.hpp"
+#include <multigrain/io/writer.hpp>
+
 #include "multisplit/files/case/case_file.hpp"
-#include "multisplit/files/forcing/netcdf_reader.hpp"
 #include "multisplit/solver/stepper.hpp"
 
 namespace multigrain::multisplit {
@@ -33,8 +33,8 @@ class FieldOutput final : public FieldSink {
   const CaseFile& case_;
   const Workspace& workspace_;
   std::string path_;
-  app::GrowingNetcdf file_;
-  std::unique_ptr<app::ParallelNetcdf> piece_;  ///< With the records since the last flush.
+  io::GrowingFile file_;
+  std::unique_ptr<io::Writer> piece_;  ///< With the records since the last flush.
   std::vector<double> water_;
   int time_ = 0;
   std::vector<int> species_;
@@ -44,13 +44,12 @@ class FieldOutput final : public FieldSink {
 };
 
 /// The dimensions z, y and x, after `outer`.
-std::vector<int> define_grid(app::ParallelNetcdf& file, const Mesh& mesh, std::vector<int> outer);
+std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int> outer);
 
-/// Writes or reads the owned cells of a variable over (..., z, y, x), at the indices `outer` of the rest.
-void write_owned(app::ParallelNetcdf& file, int variable, const Subdomain& domain,
-                 const std::vector<Index>& outer, const double* values);
-std::vector<double> read_owned(const NetcdfReader& file, const std::string& variable, const Subdomain& domain,
-                               const std::vector<Index>& outer);
+/// This rank's cells in a variable over (..., z, y, x), at the indices `outer` of the rest.
+inline io::Hyperslab owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
+  return io::Hyperslab::of(outer, domain.grid().owned(), 3);
+}
 
 /// The sum of the fingerprints of owned values, species by species, as the `layer` of a file of such states.
 std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values);

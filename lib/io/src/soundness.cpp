@@ -1,8 +1,7 @@
 // The grammar is that of the "CDF-5 File Format Specification" of PnetCDF. CDF-1 and CDF-2 differ
 // from it in the widths of their numbers.
-#include "common/netcdf/netcdf_layout.hpp"
-
 #include <multigrain/core/error.hpp>
+#include <multigrain/io/soundness.hpp>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +10,7 @@
 #include <fstream>
 #include <vector>
 
-namespace multigrain::app {
+namespace multigrain::io {
 namespace {
 
 /// Lengths are doubles, so that damaged ones cannot overflow. After the first flaw, every number reads as 0.
@@ -36,7 +35,7 @@ class HeaderWalk {
   }
 
   /// After is_whole().
-  [[nodiscard]] NetcdfRecords records() const {
+  [[nodiscard]] Records records() const {
     return {static_cast<Index>(records_), static_cast<Index>(start_of_records_),
             static_cast<Index>(record_bytes())};
   }
@@ -130,28 +129,29 @@ class HeaderWalk {
 
 }  // namespace
 
-NetcdfLayout netcdf_layout(const std::string& path) {
+Soundness soundness_of(const std::string& path) {
   std::error_code no_ordinary_file;
   const auto bytes = static_cast<double>(std::filesystem::file_size(path, no_ordinary_file));
-  if (no_ordinary_file) return NetcdfLayout::other_format;
+  if (no_ordinary_file) return Soundness::other_format;
   std::ifstream file(path, std::ios::binary);
-  if (!file) return NetcdfLayout::other_format;
+  if (!file) return Soundness::other_format;
   for (const int expected : {int{'C'}, int{'D'}, int{'F'}})
-    if (file.get() != expected) return file ? NetcdfLayout::other_format : NetcdfLayout::broken;
+    if (file.get() != expected) return file ? Soundness::other_format : Soundness::broken;
   const int version = file.get();
-  if (!file) return NetcdfLayout::broken;
-  if (version != 1 && version != 2 && version != 5) return NetcdfLayout::other_format;
-  return HeaderWalk(file, bytes, version).is_whole() ? NetcdfLayout::whole : NetcdfLayout::broken;
+  if (!file) return Soundness::broken;
+  if (version != 1 && version != 2 && version != 5) return Soundness::other_format;
+  return HeaderWalk(file, bytes, version).is_whole() ? Soundness::whole : Soundness::broken;
 }
 
-NetcdfRecords netcdf_records(const std::string& path) {
+Records records_of(const std::string& path) {
   std::error_code ignored;
   std::ifstream file(path, std::ios::binary);
   std::string format(4, '\0');
   file.read(format.data(), std::ssize(format));
   HeaderWalk walk(file, static_cast<double>(std::filesystem::file_size(path, ignored)), 5);
-  if (format != "CDF\5" || !walk.is_whole()) throw Error(path + ": " + broken_netcdf);
+  if (file && format != "CDF\5") throw Error(path + ": it is no longer in the format CDF-5");
+  if (!walk.is_whole()) throw Error(path + ": " + broken_file);
   return walk.records();
 }
 
-}  // namespace multigrain::app
+}  // namespace multigrain::io

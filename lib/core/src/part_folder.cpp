@@ -1,17 +1,17 @@
-#include "common/output/part_folder.hpp"
-
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <multigrain/core/host.hpp>
+#include <multigrain/core/part_folder.hpp>
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <random>
 #include <string_view>
 
-namespace multigrain::app {
+namespace multigrain {
 namespace {
 
 constexpr const char* lock_name = "multigrain.lock";
@@ -32,8 +32,10 @@ std::string_view prefix_in(std::string_view name) {
 }  // namespace
 
 std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output, std::uint32_t number) {
+  std::array<char, 9> digits{};
+  std::snprintf(digits.data(), digits.size(), "%08x", number);
   const std::filesystem::path path =
-      output.parent_path() / fmt::format("{}{:08x}{}", part_prefix(output), number, part_ending);
+      output.parent_path() / part_prefix(output).append(digits.data()).append(part_ending);
   if (mkdir(path.c_str(), 0777) != 0) return nullptr;
   const int lock = open((path / lock_name).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
   if (lock < 0) {
@@ -52,6 +54,11 @@ std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output
   }
   dprintf(lock, "%s", host::name().c_str());
   return std::unique_ptr<PartFolder>(new PartFolder(path, lock));
+}
+
+std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output) {
+  for (std::random_device random;;)
+    if (auto folder = make(output, random()); folder || errno != EEXIST) return folder;
 }
 
 PartFolder::~PartFolder() {
@@ -85,4 +92,4 @@ void PartFolder::remove_abandoned(const std::filesystem::path& output) {
   }
 }
 
-}  // namespace multigrain::app
+}  // namespace multigrain

@@ -1,10 +1,28 @@
-#include "common/netcdf/hyperslab.hpp"
+#include <multigrain/io/hyperslab.hpp>
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
-namespace multigrain::app {
+namespace multigrain::io {
+
+Hyperslab Hyperslab::of(const std::vector<Index>& outer, const halo::Box& box, int axes) {
+  Hyperslab block{outer, std::vector<Index>(outer.size(), 1)};
+  for (int axis = axes - 1; axis >= 0; --axis) {
+    block.start.push_back(box.begin[axis]);
+    block.count.push_back(box.empty() ? 0 : box.size(axis));
+  }
+  return block;
+}
+
+halo::Box Hyperslab::box(int axes) const {
+  halo::Box cells{.end = {1, 1, 1}};
+  for (int axis = 0; axis < axes; ++axis) {
+    cells.begin[axis] = start.rbegin()[axis];
+    cells.end[axis] = cells.begin[axis] + count.rbegin()[axis];
+  }
+  return cells;
+}
 
 Index Hyperslab::values() const {
   return std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies{});
@@ -25,4 +43,4 @@ std::vector<Hyperslab> Hyperslab::in_parts(Index most_values) const {
   return parts;
 }
 
-}  // namespace multigrain::app
+}  // namespace multigrain::io

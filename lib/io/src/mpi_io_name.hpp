@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace multigrain::app {
+namespace multigrain::io::detail {
 
 /// A name under which MPI-IO finds an existing file or folder, for as long as this lives. ROMIO takes what
 /// precedes a colon for the kind of file system, so a path with one is reached through a descriptor.
@@ -27,4 +27,4 @@ class MpiIoName {
   std::string text_;
 };
 
-}  // namespace multigrain::app
+}  // namespace multigrain::io::detail

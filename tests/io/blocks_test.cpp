@@ -1,11 +1,10 @@
-#include "common/netcdf/parallel_netcdf.hpp"
-
 #include <gmock/gmock.h>
+#include <multigrain/io/reader.hpp>
+#include <multigrain/io/writer.hpp>
 
-#include "common/netcdf/block_reader.hpp"
 #include "support/scratch.hpp"
 
-namespace multigrain::app {
+namespace multigrain::io {
 namespace {
 
 using testing::ElementsAre;
@@ -23,7 +22,7 @@ TEST(Hyperslab, IsCutAlongAsFewAxesAsTheLimitAllows) {
   EXPECT_THAT(pieces[3].count, ElementsAre(1, 1, 2));
 }
 
-TEST(ParallelNetcdf, TakesOneLevelOfTwoGibibytesFromOneRank) {
+TEST(Writer, TakesOneLevelOfTwoGibibytesFromOneRank) {
   constexpr Index side = 16384;
   const test::Scratch folder;
   std::string path = folder.path("large.nc");
@@ -32,13 +31,12 @@ TEST(ParallelNetcdf, TakesOneLevelOfTwoGibibytesFromOneRank) {
   std::vector<double> values(is_last ? side * side : 0);
   for (Index row = 0; is_last && row < side; ++row) values[row * side + 5] = static_cast<double>(row % 101);
 
-  ParallelNetcdf file(MPI_COMM_WORLD, path);
-  const int variable =
-      file.variable("v", ParallelNetcdf::Type::float64,
-                    {file.dimension("z", 1), file.dimension("y", side), file.dimension("x", side)});
-  file.write(variable, {0, 0, 0}, {is_last ? 1 : 0, side, side}, values.data());
+  Writer file(MPI_COMM_WORLD, path);
+  const int variable = file.variable(
+      "v", Type::float64, {file.dimension("z", 1), file.dimension("y", side), file.dimension("x", side)});
+  file.write(variable, {{0, 0, 0}, {is_last ? 1 : 0, side, side}}, values.data());
   file.close();
-  const std::vector<double> column = BlockReader(path).read("v", {0, 0, 5}, {1, side, 1});
+  const std::vector<double> column = Reader(path).read("v", {{0, 0, 5}, {1, side, 1}});
   Index wrong = 0;
   for (Index row = 0; row < side; ++row) wrong += column[row] == static_cast<double>(row % 101) ? 0 : 1;
   EXPECT_EQ(wrong, 0);
@@ -46,4 +44,4 @@ TEST(ParallelNetcdf, TakesOneLevelOfTwoGibibytesFromOneRank) {
 }
 
 }  // namespace
-}  // namespace multigrain::app
+}  // namespace multigrain::io

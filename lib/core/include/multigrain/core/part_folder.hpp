@@ -7,12 +7,14 @@
 #include <filesystem>
 #include <memory>
 
-namespace multigrain::app {
+namespace multigrain {
 
 class PartFolder {
  public:
   /// Null if the folder cannot be made, with the cause in errno: EEXIST if another has that `number`.
   static std::unique_ptr<PartFolder> make(const std::filesystem::path& output, std::uint32_t number);
+  /// With a number that no other has.
+  static std::unique_ptr<PartFolder> make(const std::filesystem::path& output);
   PartFolder(const PartFolder&) = delete;
   PartFolder& operator=(const PartFolder&) = delete;
   /// Removes it, with all that it holds.
@@ -31,4 +33,4 @@ class PartFolder {
   int lock_;
 };
 
-}  // namespace multigrain::app
+}  // namespace multigrain

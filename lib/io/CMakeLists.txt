@@ -1,0 +1,21 @@
+set(MULTIGRAIN_IO AUTO CACHE STRING "Build multigrain::io: ON, OFF, or AUTO to do so where PnetCDF is found")
+if(NOT MULTIGRAIN_IO AND NOT MULTIGRAIN_APPS)
+  return()
+endif()
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_get_variable(multigrain_pnetcdf_hint pnetcdf libdir)
+endif()
+include(${PROJECT_SOURCE_DIR}/cmake/pnetcdf.cmake)
+if(NOT TARGET multigrain::pnetcdf)
+  if(MULTIGRAIN_APPS OR NOT MULTIGRAIN_IO STREQUAL AUTO)
+    message(FATAL_ERROR "multigrain::io and the drivers need PnetCDF, built with the same MPI: libpnetcdf-dev on Debian.")
+  endif()
+  message(STATUS "multigrain::io is left out, since PnetCDF was not found")
+  return()
+endif()
+
+multigrain_library(io
+  SOURCES src/contents.cpp src/growing_file.cpp src/hyperslab.cpp src/load.cpp src/reader.cpp src/save.cpp
+          src/shared_file.cpp src/soundness.cpp src/types.cpp src/writer.cpp)
+target_link_libraries(multigrain_io PUBLIC multigrain::halo PRIVATE multigrain::pnetcdf)

@@ -1,0 +1,6 @@
+multigrain_test(gather LINK multigrain::halo RANKS 1 3 4 SOURCES gather_test.cpp)
+if(NOT TARGET multigrain::io)
+  return()
+endif()
+multigrain_test(io LINK multigrain::io RANKS 1 3 4 SOURCES files_test.cpp)
+multigrain_test(io-blocks LINK multigrain::io RANKS 2 SOURCES blocks_test.cpp)
