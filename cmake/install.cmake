@@ -64,9 +64,9 @@ install(FILES ${staging}/multigrain-config.cmake ${staging}/multigrain-config-ve
               ${CMAKE_CURRENT_LIST_DIR}/hwloc.cmake ${CMAKE_CURRENT_LIST_DIR}/pnetcdf.cmake
         DESTINATION ${package_folder})
 
-# pkg-config. A static library comes before those that it uses, and every one uses core at most.
-list(REMOVE_ITEM libraries multigrain_io multigrain_core multigrain_portable)
-list(APPEND libraries multigrain_core multigrain_portable)
+# pkg-config. A static library comes before those that it uses, and only these are used by others.
+list(REMOVE_ITEM libraries multigrain_io multigrain_halo multigrain_core multigrain_portable)
+list(APPEND libraries multigrain_halo multigrain_core multigrain_portable)
 list(TRANSFORM libraries PREPEND -l OUTPUT_VARIABLE link_flags)
 list(APPEND link_flags -L${hwloc_folder} -lhwloc)
 if(MULTIGRAIN_HAS_CUDA)

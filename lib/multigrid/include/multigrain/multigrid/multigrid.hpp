@@ -93,15 +93,15 @@ struct Result {
 struct Statistics {
   int levels = 0;
   Index floating_pieces = 0;
-  Index bytes = 0;  ///< That this rank holds on its device. The first solve adds 16 for each node, and f 8.
+  Index bytes = 0;  ///< That this rank holds on its device. The first solve adds 12 for each node, and f 8.
   halo::Statistics halo;  ///< This rank's traffic, on all levels.
 };
 
 /// Is set up once, and solves any number of times. It holds copies of all that it needs.
 ///
-/// A *floating piece* is a set of linked free nodes with no link to a fixed one. Its equations have a solution
-/// only if f sums to 0 there, and then one for each added constant. So the solver takes the piece's mean from
-/// f, and returns the solution whose mean over the piece is 0, but for rounding.
+/// A *floating piece* is a set of linked free nodes with no link to a fixed one. Its equations have a
+/// solution only if f sums to 0 there, and then one for each added constant. So the solver takes the piece's
+/// mean from f, and returns the solution whose mean over the piece is 0, but for rounding.
 ///
 /// All calls but statistics() are collective over the grid's ranks, whose blocks may be empty. Bad input
 /// throws the same InputError on every rank.
@@ -130,6 +130,8 @@ class Solver {
 
  private:
   class State;
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,182 @@
+// The kernels that bring in the caller's arrays, and make the finest level of them.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/stencil.hpp"
+
+namespace multigrain::multigrid::detail {
+
+/// Without `from.data`, it writes `value`.
+template <class From, class To>
+struct CopyNodes : TileKernel {
+  Nodes<const From> from;
+  From value;
+  Nodes<To> to;
+  Area nodes;
+
+  /// A cell of this kernel is two nodes in a row. Every other node is evenly spaced in either layout.
+  [[nodiscard]] Tiling pairs() const { return {{0, nodes.y0, (nodes.width() + 1) / 2, nodes.y1}}; }
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    const Index x = nodes.x0 + 2 * tile.x;
+    const int whole = static_cast<int>(smaller<Index>(tile.width, (nodes.x1 - x) / 2));
+    team.each(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      const auto read = [&](int k) MULTIGRID_INLINED {
+        return from.data != nullptr ? (&from(x + k, tile.y + j))[i * (2 - from.coloured)] : value;
+      };
+      const To first = read(0);
+      if (i < whole) (&to(x + 1, tile.y + j))[i * (2 - to.coloured)] = read(1);
+      (&to(x, tile.y + j))[i * (2 - to.coloured)] = first;
+    });
+  }
+};
+
+/// The caller's operator in a level's layout.
+struct GivenOperator {
+  const double* weights;  ///< Four planes to the east, and four to the north.
+  const float* fixed;
+
+  [[nodiscard]] MULTIGRAIN_INLINE double link(const Site<Index>& site, int x, int y, int dx, int dy) const {
+    return weights[site(x + smaller(dx, 0), y + smaller(dy, 0)) + (dy != 0 ? 4 * site.plane : 0)];
+  }
+};
+
+/// Finds the largest weight, which is infinite if any is not valid, and the sums below.
+struct Survey : TileKernel {
+  enum Sum : int {
+    anisotropy,  ///< log2(east / north), over the free nodes that have both.
+    corners,     ///< Those nodes.
+    cuts,        ///< Links of weight 0 that have a free end.
+    anchors      ///< Other links, between a free node and a fixed one.
+  };
+  Stencils stencils;
+  GivenOperator given;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    team.template largest<1>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      Terms<1> most{};
+      unrolled<8>([&](int k) MULTIGRID_INLINED {
+        const double weight = given.weights[stencils.frame(tile, i, j).in(k)];
+        most.value[0] = larger(most.value[0], weight >= 0 ? weight : HUGE_VAL);
+      });
+      return most;
+    });
+    const auto nodes_left = [](Index all, Index cell) {
+      return static_cast<int>(smaller<Index>(all - 2 * cell, 1 << 20));
+    };
+    const int nx = nodes_left(stencils.nx, tile.x);
+    const int ny = nodes_left(stencils.ny, tile.y);
+    team.template sum<4>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      const auto site = stencils.frame(tile, i, j);
+      Terms<4> sums{};
+      for_nodes([&](int x, int y) MULTIGRID_INLINED {
+        const bool free = given.fixed[site(x, y)] == 0;
+        const auto look = [&](int dx, int dy) MULTIGRID_INLINED {
+          const double weight = given.link(site, x, y, dx, dy);
+          const bool other_free = given.fixed[site(x + dx, y + dy)] == 0;
+          const bool inside = (2 * i + x + dx < nx) & (2 * j + y + dy < ny);
+          sums.value[cuts] += inside & (weight == 0) & (free | other_free) ? 1.0 : 0.0;
+          sums.value[anchors] += (weight > 0) & (free != other_free) ? 1.0 : 0.0;
+          return weight;
+        };
+        const double along_x = look(1, 0);
+        const double along_y = look(0, 1);
+        const double counts = free & (along_x > 0) & (along_y > 0) ? 1.0 : 0.0;
+        sums.value[anisotropy] += counts * (rough_log2(along_x) - rough_log2(along_y));
+        sums.value[corners] += counts;
+      });
+      return sums;
+    });
+  }
+
+ private:
+  /// But for a constant, and linear between powers of 2. Unlike log2(), it has the same bits everywhere.
+  MULTIGRAIN_INLINE static double rough_log2(double value) {
+    std::int64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return static_cast<int>(bits >> 44) * (1.0 / 256);
+  }
+};
+
+/// Makes the finest level: the weights times `scale`, with the links to fixed nodes turned into leaks.
+struct Assemble : TileKernel {
+  /// Weaker links count as this, so that the cycle stays within the range of single precision.
+  static constexpr double weakest = 0x1p-50;
+
+  Stencils stencils;
+  GivenOperator given;
+  double scale;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    team.stage(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      const auto site = stencils.frame(tile, i, j);
+      for_nodes([&](int x, int y) MULTIGRID_INLINED {
+        const float free = given.fixed[site(x, y)] == 0 ? 1.0F : 0.0F;
+        float diagonal = 0;
+        float lost = 0;
+        for_neighbours<5>([&](int dx, int dy) MULTIGRID_INLINED {
+          const double weight = given.link(site, x, y, dx, dy);
+          const float link = free * static_cast<float>(larger(weight * scale, weight > 0 ? weakest : 0));
+          const float kept = given.fixed[site(x + dx, y + dy)] == 0 ? link : 0;
+          diagonal += link;
+          lost += link - kept;
+          if (dx + dy > 0) stencils.of(dx > 0 ? east : north)[site(x, y)] = kept;
+        });
+        stencils.of(leak)[site(x, y)] = lost;
+        stencils.of(inverse)[site(x, y)] = inverse_of(diagonal);
+      });
+    });
+  }
+};
+
+/// Finds the Kind of each patch of a level, once its shares are known.
+template <int points>
+struct Classify : TileKernel {
+  Stencils stencils;
+  const double* weights;  ///< The caller's, with 5 points.
+  Tiling tiling;
+  Kind* kinds;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    for (int i = 0; i < tile.width; i += patch_side)
+      classify(team,
+               {tile.x + i, tile.y, smaller(patch_side + 0, tile.width - i), tile.height, Kind::general});
+  }
+
+ private:
+  template <class Team>
+  MULTIGRAIN_INLINE void classify(Team& team, const Tile& patch) const {
+    const Area cells = stencils.cells();
+    const Span around = patch.grown(reach + 1, {-1, -1, cells.x1 + 1, cells.y1 + 1});
+    const Site<Index> first = stencils.frame(patch, 0, 0);
+    const float* const data = stencils.data;
+    const bool active = data[first.in(4 * inverse)] > 0;
+    const auto differs = [&](const auto* planes, int like) MULTIGRID_INLINED {
+      const auto value = planes[first.in(like)];
+      return team.any(around, [&](int i, int j) MULTIGRID_INLINED {
+        return planes[stencils.frame(patch, i, j).at] != value;
+      });
+    };
+    // Where no node is free, the other coefficients do not matter.
+    bool general = false;
+    for (int k = 0; k < 4 && !general; ++k) general = differs(data + (4 * inverse + k) * first.plane, -k);
+    for (int k = 0; k < 4 * quantity_count(points) && active && !general; ++k)
+      if (k / 4 != inverse) general = differs(data + k * first.plane, k / 4 == shares ? 0 : -(k % 4));
+    for (int k = 0; k < 8 && points == 5 && active && !general; ++k)
+      general = differs(weights + k * first.plane, -(k % 4));
+
+    const Index column = (patch.x - tiling.area.x0) / patch_side;
+    const Index row = (patch.y - tiling.area.y0) / patch_side;
+    team.each({0, 0, 1, 1}, [&](int, int) MULTIGRID_INLINED {
+      kinds[row * tiling.columns() + column] = general ? Kind::general : active ? Kind::uniform : Kind::empty;
+    });
+  }
+};
+
+}  // namespace multigrain::multigrid::detail

@@ -1,0 +1,130 @@
+// The three passes of conjugate gradients. All are bound by memory: on uniform tiles they move 12, 12 and 28
+// bytes a node. Only the solution u and the caller's operator are in double precision.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/stencil.hpp"
+
+namespace multigrain::multigrid::detail {
+
+/// Writes b = scale (f - A u). Its maxima are those of Residual, and then that of |u|.
+template <bool has_source>
+struct FindResidual : TileKernel {
+  Stencils stencils;
+  const double* weights;  ///< The caller's: four planes to the east, and four to the north.
+  const double* u;
+  const double* f;
+  double scale;
+  float* b;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    if (tile.kind == Kind::uniform)
+      run<true>(team, tile);
+    else
+      run<false>(team, tile);
+  }
+
+ private:
+  /// A term is rounded five times on its way into the residual, and the sum of weights three times more.
+  static constexpr double rounding = 5 * DBL_EPSILON;
+
+  template <bool uniform, class Team>
+  MULTIGRAIN_INLINE void run(Team& team, const Tile& tile) const {
+    const Site<Index> first = stencils.frame(tile, 0, 0);
+    const double along_x = weights[first.in(0)];
+    const double along_y = weights[first.in(4)];
+    const float* const inverses = stencils.of(inverse);
+    team.template largest<3>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      const auto site = stencils.frame(tile, i, j);
+      Terms<3> most{};
+      for_nodes([&](int x, int y) MULTIGRID_INLINED {
+        const double own = u[site(x, y)];
+        double r = has_source ? f[site(x, y)] : 0;
+        double size = fabs(r);
+        double diagonal = 0;
+        for_neighbours<5>([&](int dx, int dy) MULTIGRID_INLINED {
+          const Index link = site(x + smaller(dx, 0), y + smaller(dy, 0)) + (dy != 0 ? 4 * site.plane : 0);
+          const double weight = uniform ? (dy != 0 ? along_y : along_x) : weights[link];
+          const double rise = u[site(x + dx, y + dy)] - own;
+          const double flux = weight * (weight > 0 ? rise : 0);  // a node beyond a wall may hold anything
+          r += flux;
+          size += fabs(flux);
+          diagonal += weight;
+        });
+        const bool free = uniform || inverses[site(x, y)] > 0;
+        const double sum = fabs(r) + rounding * size;
+        const double bound = free ? (sum <= DBL_MAX ? sum : HUGE_VAL) : 0;  // a maximum would skip NaN
+        b[site(x, y)] = static_cast<float>((free ? r : 0) * scale);
+        most.value[0] = larger(most.value[0], bound);
+        most.value[1] = larger(most.value[1], bound * (1 / larger(diagonal, DBL_MIN)));
+        most.value[2] = larger(free ? fabs(own) : 0, most.value[2]);
+      });
+      return most;
+    });
+  }
+};
+
+/// Sums z'b, z'Az, z'Ap and p'Ap: all that a step needs. The last three go link by link, and cannot cancel.
+struct FindProducts : TileKernel {
+  Stencils stencils;
+  const float* b;
+  const float* z;
+  const float* p;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    with_coefficients<5>(stencils, tile, [&](const auto& a) MULTIGRID_INLINED {
+      team.template sum<4>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+        const auto site = stencils.frame(tile, i, j);
+        Terms<4> sums{};
+        const auto add = [&](double weight, double of_z, double of_p) MULTIGRID_INLINED {
+          sums.value[1] += weight * of_z * of_z;
+          sums.value[2] += weight * of_z * of_p;
+          sums.value[3] += weight * of_p * of_p;
+        };
+        for_nodes([&](int x, int y) MULTIGRID_INLINED {
+          const double own_z = z[site(x, y)];
+          const double own_p = p[site(x, y)];
+          sums.value[0] += own_z * b[site(x, y)];
+          add(a(leak, site, x, y), own_z, own_p);
+          add(a(east, site, x, y), z[site(x + 1, y)] - own_z, p[site(x + 1, y)] - own_p);
+          add(a(north, site, x, y), z[site(x, y + 1)] - own_z, p[site(x, y + 1)] - own_p);
+        });
+        return sums;
+      });
+    });
+  }
+};
+
+/// p = z + beta p, and u += alpha p.
+struct Advance : TileKernel {
+  Frame frame;
+  double alpha, beta;
+  const float* z;
+  float* p;
+  double* u;
+
+  template <class Team>
+  MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    team.each(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      const auto site = frame(tile, i, j);
+      double direction[4];
+      double before[4];
+      unrolled<4>([&](int k) MULTIGRID_INLINED {
+        // The zero's sign would tell a node in a skipped tile from one that was visited.
+        direction[k] = z[site.in(k)] + beta * p[site.in(k)] + 0.0;
+        before[k] = u[site.in(k)];
+      });
+      unrolled<4>([&](int k) MULTIGRID_INLINED {
+        const double after = before[k] + alpha * direction[k];
+        p[site.in(k)] = static_cast<float>(direction[k]);
+        u[site.in(k)] = direction[k] != 0 ? after : before[k];
+      });
+    });
+  }
+};
+
+}  // namespace multigrain::multigrid::detail
