@@ -8,7 +8,8 @@ multigrain_library(halo
           src/packing/queue_simulated.cpp src/packing/region_copies.cpp src/packing/regions.cpp src/packing/tiling.cpp
           src/relay/relay.cpp src/relay/ring.cpp src/relay/vote.cpp
           src/transports/direct.cpp src/transports/ipc.cpp src/transports/staged.cpp src/transports/window_host.cpp
-          src/variants/async.cpp src/variants/persistent.cpp src/variants/rehearsed.cpp src/variants/sync.cpp
+          src/variants/async.cpp src/variants/job_transfers.cpp src/variants/persistent.cpp
+          src/variants/rehearsed.cpp src/variants/sync.cpp
   CUDA_SOURCES src/packing/queue_cuda.cu src/transports/window_cuda.cpp)
 target_include_directories(multigrain_halo PRIVATE src)
 target_link_libraries(multigrain_halo PUBLIC multigrain::core PRIVATE ${CMAKE_DL_LIBS} rt)

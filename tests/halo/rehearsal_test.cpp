@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "packing/plan.hpp"
 #include "refusal.hpp"
 
 namespace multigrain::halo {
@@ -82,6 +83,25 @@ TEST(Rehearsal, SendsWhatTheRealJobSends) {
       for (const auto& [peer, received] : bytes_by_peer(job.by_rank.at(real.rank()).receives))
         EXPECT_EQ(bytes_by_peer(job.by_rank.at(peer).sends)[real.rank()], received);
     }
+  }
+}
+
+TEST(Rehearsal, OfManyUnevenBlocksListsForEachPairWhatItsOwnPlanHolds) {
+  NotedRehearsal job(std::vector<int>(9 * 8));
+  const Grid grid(job, {.cells = {22, 19},
+                        .periodic = {true, false},
+                        .blocks = {{{2, 2, 2, 0, 5, 2, 2, 2, 5}, {1, 2, 2, 2, 2, 2, 7, 1}}}});
+  const FieldOptions options{
+      .width = {{3, 1}, {4, 2}}, .staggered = {false, true}, .boundary = Fill::mirror()};
+  std::vector<float> u(layout(grid, options).elements);
+  const Exchange exchange(grid, {view(u, grid, options)});
+  const detail::Plan plan(grid, {view(u, grid, options)}, {.max_message_bytes = 1});
+  for (int rank = 0; rank < grid.size(); ++rank) {
+    std::map<int, int> sent;
+    for (int peer = 0; peer < grid.size(); ++peer)
+      if (const Index bytes = plan.link(rank, peer).out.bytes; bytes > 0 && peer != rank)
+        sent[peer] = static_cast<int>(bytes);
+    EXPECT_EQ(bytes_by_peer(job.by_rank.at(rank).sends), sent) << rank;
   }
 }
 

@@ -3,8 +3,8 @@
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
-#include <optional>
 #include <string>
 
 namespace multigrain::halo::detail {
@@ -25,8 +25,6 @@ Shape unravel(int index, const Shape& shape) {
   return {index % shape[0], index / shape[0] % shape[1], index / shape[0] / shape[1]};
 }
 
-int ravel(const Shape& at, const Shape& shape) { return at[0] + shape[0] * (at[1] + shape[1] * at[2]); }
-
 /// Ranks in the given order fill one tile of the process grid after another.
 ProcessGrid arrange(const Shape& ranks, const Shape& tile, const std::vector<int>& order) {
   const Shape tiles{ranks[0] / tile[0], ranks[1] / tile[1], ranks[2] / tile[2]};
@@ -42,27 +40,60 @@ ProcessGrid arrange(const Shape& ranks, const Shape& tile, const std::vector<int
 }
 
 /// Empty blocks, cell faces between nodes, and cell faces between ranks.
-std::array<double, 3> cost_of(const ProcessGrid& grid, const GridOptions& options,
-                              std::span<const int> nodes) {
-  std::vector<int> node_at(nodes.size());
-  for (std::size_t rank = 0; rank < nodes.size(); ++rank)
-    node_at[ravel(grid.coordinates[rank], grid.ranks)] = nodes[rank];
+using Cost = std::array<double, 3>;
 
-  // Each face is scaled by the rank count, which keeps the sums whole numbers, so that ties are exact.
+/// The pairs of neighbours along one axis that lie on different nodes. Stops once there are over `most`.
+double cuts_between_nodes(std::span<const int> nodes, Index stride, Index length, bool periodic,
+                          double most) {
+  const auto differing = [](const int* a, const int* b, Index count) {
+    int found = 0;
+    for (Index i = 0; i < count; ++i) found += a[i] != b[i] ? 1 : 0;
+    return found;
+  };
+  double cuts = 0;
+  const Index to_last = stride * (length - 1);
+  for (Index first = 0; length > 1 && first < std::ssize(nodes) && cuts <= most; first += stride * length) {
+    const int* slab = &nodes[first];
+    cuts +=
+        differing(slab, slab + stride, to_last) + (periodic ? differing(slab, slab + to_last, stride) : 0);
+  }
+  return cuts;
+}
+
+/// Each face is scaled by the rank count, which keeps the sums whole numbers, so that ties are exact.
+double face_of(const Shape& ranks, const GridOptions& options, int axis) {
   const double volume = static_cast<double>(options.cells[0]) * options.cells[1] * options.cells[2];
-  std::array<double, 3> cost{};
-  for (const Shape& at : grid.coordinates) {
-    bool empty = false;
-    for (int axis = 0; axis < 3; ++axis) {
-      empty = empty || at[axis] >= options.cells[axis];
-      Shape next = at;
-      next[axis] = (at[axis] + 1) % grid.ranks[axis];
-      if (next == at || (next[axis] == 0 && !options.periodic[axis])) continue;
-      const double face = volume / options.cells[axis] * grid.ranks[axis];
-      if (node_at[ravel(next, grid.ranks)] != node_at[ravel(at, grid.ranks)]) cost[1] += face;
-      cost[2] += face;
-    }
-    cost[0] += empty ? 1 : 0;
+  return ranks[axis] > 1 ? volume / options.cells[axis] * ranks[axis] : 0;
+}
+
+double faces_between_ranks(const Shape& ranks, const GridOptions& options) {
+  const int count = ranks[0] * ranks[1] * ranks[2];
+  double faces = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int lines = count / ranks[axis];
+    faces += face_of(ranks, options, axis) * (options.periodic[axis] ? count : count - lines);
+  }
+  return faces;
+}
+
+/// Each tile lies in one node, which `tile_nodes` gives. A cost that cannot beat `least` is cut short.
+Cost cost_of(const Shape& ranks, const Shape& tile, const GridOptions& options,
+             std::span<const int> tile_nodes, const Cost& least) {
+  const int count = ranks[0] * ranks[1] * ranks[2];
+  const int per_tile = tile[0] * tile[1] * tile[2];
+  double filled = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    filled *= static_cast<double>(std::min<Index>(ranks[axis], options.cells[axis]));
+  Cost cost{count - filled, 0, faces_between_ranks(ranks, options)};
+  Index stride = std::ssize(tile_nodes);
+  for (int axis = 2; axis >= 0 && cost < least; --axis) {
+    const int tiles = ranks[axis] / tile[axis];
+    stride /= tiles;
+    if (tiles == 1) continue;
+    const int faces_of_tile = per_tile / tile[axis];
+    const double cut = face_of(ranks, options, axis) * faces_of_tile;
+    const double most = cost[0] < least[0] ? count : (least[1] - cost[1]) / cut + 1;
+    cost[1] += cut * cuts_between_nodes(tile_nodes, stride, tiles, options.periodic[axis], most);
   }
   return cost;
 }
@@ -99,25 +130,37 @@ ProcessGrid choose_process_grid(const GridOptions& options, int dimensions, std:
     for (const int node : nodes) ++node_sizes[node];
     const auto gcd = [](int a, int b) { return std::gcd(a, b); };
     for (const Shape& tile : factorisations(std::accumulate(node_sizes.begin(), node_sizes.end(), 0, gcd)))
-      tiles.push_back(tile);
+      if (tile != tiles.front()) tiles.push_back(tile);
   }
 
-  std::optional<ProcessGrid> best;
-  std::array<double, 3> least{};
-  for (const Shape& ranks : factorisations(count))
+  std::vector<int> rank_nodes(count);
+  std::transform(order.begin(), order.end(), rank_nodes.begin(), [&](int rank) { return nodes[rank]; });
+  std::vector<int> tile_nodes;
+  const int per_tile = tiles.back()[0] * tiles.back()[1] * tiles.back()[2];
+  for (int first = 0; first < count; first += per_tile) tile_nodes.push_back(rank_nodes[first]);
+
+  // The compact ones come first, so that most others are soon ruled out.
+  std::vector<Shape> shapes = factorisations(count);
+  std::stable_sort(shapes.begin(), shapes.end(), [&](const Shape& a, const Shape& b) {
+    return faces_between_ranks(a, options) < faces_between_ranks(b, options);
+  });
+  Shape best_ranks{};
+  Shape best_tile{};
+  Cost least{std::numeric_limits<double>::infinity()};
+  for (const Shape& ranks : shapes)
     for (const Shape& tile : tiles) {
       bool fits = true;
       for (int axis = 0; axis < 3; ++axis)
         fits =
             fits && ranks[axis] % tile[axis] == 0 && (demanded[axis] == 0 || demanded[axis] == ranks[axis]);
       if (!fits) continue;
-      ProcessGrid grid = arrange(ranks, tile, order);
-      const auto cost = cost_of(grid, options, nodes);
-      if (best && cost >= least) continue;
-      best = std::move(grid);
+      const Cost cost = cost_of(ranks, tile, options, tile == tiles.front() ? rank_nodes : tile_nodes, least);
+      if (cost >= least) continue;
+      best_ranks = ranks;
+      best_tile = tile;
       least = cost;
     }
-  if (best) return *best;
+  if (best_ranks != Shape{}) return arrange(best_ranks, best_tile, order);
 
   std::string shape;
   for (int axis = 0; axis < dimensions; ++axis)
