@@ -1,5 +1,6 @@
 // Small cases of the fills and the reverse exchange, whose results are written out.
 #include <gtest/gtest.h>
+#include <multigrain/halo/halo.h>
 #include <multigrain/halo/halo.hpp>
 
 #include "allocations.hpp"
@@ -151,6 +152,35 @@ TEST(ReverseExchange, KeepsWhatIsDepositedInOwnedCellsWhileItRuns) {
 TEST(ReverseExchange, OfUnknownNumbersIsRefused) {
   EXPECT_THAT([] { exchanged(std::vector<std::byte>(3), {.cells = {1}}, {}, Direction::reverse); },
               is_refused_with("a reverse exchange must know"));
+}
+
+TEST(CInterface, FillsWithAFunctionAndItsContextAndRefusesFillsThatAreIncomplete) {
+  const mg_halo_grid_options options{.cells = {1}};
+  mg_halo_grid* grid = nullptr;
+  ASSERT_EQ(mg_halo_grid_create(MPI_COMM_SELF, &options, &grid), MG_OK);
+  std::array<float, 3> u{};
+  double slope = 4;
+  const auto ramp = [](const int64_t* cell, double* values, int64_t, void* context) {
+    values[0] = *static_cast<double*>(context) * static_cast<double>(cell[0]);
+  };
+  const auto run = [&](int number, const mg_halo_fill& fill) -> std::string {
+    const mg_halo_field field{
+        .data = u.data(), .element_bytes = 4, .width = 1, .number = number, .fill = fill};
+    mg_halo_exchange* exchange = nullptr;
+    if (mg_halo_exchange_create(grid, &field, 1, nullptr, &exchange) != MG_OK) return mg_halo_last_error();
+    mg_halo_exchange_run(exchange, nullptr);
+    mg_halo_exchange_destroy(exchange);
+    return "";
+  };
+  EXPECT_EQ(run(MG_HALO_FLOAT32, {.kind = MG_HALO_FUNCTION, .function = ramp, .context = &slope}), "");
+  EXPECT_THAT(u, ElementsAre(-4, 0, 4));
+  using testing::HasSubstr;
+  EXPECT_THAT(run(0, {.kind = MG_HALO_VALUE, .value = 1}), HasSubstr("option `number`"));
+  EXPECT_THAT(run(MG_HALO_FLOAT64, {.kind = MG_HALO_VALUE}), HasSubstr("cannot be made of numbers of 8"));
+  EXPECT_THAT(run(MG_HALO_FLOAT32, {.kind = MG_HALO_VALUE, .values = &slope}), HasSubstr("`count`"));
+  EXPECT_THAT(run(MG_HALO_FLOAT32, {.kind = MG_HALO_FUNCTION}), HasSubstr("function is null"));
+  EXPECT_THAT(run(MG_HALO_MIRROR, {}), HasSubstr("not one of that option's constants"));
+  mg_halo_grid_destroy(grid);
 }
 
 TEST(FieldOptions, WithoutFillsCanBeAConstant) {

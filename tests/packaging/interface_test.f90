@@ -1,9 +1,21 @@
 ! Calls every procedure of the Fortran module, and through it the C interface. Stops at the first wrong result.
+module walls
+  use, intrinsic :: iso_fortran_env, only: real64
+  implicit none
+contains
+  subroutine inflow(cell, values)
+    integer, intent(in) :: cell(3)
+    real(real64), intent(out) :: values(:)
+    values = [cell(1), cell(2)]
+  end subroutine
+end module
+
 program interface_test
   use, intrinsic :: iso_c_binding, only: c_loc
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use mpi_f08
   use multigrain_halo
+  use walls
   implicit none
   type(halo_grid) :: grid
   integer :: rank, ranks, before, after
@@ -20,6 +32,8 @@ program interface_test
   call exchanges_padded_and_swapped_arrays()
   call fills_part_of_a_wider_halo()
   call exchanges_every_component()
+  call fills_the_walls()
+  call adds_halos_into_their_owners()
   call refuses_arrays_that_do_not_fit()
   call refuses_different_decompositions()
   call relays_votes_and_sums()
@@ -128,6 +142,46 @@ contains
       call expect(all(first(n, 1:6, 5) == 10*after + n) .and. all(first(n, 0, :) == -1), 'q(n, i, j)')
       call expect(all(middle(1:6, n, 5) == 10*after + n) .and. all(middle(7, n, :) == -1), 'q(i, n, j)')
     end do
+  end subroutine
+
+  subroutine fills_the_walls()
+    real, target :: q(0:7, 0:5, 2), r(2, 0:7, 0:5)
+    integer, target :: a(0:7, 0:5), b(0:7, 0:5)
+    complex, target :: z(0:7, 0:5)
+    type(halo_exchange) :: exchange
+    integer :: stat
+    q = 3
+    r = 3
+    a = 0
+    a(6, :) = 4
+    b = 5
+    z = (1, 2)
+    call exchange%create(grid, [halo_view(q, low_fill=[halo_mirror([2])], high_fill=[halo_function(inflow)]), &
+                                halo_view(r, order=[0, 1, 2], fill=halo_value([0.5, 1.5]), high_fill=[halo_mirror([1])]), &
+                                halo_view(a, fill=halo_zero_gradient(), low_fill=[halo_value(7)]), &
+                                halo_view(b, low_fill=[halo_fill()], high_fill=[halo_odd_mirror()]), &
+                                halo_view(c_loc(z), 8, shape(z), fill=halo_odd_mirror(), number=halo_complex64)])
+    call exchange%run()
+    call exchange%destroy()
+    call expect(all(nint(q(0, :, 1)) == 3) .and. all(nint(q(0, :, 2)) == -3), 'a mirror')
+    call expect(all(nint(q(7, 2, :)) == [7, grid%owned%first(2) + 1]), 'a function')
+    call expect(all(nint(2*r(:, 0, 0)) == [1, 3]) .and. all(nint(r(:, 7, 5)) == [-3, 3]), 'q(n, i, j)')
+    call expect(all(a(0, :) == 7) .and. all(a(7, :) == 4), 'a value and a zero gradient')
+    call expect(all(b(0, :) == 5) .and. all(b(7, :) == -5) .and. all(nint(z(0, :)%im) == -2), 'odd mirrors')
+    call exchange%create(grid, [halo_view(q, fill=halo_mirror([3]))], stat=stat)
+    call expect(stat == halo_bad_input .and. index(halo_last_error(), 'a cell has 2') > 0, 'no such component')
+  end subroutine
+
+  subroutine adds_halos_into_their_owners()
+    real(real64), target :: charge(0:7, 0:5)
+    type(halo_exchange) :: exchange
+    charge = 0
+    charge(3, 5) = 10 + rank
+    charge(0, 2) = 1
+    call exchange%create(grid, [halo_view(charge, fill=halo_mirror())], reverse=.true.)
+    call exchange%run()
+    call exchange%destroy()
+    call expect(nint(charge(3, 1)) == 10 + before .and. nint(charge(1, 2)) == 1, 'reverse')
   end subroutine
 
   subroutine refuses_different_decompositions()

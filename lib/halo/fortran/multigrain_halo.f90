@@ -10,22 +10,61 @@ module multigrain_halo
   implicit none
   private
   public :: halo_view, halo_last_error
+  public :: halo_value, halo_zero_gradient, halo_mirror, halo_odd_mirror, halo_function
 
   integer, parameter, public :: halo_failure = 1, halo_bad_input = 2
   integer, parameter, public :: halo_sync = 1, halo_async = 2, halo_persistent = 3
   integer, parameter, public :: halo_staged = 4, halo_direct = 5, halo_ipc = 6, halo_auto = 9
+  integer, parameter, public :: halo_float32 = 20, halo_float64 = 21, halo_complex64 = 22, halo_complex128 = 23
+  integer, parameter, public :: halo_int8 = 24, halo_int16 = 25, halo_int32 = 26, halo_int64 = 27
 
   type, public :: halo_box
     integer :: first(3) = 1, last(3) = 1
   end type
 
   integer, parameter :: most_dimensions = 15
+  integer, parameter :: value_kind = 10, zero_gradient_kind = 11, mirror_kind = 12, odd_mirror_kind = 13
+  integer, parameter :: function_kind = 14
+
+  type, bind(c) :: c_fill
+    integer(c_int) :: kind = 0, count = 0
+    type(c_ptr) :: flipped = c_null_ptr
+    real(c_double) :: value = 0
+    type(c_ptr) :: values = c_null_ptr
+    type(c_funptr) :: function = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
+  end type
+
+  ! What is written beyond one non-periodic edge; made by halo_value, halo_zero_gradient, halo_mirror,
+  ! halo_odd_mirror or halo_function. halo_fill() is none.
+  type, public :: halo_fill
+    private
+    type(c_fill) :: c = c_fill()  ! without the lists
+    integer(c_int), allocatable :: flipped(:)
+    real(c_double), allocatable :: values(:)
+  end type
+
+  ! One number for all of a cell's, or a list with one for each.
+  interface halo_value
+    module procedure value_integer, value_real32, value_real64, value_list32, value_list64
+  end interface
+
+  abstract interface
+    ! Gives the numbers of the cell with these global indices.
+    subroutine cell_values(cell, values)
+      import
+      integer, intent(in) :: cell(3)
+      real(real64), intent(out) :: values(:)
+    end subroutine
+  end interface
 
   type, bind(c) :: c_field
     type(c_ptr) :: data = c_null_ptr
     integer(c_int64_t) :: element_bytes = 0, width = 0, low(3) = 0, high(3) = 0, strides(3) = 0, extents(3) = 0
     integer(c_int) :: order(3) = 0, staggered(3) = 0
     integer(c_int64_t) :: array_width = 0, array_low(3) = 0, array_high(3) = 0, components = 0, component_stride = 0
+    integer(c_int) :: number = 0
+    type(c_fill) :: fills(7) = c_fill()  ! for every side, for the low ones, and for the high ones
   end type
 
   ! One of the caller's arrays; made by halo_view.
@@ -33,6 +72,7 @@ module multigrain_halo
     private
     type(c_field) :: c  ! without what depends on the grid
     integer :: rank = 0, shape(most_dimensions) = 1, axes(most_dimensions) = 0
+    type(halo_fill) :: fills(7)
   end type
 
   type, public, bind(c) :: halo_statistics
@@ -83,6 +123,10 @@ module multigrain_halo
   !   staggered  by axis, whether the values lie on cell faces
   !   array_width, array_low, array_high
   !              the halo that the array was allocated with, where that is wider than the one to fill
+  !   fill       on every side that has none of its own
+  !   low_fill, high_fill
+  !              by axis
+  !   number     with an address: what the elements are made of, as halo_complex128, for fills and sums
   interface halo_view
     module procedure view_address, view_real32, view_real64, view_int32, view_int64
   end interface
@@ -100,7 +144,7 @@ module multigrain_halo
   type, bind(c) :: c_options
     integer(c_int) :: variant = 0, transport = 0, skip_corners = 0, in_flight = 0
     integer(c_int64_t) :: max_message_bytes = 0
-    integer(c_int) :: any_thread = 0
+    integer(c_int) :: any_thread = 0, reverse = 0
   end type
 
   abstract interface
@@ -305,12 +349,74 @@ contains
     call report(mg_halo_grid_sum(grid%handle, address, size(terms, kind=c_int64_t), grid_sum), stat)
   end function
 
+  type(halo_fill) function value_real64(value) result(fill)
+    real(real64), intent(in) :: value
+    fill%c = c_fill(kind=value_kind, value=value)
+  end function
+
+  type(halo_fill) function value_real32(value) result(fill)
+    real(real32), intent(in) :: value
+    fill = value_real64(real(value, real64))
+  end function
+
+  type(halo_fill) function value_integer(value) result(fill)
+    integer, intent(in) :: value
+    fill = value_real64(real(value, real64))
+  end function
+
+  type(halo_fill) function value_list64(values) result(fill)
+    real(real64), intent(in) :: values(:)
+    fill%c = c_fill(kind=value_kind, count=size(values))
+    allocate (fill%values, source=values)
+  end function
+
+  type(halo_fill) function value_list32(values) result(fill)
+    real(real32), intent(in) :: values(:)
+    fill = value_list64(real(values, real64))
+  end function
+
+  type(halo_fill) function halo_zero_gradient() result(fill)
+    fill%c = c_fill(kind=zero_gradient_kind)
+  end function
+
+  ! `flipped` names the components whose sign changes. Several dimensions of them count in memory order.
+  type(halo_fill) function halo_mirror(flipped) result(fill)
+    integer, intent(in), optional :: flipped(:)
+    fill%c = c_fill(kind=mirror_kind)
+    if (.not. present(flipped)) return
+    fill%c%count = size(flipped)
+    allocate (fill%flipped, source=int(flipped - 1, c_int))
+  end function
+
+  type(halo_fill) function halo_odd_mirror() result(fill)
+    fill%c = c_fill(kind=odd_mirror_kind)
+  end function
+
+  ! `at` is called at each exchange. If it is an internal procedure, its host must still be running.
+  type(halo_fill) function halo_function(at) result(fill)
+    procedure(cell_values) :: at
+    fill%c = c_fill(kind=function_kind, function=c_funloc(call_fill), context=transfer(c_funloc(at), c_null_ptr))
+  end function
+
+  subroutine call_fill(cell, values, count, context) bind(c, name='mg_halo_call_fortran_fill')
+    integer(c_int64_t), intent(in) :: cell(3)
+    integer(c_int64_t), value :: count
+    real(c_double), intent(out) :: values(count)
+    type(c_ptr), value :: context
+    procedure(cell_values), pointer :: at
+    call c_f_procpointer(transfer(context, c_null_funptr), at)
+    call at(int(cell) + 1, values)
+  end subroutine
+
   type(halo_field) function view_address(address, element_bytes, shape, width, low, high, order, staggered, &
-                                         array_width, array_low, array_high) result(field)
+                                         array_width, array_low, array_high, fill, low_fill, high_fill, number) &
+    result(field)
     type(c_ptr), intent(in) :: address
     integer, intent(in) :: element_bytes, shape(:)
     integer, intent(in), optional :: width, low(:), high(:), order(:), array_width, array_low(:), array_high(:)
     logical, intent(in), optional :: staggered(:)
+    type(halo_fill), intent(in), optional :: fill, low_fill(:), high_fill(:)
+    integer, intent(in), optional :: number
     integer :: i
     field%c%data = address
     field%c%element_bytes = element_bytes
@@ -326,6 +432,34 @@ contains
     field%shape(:field%rank) = shape(:field%rank)
     field%axes = [(i, i=1, most_dimensions)]
     if (present(order)) field%axes = reshape(order, [most_dimensions], pad=[0])
+    if (present(number)) field%c%number = number
+    if (present(fill)) field%fills(1) = fill
+    do i = 1, 3
+      if (present(low_fill)) then
+        if (i <= size(low_fill)) field%fills(1 + i) = low_fill(i)
+      end if
+      if (present(high_fill)) then
+        if (i <= size(high_fill)) field%fills(4 + i) = high_fill(i)
+      end if
+    end do
+  end function
+
+  ! As for_c, with pointers into the fields' lists.
+  function with_fills(fields, dimensions) result(c)
+    type(halo_field), intent(in), target :: fields(:)
+    integer, intent(in) :: dimensions
+    type(c_field) :: c(size(fields))
+    integer :: i, side
+    c = for_c(fields, dimensions)
+    do i = 1, size(fields)
+      do side = 1, size(c(i)%fills)
+        associate (fill => fields(i)%fills(side), to => c(i)%fills(side))
+          to = fill%c
+          if (allocated(fill%flipped) .and. to%count > 0) to%flipped = c_loc(fill%flipped)
+          if (allocated(fill%values) .and. to%count > 0) to%values = c_loc(fill%values)
+        end associate
+      end do
+    end do
   end function
 
   ! Dimensions that are not axes of the grid hold components. Those before the first axis make up the element.
@@ -370,47 +504,51 @@ contains
   end function
 
   type(halo_field) function view_real32(array, width, low, high, order, staggered, array_width, array_low, &
-                                        array_high) result(field)
+                                        array_high, fill, low_fill, high_fill) result(field)
     real(real32), target :: array(..)
     integer, intent(in), optional :: width, low(:), high(:), order(:), array_width, array_low(:), array_high(:)
     logical, intent(in), optional :: staggered(:)
+    type(halo_fill), intent(in), optional :: fill, low_fill(:), high_fill(:)
     field = view_address(address_of(array), 4, shape(array), width, low, high, order, staggered, &
-                         array_width, array_low, array_high)
+                         array_width, array_low, array_high, fill, low_fill, high_fill, halo_float32)
   end function
 
   type(halo_field) function view_real64(array, width, low, high, order, staggered, array_width, array_low, &
-                                        array_high) result(field)
+                                        array_high, fill, low_fill, high_fill) result(field)
     real(real64), target :: array(..)
     integer, intent(in), optional :: width, low(:), high(:), order(:), array_width, array_low(:), array_high(:)
     logical, intent(in), optional :: staggered(:)
+    type(halo_fill), intent(in), optional :: fill, low_fill(:), high_fill(:)
     field = view_address(address_of(array), 8, shape(array), width, low, high, order, staggered, &
-                         array_width, array_low, array_high)
+                         array_width, array_low, array_high, fill, low_fill, high_fill, halo_float64)
   end function
 
   type(halo_field) function view_int32(array, width, low, high, order, staggered, array_width, array_low, &
-                                       array_high) result(field)
+                                       array_high, fill, low_fill, high_fill) result(field)
     integer(int32), target :: array(..)
     integer, intent(in), optional :: width, low(:), high(:), order(:), array_width, array_low(:), array_high(:)
     logical, intent(in), optional :: staggered(:)
+    type(halo_fill), intent(in), optional :: fill, low_fill(:), high_fill(:)
     field = view_address(address_of(array), 4, shape(array), width, low, high, order, staggered, &
-                         array_width, array_low, array_high)
+                         array_width, array_low, array_high, fill, low_fill, high_fill, halo_int32)
   end function
 
   type(halo_field) function view_int64(array, width, low, high, order, staggered, array_width, array_low, &
-                                       array_high) result(field)
+                                       array_high, fill, low_fill, high_fill) result(field)
     integer(int64), target :: array(..)
     integer, intent(in), optional :: width, low(:), high(:), order(:), array_width, array_low(:), array_high(:)
     logical, intent(in), optional :: staggered(:)
+    type(halo_fill), intent(in), optional :: fill, low_fill(:), high_fill(:)
     field = view_address(address_of(array), 8, shape(array), width, low, high, order, staggered, &
-                         array_width, array_low, array_high)
+                         array_width, array_low, array_high, fill, low_fill, high_fill, halo_int64)
   end function
 
-  subroutine exchange_create(exchange, grid, fields, variant, transport, corners, stat, any_thread)
+  subroutine exchange_create(exchange, grid, fields, variant, transport, corners, stat, any_thread, reverse)
     class(halo_exchange), intent(out) :: exchange
     type(halo_grid), intent(in) :: grid
-    type(halo_field), intent(in) :: fields(:)
+    type(halo_field), intent(in), target :: fields(:)
     integer, intent(in), optional :: variant, transport
-    logical, intent(in), optional :: corners, any_thread
+    logical, intent(in), optional :: corners, any_thread, reverse
     integer, intent(out), optional :: stat
     type(c_options) :: options
     integer(c_int) :: status
@@ -418,8 +556,9 @@ contains
     if (present(transport)) options%transport = transport
     if (present(corners)) options%skip_corners = merge(0, 1, corners)
     if (present(any_thread)) options%any_thread = merge(1, 0, any_thread)
-    status = mg_halo_exchange_create(grid%handle, for_c(fields, grid%dimensions), size(fields, kind=c_int), options, &
-                                     exchange%handle)
+    if (present(reverse)) options%reverse = merge(1, 0, reverse)
+    status = mg_halo_exchange_create(grid%handle, with_fills(fields, grid%dimensions), size(fields, kind=c_int), &
+                                     options, exchange%handle)
     if (status == 0) exchange%fields = fields
     if (status == 0) status = mg_halo_exchange_choice(exchange%handle, options%variant, options%transport)
     exchange%variant = options%variant
@@ -494,15 +633,15 @@ contains
   subroutine relay_create(relay, grid, fields, in_flight, corners, stat)
     class(halo_relay), intent(out) :: relay
     type(halo_grid), intent(in) :: grid
-    type(halo_field), intent(in) :: fields(:)
+    type(halo_field), intent(in), target :: fields(:)
     integer, intent(in), optional :: in_flight
     logical, intent(in), optional :: corners
     integer, intent(out), optional :: stat
     type(c_options) :: options
     if (present(in_flight)) options%in_flight = in_flight
     if (present(corners)) options%skip_corners = merge(0, 1, corners)
-    call report(mg_halo_relay_create(grid%handle, for_c(fields, grid%dimensions), size(fields, kind=c_int), options, &
-                                     relay%handle), stat)
+    call report(mg_halo_relay_create(grid%handle, with_fills(fields, grid%dimensions), size(fields, kind=c_int), &
+                                     options, relay%handle), stat)
   end subroutine
 
   subroutine relay_destroy(relay)

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <optional>
 
+#include "boundary/fill.hpp"
+
 struct mg_halo_grid {
   multigrain::halo::Grid grid;
 };
@@ -80,6 +82,64 @@ Width width_from_c(Index all, const int64_t (&low)[3], const int64_t (&high)[3])
   return width;
 }
 
+[[noreturn]] void refuse_constant(int code) {
+  throw InputError("halo: " + std::to_string(code) + " is not one of that option's constants");
+}
+
+Number number_from_c(int code) {
+  if (code == 0) return Number::unknown;
+  if (code < MG_HALO_FLOAT32 || code > MG_HALO_UINT64) refuse_constant(code);
+  return static_cast<Number>(static_cast<int>(Number::float32) + code - MG_HALO_FLOAT32);
+}
+
+template <class T>
+std::vector<T> list_from_c(const T* first, int count) {
+  if (count < 0 || (count == 0) != (first == nullptr))
+    throw InputError("halo: a fill's list needs both its address and its length, in `count`");
+  return {first, first + count};
+}
+
+Fill function_from_c(const mg_halo_fill& in, Index numbers) {
+  if (in.function == nullptr) throw InputError("halo: a fill's function is null");
+  const auto evaluate = [in, values = std::vector<double>(numbers)](const Triple& cell,
+                                                                    void* result) mutable {
+    in.function(cell.data(), values.data(), std::ssize(values), in.context);
+    std::memcpy(result, values.data(), values.size() * sizeof(double));
+  };
+  return {.kind = Fill::Kind::function,
+          .result_number = Number::float64,
+          .result_bytes = numbers * sizeof(double),
+          .evaluate = evaluate};
+}
+
+Fill fill_from_c(const mg_halo_fill& in, const Field& field) {
+  switch (in.kind) {
+    case 0:
+      return {};
+    case MG_HALO_VALUE:
+      return in.count == 0 && in.values == nullptr ? Fill::value(in.value)
+                                                   : Fill::value(list_from_c(in.values, in.count));
+    case MG_HALO_ZERO_GRADIENT:
+      return Fill::zero_gradient();
+    case MG_HALO_MIRROR:
+      return Fill::mirror(list_from_c(in.flipped, in.count));
+    case MG_HALO_ODD_MIRROR:
+      return Fill::odd_mirror();
+    case MG_HALO_FUNCTION:
+      return function_from_c(in, std::max<Index>(detail::numbers_in_cell(field), 1));
+    default:
+      refuse_constant(in.kind);
+  }
+}
+
+Boundary boundary_from_c(const mg_halo_field& in, const Field& field) {
+  const auto side = [&](const mg_halo_fill& own) {
+    return fill_from_c(own.kind != 0 ? own : in.fill, field);
+  };
+  const auto axis = [&](int n) { return Fills(side(in.low_fill[n]), side(in.high_fill[n])); };
+  return {axis(0), axis(1), axis(2)};
+}
+
 Field field_from_c(const Grid& grid, const mg_halo_field& in) {
   Field field{.data = in.data,
               .element_bytes = static_cast<std::size_t>(std::max<Index>(in.element_bytes, 0)),
@@ -89,9 +149,11 @@ Field field_from_c(const Grid& grid, const mg_halo_field& in) {
                           .array_width = width_from_c(in.array_width, in.array_low, in.array_high),
                           .extents = three<Index>(in.extents),
                           .components = in.components != 0 ? in.components : 1,
-                          .component_stride = in.component_stride},
+                          .component_stride = in.component_stride,
+                          .number = number_from_c(in.number)},
               .owned = grid.owned()};
   if (three<int>(in.order) != std::array{0, 0, 0}) field.options.order = three<int>(in.order);
+  field.options.boundary = boundary_from_c(in, field);
   return field;
 }
 
@@ -100,8 +162,7 @@ template <class Choice>
 Choice choice_from_c(int code, int first, Choice by_default) {
   if (code == 0) return by_default;
   if (code == MG_HALO_AUTO) return Choice::automatic;
-  if (code < first || code - first >= static_cast<int>(Choice::automatic))
-    throw InputError("halo: " + std::to_string(code) + " is not one of that option's constants");
+  if (code < first || code - first >= static_cast<int>(Choice::automatic)) refuse_constant(code);
   return static_cast<Choice>(code - first);
 }
 
@@ -112,11 +173,13 @@ Options options_from_c(const mg_halo_options* in) {
   options.corners = in->skip_corners == 0;
   if (in->max_message_bytes != 0) options.max_message_bytes = in->max_message_bytes;
   if constexpr (std::is_same_v<Options, RelayOptions>) {
+    if (in->reverse != 0) throw InputError("halo relay: it cannot run in reverse");
     if (in->in_flight != 0) options.in_flight = in->in_flight;
   } else {
     options.variant = choice_from_c(in->variant, MG_HALO_SYNC, options.variant);
     options.transport = choice_from_c(in->transport, MG_HALO_STAGED, options.transport);
     options.any_thread = in->any_thread != 0;
+    if (in->reverse != 0) options.direction = Direction::reverse;
   }
   return options;
 }

@@ -16,6 +16,21 @@ enum { MG_OK = 0, MG_FAILURE = 1, MG_BAD_INPUT = 2 };
 enum { MG_HALO_AUTO = 9 };
 enum { MG_HALO_SYNC = 1, MG_HALO_ASYNC = 2, MG_HALO_PERSISTENT = 3 };
 enum { MG_HALO_STAGED = 4, MG_HALO_DIRECT = 5, MG_HALO_IPC = 6 };
+enum { MG_HALO_VALUE = 10, MG_HALO_ZERO_GRADIENT, MG_HALO_MIRROR, MG_HALO_ODD_MIRROR, MG_HALO_FUNCTION };
+enum {
+  MG_HALO_FLOAT32 = 20,
+  MG_HALO_FLOAT64,
+  MG_HALO_COMPLEX64,
+  MG_HALO_COMPLEX128,
+  MG_HALO_INT8,
+  MG_HALO_INT16,
+  MG_HALO_INT32,
+  MG_HALO_INT64,
+  MG_HALO_UINT8,
+  MG_HALO_UINT16,
+  MG_HALO_UINT32,
+  MG_HALO_UINT64
+};
 
 /* Of this thread's last failed call. Valid until its next one. */
 const char* mg_halo_last_error(void);
@@ -39,6 +54,20 @@ typedef struct {
   const mg_halo_box* owned; /* Null, or this rank's block of a decomposition to adopt. */
 } mg_halo_grid_options;
 
+/* What is written beyond one non-periodic edge. The arrays are copied, but `context` must outlive the plan.
+ */
+typedef struct {
+  int kind;
+  int count;            /* Of `flipped` or `values`. */
+  const int* flipped;   /* For a mirror: those of a cell's numbers, from 0, whose sign changes. */
+  double value;         /* For all of a cell's numbers, unless there are `values`. */
+  const double* values; /* One for each. */
+  /* Writes the `count` numbers of the cell with these global indices. Called at each exchange, on the host.
+   */
+  void (*function)(const int64_t cell[3], double* values, int64_t count, void* context);
+  void* context;
+} mg_halo_fill;
+
 typedef struct {
   void* data; /* The first cell of the array's halo, in host or GPU memory. */
   int64_t element_bytes;
@@ -55,6 +84,10 @@ typedef struct {
   int64_t array_high[3];
   int64_t components;       /* The values in each cell; by default 1. */
   int64_t component_stride; /* In elements. By default each follows the whole of the one before. */
+  int number;               /* What an element is made of. Values, functions, flips and sums need it. */
+  mg_halo_fill fill;        /* On every side that has none of its own. */
+  mg_halo_fill low_fill[3];
+  mg_halo_fill high_fill[3];
 } mg_halo_field;
 
 typedef struct {
@@ -64,6 +97,7 @@ typedef struct {
   int in_flight; /* For a relay; by default 2. */
   int64_t max_message_bytes;
   int any_thread; /* For an exchange. */
+  int reverse;    /* For an exchange: adds the halos into their owners. */
 } mg_halo_options;
 
 typedef struct {
