@@ -65,7 +65,7 @@ install(FILES ${staging}/multigrain-config.cmake ${staging}/multigrain-config-ve
         DESTINATION ${package_folder})
 
 # pkg-config. A static library comes before those that it uses, and only these are used by others.
-list(REMOVE_ITEM libraries multigrain_io multigrain_halo multigrain_core multigrain_portable)
+list(REMOVE_ITEM libraries multigrain_halo_opencl multigrain_io multigrain_halo multigrain_core multigrain_portable)
 list(APPEND libraries multigrain_halo multigrain_core multigrain_portable)
 list(TRANSFORM libraries PREPEND -l OUTPUT_VARIABLE link_flags)
 list(APPEND link_flags -L${hwloc_folder} -lhwloc)
@@ -100,6 +100,10 @@ endif()
 multigrain_install_pkg_config(multigrain -fopenmp "${omp_runtime} -fopenmp -pthread")
 multigrain_install_pkg_config(multigrain-cuda "-std=c++20 -Xcompiler=-fopenmp"
                               "${omp_runtime} -Xcompiler=-fopenmp,-pthread")
+if(TARGET multigrain_halo_opencl)
+  set(link_flags "-lmultigrain_halo_opencl ${link_flags} -lOpenCL")
+  multigrain_install_pkg_config(multigrain-opencl -fopenmp "${omp_runtime} -fopenmp -pthread")
+endif()
 
 # cpack
 if(PROJECT_IS_TOP_LEVEL)

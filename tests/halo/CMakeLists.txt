@@ -1,10 +1,20 @@
-multigrain_test(halo LINK multigrain::halo RANKS 1 2 3 4 7
+# It touches every byte of every array, so it is optimised.
+add_library(test_halo_cases STATIC random_case.cpp specimen.cpp)
+target_link_libraries(test_halo_cases PUBLIC multigrain::halo GTest::gtest)
+multigrain_compile_options(test_halo_cases)
+target_compile_options(test_halo_cases PRIVATE -O2)
+
+multigrain_test(halo LINK test_halo_cases RANKS 1 2 3 4 7
   SOURCES allocations.cpp array_test.cpp boundary_test.cpp exchange_test.cpp gpu_test.cpp grid_test.cpp misuse_test.cpp
-          property_test.cpp random_case.cpp rehearsal_test.cpp relay_test.cpp specimen.cpp
+          property_test.cpp rehearsal_test.cpp relay_test.cpp
   CUDA_SOURCES slow_kernels.cu)
 target_include_directories(test-halo PRIVATE ${PROJECT_SOURCE_DIR}/lib/halo/src)
-# It touches every byte of every array, so it is worth optimising.
-set_source_files_properties(specimen.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+if(TARGET multigrain::halo_opencl)
+  multigrain_test(halo-opencl LINK test_halo_cases multigrain::halo_opencl RANKS 1 3 SOURCES opencl_test.cpp)
+  target_compile_definitions(test-halo-opencl PRIVATE
+    CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
+endif()
 
 multigrain_test(halo-mpi-query LINK multigrain::halo RANKS 2 SOURCES mpi_query_test.cpp)
 set_target_properties(test-halo-mpi-query PROPERTIES ENABLE_EXPORTS ON)

@@ -71,6 +71,44 @@ TEST(GpuExchange, ComesAfterSlowWorkThatWritesTheRimOrReadsTheHalo) {
   }
 }
 
+TEST(GpuExchange, FillsTheWallsForWorkThatIsQueuedAfterTheStart) {
+  MULTIGRAIN_NEED_GPU();
+  const Grid grid(MPI_COMM_SELF, {.cells = {24, 20}});
+  const gpu::Stream stream;
+  const std::array<Wall, 2> walls{Wall{Fill::Kind::mirror}, Wall{Fill::Kind::function}};
+  const SpecimenOptions options{.memory = Memory::device, .walls = {walls, walls}};
+  Specimen field(grid, options), seen(grid, options);
+  Exchange exchange(grid, {field.field()});
+  Gate gate(stream.get());
+  const Pending pending = exchange.start(stream.get());
+  gpu::copy(seen.data(), field.data(), field.bytes(), stream.get());
+  gate.open();
+  gpu::synchronize(stream.get());
+  EXPECT_EQ(seen.fault(), "");
+}
+
+TEST(GpuExchange, InReverseAddsAfterWorkThatIsQueuedBeforeTheFinish) {
+  MULTIGRAIN_NEED_GPU();
+  const Grid grid = torus();
+  const gpu::Stream stream;
+  for (const Transport transport : usable_transports()) {
+    const SpecimenOptions options{.field = {.number = Number::float64}, .memory = Memory::device};
+    Specimen field(grid, options), same(grid, options);
+    Exchange exchange(grid, {field.field()}, {.transport = transport, .direction = Direction::reverse});
+    exchange.run();  // MPI may set up its own GPU resources at first use
+    gpu::synchronize(nullptr);
+    field.deposit(2);
+    same.deposit(2);
+    auto pending = exchange.start(stream.get());
+    Gate gate(stream.get());
+    gpu::copy(field.data(), same.data(), field.bytes(), stream.get());  // It would undo earlier additions.
+    pending.finish();
+    gate.open();
+    gpu::synchronize(stream.get());
+    EXPECT_EQ(field.fault_of_sums(true), "") << name(transport);
+  }
+}
+
 TEST(GpuExchange, CompletesWhileTheInteriorKernelStillRuns) {
   MULTIGRAIN_NEED_GPU();
   const Grid grid = torus();

@@ -26,7 +26,7 @@ double time_trial(const Plan& plan, const VariantEntry& variant, const Transport
   Engine engine(plan, variant, transport, Purpose::trial);
   // A stream of its own keeps the trial from waiting for the caller's work.
   std::optional<gpu::Stream> stream;
-  if (plan.field_memory() != FieldMemory::host && !plan.options.simulate_device) stream.emplace();
+  if (plan.uses_cuda()) stream.emplace();
   const auto burst_s = [&](int exchanges) {
     host::Stopwatch watch;
     for (int i = 0; i < exchanges; ++i) engine.run(stream ? stream->get() : nullptr);
@@ -100,6 +100,8 @@ Choice choose(const Plan& plan, Variant variant, Transport transport) {
     if (variant == Variant::automatic) variant = Variant::persistent;
     if (transport != Transport::direct) transport = Transport::staged;
   }
+  if (transport == Transport::automatic && on_any_rank(plan, plan.foreign != nullptr))
+    transport = Transport::staged;
   Choice choice{.variant = entry_for(variants, variant), .transport = entry_for(transports, transport)};
   const bool has_messages = on_any_rank(plan, !plan.links.empty());
   if (transport == Transport::automatic) choose_transport(plan, has_messages, choice);

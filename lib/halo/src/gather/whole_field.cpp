@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "grid/field_check.hpp"
+#include "grid/foreign_device.hpp"
 #include "packing/queue.hpp"
 
 namespace multigrain::halo {
@@ -60,6 +61,17 @@ void copy_part(Way way, const Grid& grid, const Field& field, Box part, Index co
   }
   auto* array = static_cast<std::byte*>(field.data);
   const auto element_bytes = static_cast<Index>(field.element_bytes);
+  if (field.device) {
+    const std::unique_ptr<Queue> queue = field.device->queue();
+    for (const Box& slab : slabs_of(part, element_bytes)) {
+      const auto job =
+          queue->prepare({.copies = {copy_of_box(way, stated, element_bytes, slab, component, values)}});
+      job->launch({&array, 1});
+      job->wait();
+      values += slab.cells() * element_bytes;
+    }
+    return;
+  }
   if (!gpu::is_device_memory(array))
     return copy_box_on_host(way, array, stated, element_bytes, part, component, values);
   if constexpr (gpu::built) {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "boundary/fill.hpp"
+#include "grid/foreign_device.hpp"
 
 namespace multigrain::halo::detail {
 namespace {
@@ -100,6 +101,9 @@ void check_array(const Grid& grid, const Field& field, const Layout& stated) {
   if (field.capacity >= 0 && field.capacity < stated.elements)
     throw InputError("the array has " + std::to_string(field.capacity) +
                      " elements, but the block and its halo need " + std::to_string(stated.elements));
+  if (field.offset < 0 || field.offset > Index{1} << 48)
+    throw InputError("its offset must be from 0 to 2^48");
+  if (field.device) field.device->check_array(field.data, bytes_needed(field, stated));
   if (field.data == nullptr) throw InputError("its address is null, or it is a Fortran array with gaps");
   if (!states_array_width(grid, field.options) && fills_cells(grid, stated) &&
       has_size_of_wider_halo(grid, field, stated))
@@ -123,10 +127,11 @@ Layout checked_layout(const Grid& grid, const Field& field, std::size_t number, 
   try {
     if (field.owned != grid.owned()) throw InputError("it is a view on another grid");
     if (field.element_bytes == 0) throw InputError("its elements have no bytes");
-    const Layout stated = layout(grid, field.options);
+    Layout stated = layout(grid, field.options);
     if (!grid.owned().empty()) check_array(grid, field, stated);
     if (for_adding) require_number(field, "a reverse exchange");
     check_fills(grid, field);
+    stated.origin += field.offset;
     return stated;
   } catch (const InputError& error) {
     throw InputError("halo field " + std::to_string(number) + " on rank " + std::to_string(grid.rank()) +

@@ -6,18 +6,18 @@ namespace multigrain::halo::detail {
 
 std::unique_ptr<Queue> queue_for(const Plan& plan) {
   if (plan.field_memory() == FieldMemory::host) return nullptr;
+  if (plan.foreign) return plan.grid.owned().empty() ? nullptr : plan.foreign->queue();
   if constexpr (gpu::built)
     if (!plan.options.simulate_device) return cuda_queue();
   return simulated_queue();
 }
 
 Buffer<std::byte> device_buffer(const Plan& plan, Index bytes) {
-  return Buffer<std::byte>(bytes, plan.options.simulate_device ? Memory::host : Memory::device);
+  return Buffer<std::byte>(bytes, plan.uses_cuda() ? Memory::device : Memory::host);
 }
 
 Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes) {
-  const bool pinned = plan.field_memory() != FieldMemory::host && !plan.options.simulate_device;
-  Buffer<std::byte> buffer(bytes, pinned ? Memory::pinned : Memory::host);
+  Buffer<std::byte> buffer(bytes, plan.uses_cuda() ? Memory::pinned : Memory::host);
   // Takes the page faults now, and defines the padding between fields.
   std::fill_n(buffer.data(), bytes, std::byte{0});
   return buffer;
@@ -28,7 +28,7 @@ MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<st
   // the interior work while the bytes cross the bus. So long messages go by copy engine.
   constexpr Index copy_engine_bytes = 256 << 10;
   MessageBuffer buffer{.data = owner.emplace_back(staging_buffer(plan, bytes)).data()};
-  if (plan.field_memory() != FieldMemory::host && bytes >= copy_engine_bytes)
+  if (plan.field_memory() != FieldMemory::host && !plan.foreign && bytes >= copy_engine_bytes)
     buffer.mirror = owner.emplace_back(device_buffer(plan, bytes)).data();
   return buffer;
 }

@@ -97,6 +97,14 @@ void find_copies(Plan& plan) {
   }
 }
 
+void require_one_device(const Plan& plan) {
+  for (std::size_t i = 0; i < plan.fields.size(); ++i)
+    if (const auto& device = plan.fields[i].device;
+        plan.on_device[i] && (!device || device->identity() != plan.foreign->identity()))
+      throw InputError(
+          "halo exchange: its OpenCL fields must share one queue, and cannot be mixed with CUDA's");
+}
+
 std::string signature(const Plan& plan) {
   std::string bytes = wire::pack(plan.options.corners, plan.options.max_message_bytes, plan.options.reverse);
   for (const Field& field : plan.fields) {
@@ -144,10 +152,12 @@ Plan::Plan(const Grid& on, const std::vector<Field>& arrays, const PlanOptions& 
       has_fills = has_fills || detail::has_fills(grid, field.options);
       wire_orders.push_back(memory_order(layouts.back()));
       addresses.push_back(static_cast<std::byte*>(field.data));
-      on_device.push_back(options.simulate_device || gpu::is_device_memory(field.data));
-      if (options.simulate_device && gpu::is_device_memory(field.data))
+      on_device.push_back(options.simulate_device || field.device || gpu::is_device_memory(field.data));
+      if (options.simulate_device && (field.device || gpu::is_device_memory(field.data)))
         throw InputError("halo exchange: simulate_device takes host fields only");
+      if (field.device) foreign = field.device;
     }
+    if (foreign) require_one_device(*this);
   });
   multigrain::detail::require_same(grid.comm(), signature(*this),
                                    "halo exchange: its options, and the number, element sizes, components, "
@@ -177,7 +187,12 @@ FieldMemory Plan::field_memory() const {
 }
 
 Bindings::Bindings(const Plan& plan)
-    : now_(plan.addresses), before_(plan.addresses), has_cells_(!plan.grid.owned().empty()) {
+    : now_(plan.addresses),
+      before_(plan.addresses),
+      foreign_(plan.foreign),
+      has_cells_(!plan.grid.owned().empty()) {
+  for (std::size_t i = 0; i < plan.fields.size(); ++i)
+    foreign_bytes_.push_back(plan.fields[i].device ? bytes_needed(plan.fields[i], plan.layouts[i]) : 0);
   for (const std::byte* address : now_) in_gpu_memory_.push_back(gpu::is_device_memory(address));
   if (std::find(in_gpu_memory_.begin(), in_gpu_memory_.end(), true) != in_gpu_memory_.end())
     device_ = gpu::current();
@@ -197,6 +212,13 @@ void Bindings::rebind(std::size_t field, void* data) {
 }
 
 void Bindings::check_array(std::size_t field, const void* data) const {
+  if (foreign_bytes_[field] > 0) {
+    try {
+      return foreign_->check_array(data, foreign_bytes_[field]);
+    } catch (const InputError& error) {
+      throw InputError("halo rebind: field " + std::to_string(field) + ": " + error.what());
+    }
+  }
   const auto refuse = [&](const std::string& need) {
     throw InputError("halo rebind: field " + std::to_string(field) + " needs an array " + need);
   };

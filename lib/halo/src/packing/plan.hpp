@@ -3,6 +3,7 @@
 
 #include <multigrain/halo/field.hpp>
 
+#include "grid/foreign_device.hpp"
 #include "packing/region_copies.hpp"
 
 namespace multigrain::halo::detail {
@@ -41,6 +42,9 @@ struct Plan {
   Plan(const Grid& on, const std::vector<Field>& arrays, const PlanOptions& given);
 
   [[nodiscard]] FieldMemory field_memory() const;
+  [[nodiscard]] bool uses_cuda() const {
+    return field_memory() != FieldMemory::host && !options.simulate_device && !foreign;
+  }
   /// Of any two ranks, as `rank` sees it. Only the sizes of its messages are of use.
   [[nodiscard]] Link link(int rank, int peer) const;
   /// By axis. Blocks with this many cells between them exchange nothing.
@@ -49,12 +53,13 @@ struct Plan {
   Grid grid;
   PlanOptions options;
   std::vector<Field> fields;
-  std::vector<Layout> layouts;         ///< By field.
-  std::vector<AxisOrder> wire_orders;  ///< By field: the axes in a message, from the fastest.
-  std::vector<std::byte*> addresses;   ///< By field.
-  std::vector<bool> on_device;         ///< By field. True for all on a simulated device.
-  std::vector<Link> links;             ///< By ascending peer.
-  std::vector<Copy> local;             ///< Between this rank's own cells and its halo.
+  std::vector<Layout> layouts;                   ///< By field.
+  std::vector<AxisOrder> wire_orders;            ///< By field: the axes in a message, from the fastest.
+  std::vector<std::byte*> addresses;             ///< By field.
+  std::vector<bool> on_device;                   ///< By field. True for all on a simulated device.
+  std::vector<Link> links;                       ///< By ascending peer.
+  std::vector<Copy> local;                       ///< Between this rank's own cells and its halo.
+  std::shared_ptr<const ForeignDevice> foreign;  ///< If the device is neither CUDA's nor simulated.
   bool has_fills = false;
   int threads = 1;  ///< For packing on the host.
 };
@@ -79,6 +84,8 @@ class Bindings {
   std::vector<std::byte*> now_;
   std::vector<std::byte*> before_;  ///< Checked already, so that swapping two arrays asks CUDA nothing.
   std::vector<bool> in_gpu_memory_;
+  std::shared_ptr<const ForeignDevice> foreign_;
+  std::vector<Index> foreign_bytes_;  ///< What each of its fields needs; 0 for the others.
   bool has_cells_;
   int device_ = -1;  ///< Of the GPU fields, if there are any.
 };

@@ -42,6 +42,7 @@ std::unique_ptr<detail::Routes> detail::direct_routes(const Plan& plan, MPI_Comm
     return std::array{MessageBuffer{.data = data}, MessageBuffer{.data = data}};
   };
   agree(comm, [&] {
+    if (plan.foreign) throw InputError("MPI cannot read OpenCL buffers");
     if (plan.field_memory() != FieldMemory::host && !mpi_is_cuda_aware())
       throw InputError("this MPI is not CUDA-aware");
     // A message that also holds host fields is put together in host memory.

@@ -19,6 +19,7 @@ namespace {
 enum class WindowKind { none, host, cuda };
 
 WindowKind window_kind(const Plan& plan) {
+  if (plan.foreign) return WindowKind::none;
   if (plan.field_memory() == FieldMemory::host || plan.options.simulate_device) return WindowKind::host;
   return plan.field_memory() == FieldMemory::device ? WindowKind::cuda : WindowKind::none;
 }

@@ -70,6 +70,10 @@ struct Layout {
 /// Not collective. Throws InputError if the options contradict each other.
 Layout layout(const Grid& grid, const FieldOptions& options = {});
 
+namespace detail {
+class ForeignDevice;
+}
+
 /// One of the caller's arrays, which it goes on owning. An exchange checks it.
 struct Field {
   void* data = nullptr;  ///< The first cell of the array's halo. Host, device or managed memory.
@@ -77,6 +81,10 @@ struct Field {
   FieldOptions options;
   Box owned;            ///< The block that it was made for.
   Index capacity = -1;  ///< In elements, if known.
+  /// If set, as by opencl::view(), `data` is no address but a handle, and the array lies `offset` elements
+  /// in.
+  std::shared_ptr<const detail::ForeignDevice> device{};
+  Index offset = 0;
 };
 
 template <class T>
