@@ -3,9 +3,11 @@
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/wire.hpp>
 
+#include <cmath>
+#include <cstring>
 #include <limits>
 
-#include "packing/numbers.hpp"
+#include "numbers/types.hpp"
 
 namespace multigrain::halo::detail {
 namespace {

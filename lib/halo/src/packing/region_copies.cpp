@@ -1,8 +1,9 @@
 #include "packing/region_copies.hpp"
 
+#include <cstring>
 #include <utility>
 
-#include "packing/numbers.hpp"
+#include "numbers/types.hpp"
 
 namespace multigrain::halo::detail {
 namespace {

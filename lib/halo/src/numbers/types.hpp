@@ -3,7 +3,7 @@
 
 #include <multigrain/halo/number.hpp>
 
-#include "packing/copy.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace multigrain::halo::detail {
 
