@@ -12,6 +12,10 @@ endforeach()
 
 include(${CMAKE_CURRENT_LIST_DIR}/cuda_usage.cmake)
 multigrain_extend_usage_to_cuda(multigrain_portable multigrain_core)
+include(${CMAKE_CURRENT_LIST_DIR}/kernel_sources.cmake)
+if(MULTIGRAIN_HAS_CUDA)
+  multigrain_note_cuda("${CMAKE_CUDA_COMPILER}" "${CMAKE_CUDA_ARCHITECTURES}")
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/fortran.cmake)
 multigrain_add_fortran_module(${PROJECT_SOURCE_DIR}/lib/halo/fortran/multigrain_halo.f90)
 
@@ -62,6 +66,7 @@ install(EXPORT multigrain NAMESPACE multigrain:: FILE multigrain-targets.cmake D
 install(FILES ${staging}/multigrain-config.cmake ${staging}/multigrain-config-version.cmake
               ${CMAKE_CURRENT_LIST_DIR}/cuda_usage.cmake ${CMAKE_CURRENT_LIST_DIR}/fortran.cmake
               ${CMAKE_CURRENT_LIST_DIR}/hwloc.cmake ${CMAKE_CURRENT_LIST_DIR}/pnetcdf.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/kernel_sources.cmake
         DESTINATION ${package_folder})
 
 # pkg-config. A static library comes before those that it uses, and only these are used by others.

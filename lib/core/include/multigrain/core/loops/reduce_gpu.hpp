@@ -1,0 +1,149 @@
+// Reductions on the GPU, which are bound by memory. Warps take the box's tiles in turn, with several loads in
+// flight for each thread, and each block writes its result straight to the host. So there is one launch and
+// no copy.
+#pragma once
+
+#include <multigrain/core/loops/gpu_cells.hpp>
+#include <multigrain/core/loops/reduction.hpp>
+
+namespace multigrain::detail {
+
+inline constexpr int reduce_threads = 256;
+
+/// A box as tiles of one warp each, counted along a first.
+struct WarpTiles {
+  Index begin[3], end[3];
+  Index count[3];
+  Index step[3];  ///< From a warp's tile to its next, in the mixed radix of `count`.
+  int lanes_a;    ///< A narrow box gives a warp's other lanes to b.
+  int blocks;
+};
+
+/// What the reductions of one host thread need on the current GPU. It is made at their first use.
+struct ReductionScratch {
+  int most_blocks;
+  void* host;           ///< Pinned: 8 bytes for each block, and at least the words of an ExactSum.
+  std::int64_t* words;  ///< Those of an ExactSum, on the GPU.
+};
+ReductionScratch reduction_scratch();
+WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int most_blocks);
+
+#ifdef __CUDACC__
+template <class Caller, int depth>
+WarpTiles warp_tiles(const Box& box, int most_blocks) {
+  return warp_tiles(box, Caller::indices == 1 ? depth : 1, Caller::indices == 1 ? 1 : depth, most_blocks);
+}
+
+/// Calls `add(term)` for each of this thread's cells.
+template <class Caller, int depth, class Kernel, class Add>
+__device__ __forceinline__ void for_terms(const WarpTiles& tiles, const Kernel& kernel, const Add& add) {
+  using I = typename Caller::Integer;
+  constexpr int depth_a = Caller::indices == 1 ? depth : 1, depth_b = depth / depth_a;
+  const unsigned lane = threadIdx.x % 32, warp = (blockIdx.x * reduce_threads + threadIdx.x) / 32;
+  const int lane_a = lane % tiles.lanes_a, lane_b = lane / tiles.lanes_a, lanes_b = 32 / tiles.lanes_a;
+  const unsigned count_a = min(tiles.count[0], Index{1} << 31), count_b = min(tiles.count[1], Index{1} << 31);
+  I a = warp % count_a, b = warp / count_a % count_b, c = warp / count_a / count_b;
+  const auto term = [&](I at_a, I at_b, I at_c) { return Caller::on_gpu(kernel, at_a, at_b, at_c); };
+  while (c < I(tiles.count[2])) {
+    visit_cells<Caller, depth>(I(tiles.begin[0]) + a * (tiles.lanes_a * depth_a) + lane_a,
+                               I(tiles.begin[1]) + (b * lanes_b + lane_b) * depth_b, I(tiles.begin[2]) + c,
+                               I(tiles.end[0]), I(tiles.end[1]), tiles.lanes_a, term, add);
+    a += I(tiles.step[0]), b += I(tiles.step[1]), c += I(tiles.step[2]);
+    if (a >= I(tiles.count[0])) a -= I(tiles.count[0]), ++b;
+    if (b >= I(tiles.count[1])) b -= I(tiles.count[1]), ++c;
+  }
+}
+
+template <class Caller, int depth, class Reduction, class Twin, class Partial>
+__global__ void __launch_bounds__(reduce_threads)
+    reduce_kernel(Twin twin, WarpTiles tiles, Partial* results) {
+  Partial partial = Reduction::identity();
+  for_terms<Caller, depth>(tiles, made(twin),
+                           [&](auto term) { partial = Reduction::combine(partial, Reduction::lift(term)); });
+  for (int half = 16; half > 0; half /= 2)
+    partial = Reduction::combine(partial, __shfl_down_sync(~0U, partial, half));
+  __shared__ Partial of_warps[reduce_threads / 32];
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = partial;
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  for (int warp = 1; warp < reduce_threads / 32; ++warp)
+    partial = Reduction::combine(partial, of_warps[warp]);
+  results[blockIdx.x] = partial;
+}
+
+template <class Caller, int depth, class Reduction, class Twin>
+auto reduce_on_gpu(Reduction, const Box& box, gpu::StreamHandle stream, const Twin& twin) {
+  using Partial = typename Reduction::Partial;
+  const ReductionScratch scratch = reduction_scratch();
+  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.most_blocks);
+  auto* const results = static_cast<Partial*>(scratch.host);
+  reduce_kernel<Caller, depth, Reduction><<<tiles.blocks, reduce_threads, 0, stream>>>(twin, tiles, results);
+  gpu::check_launch("reduce");
+  gpu::synchronize(stream);
+  Partial total = Reduction::identity();
+  for (int block = 0; block < tiles.blocks; ++block) total = Reduction::combine(total, results[block]);
+  return total;
+}
+
+/// Adds `term` to `sum`, and returns what rounding lost (Knuth's TwoSum). The intrinsics are never fused.
+__device__ __forceinline__ double add_and_keep_error(double& sum, double term) {
+  const double before = sum;
+  sum = __dadd_rn(before, term);
+  const double taken = __dsub_rn(sum, before);
+  return __dadd_rn(__dsub_rn(before, __dsub_rn(sum, taken)), __dsub_rn(term, taken));
+}
+
+/// A thread keeps its sum in two doubles, without error. What they cannot hold goes to the block's integer
+/// words, of which each lane has its own copy, and those are added to `total` at the end.
+template <class Caller, int depth, class Twin>
+__global__ void __launch_bounds__(reduce_threads)
+    exact_sum_kernel(Twin twin, WarpTiles tiles, unsigned long long* total) {
+  constexpr int word_count = ExactSum::word_count;
+  __shared__ unsigned long long words[word_count][32];
+  for (int word = threadIdx.x / 32; word < word_count; word += reduce_threads / 32)
+    words[word][threadIdx.x % 32] = 0;
+  __syncthreads();
+
+  const auto spill = [&](double term) {
+    ExactSum::spread(
+        term, [&](int word, std::int64_t amount) { atomicAdd(&words[word][threadIdx.x % 32], amount); });
+  };
+  double high = 0, low = 0;
+  for_terms<Caller, depth>(tiles, made(twin), [&](auto term) {
+    double rest = static_cast<double>(term);
+    if (fabs(rest) < 0x1p960)
+      rest = add_and_keep_error(low, add_and_keep_error(high, rest));  // cannot overflow
+    if (rest != 0) spill(rest);
+  });
+  spill(high);
+  spill(low);
+  __syncthreads();
+
+  const int word = threadIdx.x;
+  if (word >= word_count) return;
+  long long amount = 0;
+  for (int lane = 0; lane < 32; ++lane) amount += words[word][(word + lane) % 32];
+  // With its carry passed on, a digit of the total has room for all blocks. The last three words are counts.
+  const long long carry = word < word_count - 4 ? amount >> 32 : 0;
+  if (carry != 0) atomicAdd(total + word + 1, carry);
+  if (amount != 0) atomicAdd(total + word, amount - (carry << 32));
+}
+
+template <class Caller, int depth, class Twin>
+ExactSum reduce_on_gpu(ExactSummation, const Box& box, gpu::StreamHandle stream, const Twin& twin) {
+  const ReductionScratch scratch = reduction_scratch();
+  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.most_blocks);
+  ExactSum sum;
+  const std::span<std::int64_t> words = sum.words();
+  gpu::zero(scratch.words, words.size_bytes(), stream);
+  exact_sum_kernel<Caller, depth><<<tiles.blocks, reduce_threads, 0, stream>>>(
+      twin, tiles, reinterpret_cast<unsigned long long*>(scratch.words));
+  gpu::check_launch("reduce");
+  gpu::copy(scratch.host, scratch.words, words.size_bytes(), stream);
+  gpu::synchronize(stream);
+  std::copy_n(static_cast<const std::int64_t*>(scratch.host), words.size(), words.begin());
+  return sum;
+}
+#endif
+
+}  // namespace multigrain::detail
