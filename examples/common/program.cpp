@@ -38,7 +38,11 @@ Index whole_number(std::string_view text) {
 
 }  // namespace
 
-Program::Program(std::map<std::string, std::string> flags) : flags_(std::move(flags)) {
+Program::Program(const std::vector<Flag>& flags, const std::vector<std::string>& words)
+    : flags_(parse(words, flags)) {
+  for (const Flag& flag : flags)
+    if (flag.name == "size")
+      axes_ = 1 + static_cast<int>(std::count(flag.value.begin(), flag.value.end(), 'x'));
   record_.placement =
       place(MPI_COMM_WORLD, {.device = static_cast<Device>(choice("device", {"auto", "cpu", "gpu"})),
                              .threads = static_cast<int>(count("threads"))});
@@ -46,9 +50,11 @@ Program::Program(std::map<std::string, std::string> flags) : flags_(std::move(fl
   for (const std::string& warning : record_.placement.warnings) std::cerr << "warning: " << warning << '\n';
 }
 
-Index Program::count(const std::string& flag) const {
+Index Program::count(const std::string& flag, Index least) const {
   const Index number = whole_number(text(flag));
-  if (number < 0) throw InputError("--" + flag + " takes a whole number, not '" + text(flag) + "'");
+  if (number < least)
+    throw InputError("--" + flag + " takes a whole number from " + std::to_string(least) +
+                     " to 1000000000, not '" + text(flag) + "'");
   return number;
 }
 
@@ -57,11 +63,12 @@ halo::Triple Program::size(Index least) const {
   halo::Triple cells{};
   std::istringstream parts(text("size"));
   std::string part;
-  for (int axis = 0; axis < 3; ++axis) {
-    cells[axis] = std::getline(parts, part, axis < 2 ? 'x' : '\n') ? whole_number(part) : -1;
+  for (int axis = 0; axis < axes_; ++axis) {
+    cells[axis] = std::getline(parts, part, axis + 1 < axes_ ? 'x' : '\n') ? whole_number(part) : -1;
     if (cells[axis] < least || cells[axis] > most)
-      throw InputError("--size takes NXxNYxNZ, each from " + std::to_string(least) + " to " +
-                       std::to_string(most) + ", not '" + text("size") + "'");
+      throw InputError("--size takes " + std::string("NXxNYxNZ", 3 * axes_ - 1) + ", each from " +
+                       std::to_string(least) + " to " + std::to_string(most) + ", not '" + text("size") +
+                       "'");
   }
   return cells;
 }
@@ -81,16 +88,18 @@ halo::ExchangeOptions Program::exchange_options() const {
           .corners = false};
 }
 
-void Program::measure(const std::vector<const halo::Exchange*>& exchanges,
-                      const std::function<void()>& steps) {
+void Program::measure(const std::vector<const halo::Exchange*>& exchanges, Index steps,
+                      const std::function<void(Index)>& step) {
   meter::Meter meter(MPI_COMM_WORLD, record_.placement);
   if (device() == Device::gpu) gpu::synchronize(nullptr);
   meter.start();
-  steps();
+  for (Index n = 0; n < steps; ++n) step(n);
   if (device() == Device::gpu) gpu::synchronize(nullptr);
   meter::Activity activity;
   for (const halo::Exchange* exchange : exchanges) activity += exchange->statistics();
   record_.measurement = meter.stop(activity);
+  record_.work = {static_cast<double>(steps), "cell steps"};
+  for (const Index cells : size(1)) record_.work.amount *= std::max<Index>(cells, 1);
   flags_["device"] = name(device());
   flags_["comm"] = name(exchanges.front()->variant());
   flags_["transport"] = name(exchanges.front()->transport());
@@ -122,7 +131,6 @@ void Program::report(const std::string& name, const Outcome& outcome) {
   const double solve_s = record_.measurement.time.solve_s;
   record_.driver = name;
   record_.total_s = watch_.seconds();
-  record_.work = {outcome.cell_steps, "cell steps"};
   using Json = nlohmann::ordered_json;
   Json json = meter::json_of(record_);
   for (const auto& [flag, value] : flags_)
@@ -130,7 +138,7 @@ void Program::report(const std::string& name, const Outcome& outcome) {
   Json& results = json["results"];
   for (const auto& [key, value] : outcome.results) results[key] = value;
   results["checksum"] = checksum.str();
-  results["least_traffic_bytes_per_s"] = outcome.cell_steps * outcome.bytes_per_cell_step / solve_s;
+  results["least_traffic_bytes_per_s"] = record_.work.amount * outcome.bytes_per_cell_step / solve_s;
 
   const auto takes_output = [](const auto& flag) { return flag.second == "-"; };
   if (record_.placement.rank == 0 && std::none_of(flags_.begin(), flags_.end(), takes_output)) {
@@ -161,7 +169,7 @@ int run(int argc, char** argv, const std::string& name, std::vector<Flag> flags,
     select_gpu_before_mpi();
   const MpiSession session;
   try {
-    Program program(parse(words, flags));
+    Program program(flags, words);
     program.report(name, solve(program));
     return 0;
   } catch (const InputError& error) {

@@ -20,7 +20,6 @@ struct Flag {
 };
 
 struct Outcome {
-  double cell_steps = 0;
   int bytes_per_cell_step = 0;  ///< The least memory traffic that the kernels could cause.
   std::uint64_t checksum = 0;
   std::vector<std::pair<std::string, double>> results;
@@ -28,19 +27,22 @@ struct Outcome {
 
 class Program {
  public:
-  /// Collective. `flags` holds every flag's value.
-  explicit Program(std::map<std::string, std::string> flags);
+  /// Collective. `words` are those of the command line.
+  Program(const std::vector<Flag>& flags, const std::vector<std::string>& words);
 
   [[nodiscard]] Device device() const { return record_.placement.mine().device; }
+  /// The flag --size, which has as many axes as its default.
   [[nodiscard]] halo::Triple size(Index least) const;
-  [[nodiscard]] Index count(const std::string& flag) const;
+  [[nodiscard]] Index count(const std::string& flag, Index least = 0) const;
+  [[nodiscard]] bool has(const std::string& flag) const { return !text(flag).empty(); }
   [[nodiscard]] const std::string& text(const std::string& flag) const { return flags_.at(flag); }
   /// The position of the flag's value among `words`.
   [[nodiscard]] int choice(const std::string& flag, const std::vector<std::string_view>& words) const;
   [[nodiscard]] halo::ExchangeOptions exchange_options() const;
 
-  /// Measures `steps`, and the traffic of the exchanges that it uses.
-  void measure(const std::vector<const halo::Exchange*>& exchanges, const std::function<void()>& steps);
+  /// Calls `step(0)` to `step(steps - 1)`, and measures them and the traffic of the exchanges that they use.
+  void measure(const std::vector<const halo::Exchange*>& exchanges, Index steps,
+               const std::function<void(Index)>& step);
   /// Collective. Rank 0 writes `content` to the file that the flag names, if it names one.
   void write(const std::string& flag, const std::string& content) const;
   void report(const std::string& name, const Outcome& outcome);
@@ -48,6 +50,7 @@ class Program {
  private:
   host::Stopwatch watch_;
   std::map<std::string, std::string> flags_;
+  int axes_ = 0;
   meter::Record record_;
 };
 

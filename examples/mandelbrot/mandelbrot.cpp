@@ -2,9 +2,7 @@
 // It does the job twice, with a calibrated split and with the queue.
 //   mpirun -np 2 --bind-to none mg-example-mandelbrot [POINTS]
 #include <multigrain/balance/balance.hpp>
-#include <multigrain/core/buffer.hpp>
-#include <multigrain/core/gpu.hpp>
-#include <multigrain/core/placement.hpp>
+#include <multigrain/core/loops/reduce.hpp>
 
 #include <cstdio>
 #include <cstdlib>
@@ -12,7 +10,6 @@
 namespace {
 
 using namespace multigrain;
-using Count = unsigned long long;
 
 /// Points are spread evenly over [-2, 0.5] x [0, 1.25] by two irrational steps.
 MULTIGRAIN_INLINE bool is_inside(Index point) {
@@ -29,41 +26,14 @@ MULTIGRAIN_INLINE bool is_inside(Index point) {
   return true;
 }
 
-#ifdef __CUDACC__
-__global__ void count_on_gpu(Index begin, Index end, Count* count) {
-  const Index point = begin + Index{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (point < end && is_inside(point)) atomicAdd(count, 1);
+Index count_inside(Device device, Index begin, Index end) {
+  constexpr Traversal costly{.depth = 1, .parallel_from = 256};
+  return reduce<costly>(device, {{begin}, {end}}, op::sum,
+                        MULTIGRAIN_KERNEL([](Index point) { return is_inside(point); }));
 }
-#endif
 
-class Counter {
- public:
-  explicit Counter(Device device) : on_gpu_(device == Device::gpu ? 1 : 0, Memory::device) {}
-
-  Count operator()(Index begin, Index end) const {
-    Count count = 0;
-#ifdef __CUDACC__
-    if (on_gpu_.size() > 0 && begin < end) {
-      gpu::zero(on_gpu_.data(), sizeof count, nullptr);
-      count_on_gpu<<<divide_up(end - begin, 256), 256>>>(begin, end, on_gpu_.data());
-      gpu::check_launch("count_on_gpu");
-      gpu::copy(&count, on_gpu_.data(), sizeof count, nullptr);
-      gpu::synchronize(nullptr);
-      return count;
-    }
-#endif
-#pragma omp parallel for schedule(dynamic, 256) reduction(+ : count)
-    for (Index point = begin; point < end; ++point) count += is_inside(point) ? 1 : 0;
-    return count;
-  }
-
- private:
-  Buffer<Count> on_gpu_;
-};
-
-void report(const char* method, Count count, Index points) {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM, MPI_COMM_WORLD),
-            "MPI_Allreduce");
+void report(const char* method, Index count, Index points) {
+  global_sum(MPI_COMM_WORLD, std::span(&count, 1));
   if (rank_of(MPI_COMM_WORLD) == 0)
     std::printf("%s: area %.6f\n", method, 6.25 * static_cast<double>(count) / static_cast<double>(points));
 }
@@ -74,20 +44,20 @@ int main(int argc, char** argv) {
   const MpiSession session;
   const Index points = std::max(argc > 1 ? std::atoll(argv[1]) : 2'000'000, 1LL);
   const Slot slot = place(MPI_COMM_WORLD, {.device = Device::hybrid}).mine();
-  const Counter count_inside(slot.device);
 
   const auto costs = balance::calibrate(
-      MPI_COMM_WORLD, {.units = points,
-                       .alone = [&](Index units) { return [&, units] { count_inside(0, units); }; },
-                       .kind = static_cast<int>(slot.device)});
+      MPI_COMM_WORLD,
+      {.units = points,
+       .alone = [&](Index units) { return [&, units] { count_inside(slot.device, 0, units); }; },
+       .kind = static_cast<int>(slot.device)});
   const balance::Split split = balance::split(points, costs);
   std::printf("rank %d (%s): %lld points %s\n", slot.rank, name(slot.device).data(),
               static_cast<long long>(split.units[slot.rank]), split.reasons[slot.rank].c_str());
-  report("calibrated", count_inside(split.begin(slot.rank), split.begin(slot.rank + 1)), points);
+  report("calibrated", count_inside(slot.device, split.begin(slot.rank), split.begin(slot.rank + 1)), points);
 
-  Count count = 0;
+  Index count = 0;
   balance::WorkQueue queue(MPI_COMM_WORLD);
   queue.run(points, slot.device == Device::gpu ? 1 << 18 : 256 * slot.threads,
-            [&](Index begin, Index end) { count += count_inside(begin, end); });
+            [&](Index begin, Index end) { count += count_inside(slot.device, begin, end); });
   report("queue", count, points);
 }

@@ -3,16 +3,19 @@
 //
 // Normal stresses lie at (i, j, k). A velocity lies half a cell further along its own axis, and a shear
 // stress half a cell further along both of its axes.
+#include <multigrain/halo/loops.hpp>
+
 #include <charconv>
 #include <cmath>
 #include <numbers>
 
-#include "common/arrays.hpp"
-#include "common/loops.hpp"
 #include "common/program.hpp"
 
 namespace example::seismic {
 
+using Array = halo::Array<float>;
+
+constexpr Traversal columns{.order = {0, 2, 1}, .depth = 2};
 constexpr double p_speed = 6.0;
 constexpr double s_speed = 3.5;
 constexpr double density = 2.7;
@@ -23,7 +26,6 @@ constexpr double delay_s = 1.2 / frequency_hz;
 
 /// Nine arrays of one layout, and the damping factor along each axis.
 struct Wavefield {
-  static constexpr int levels = 2;
   float *vx, *vy, *vz, *xx, *yy, *zz, *xy, *xz, *yz;
   Index dy, dz;
   const float *damp_x, *damp_y, *damp_z;
@@ -45,58 +47,33 @@ MULTIGRAIN_INLINE float flushed(float value) { return fabsf(value) < 1e-25F ? 0.
 
 /// Reads six stresses, and reads and writes three velocities: 48 bytes a cell.
 struct Accelerate : Wavefield {
-  struct Velocity {
-    float x, y, z;
-  };
-  MULTIGRAIN_INLINE Velocity load(int i, int j, int k) const {
+  MULTIGRAIN_INLINE auto operator()(int i, int j, int k) const {
     constexpr auto scale = static_cast<float>(step_s / (density * spacing_km));
     const Index n = at(i, j, k);
     const float keep = damping(i, j, k);
-    return {keep * (vx[n] + scale * (after(xx, n, 1) + before(xy, n, dy) + before(xz, n, dz))),
-            keep * (vy[n] + scale * (before(xy, n, 1) + after(yy, n, dy) + before(yz, n, dz))),
-            keep * (vz[n] + scale * (before(xz, n, 1) + before(yz, n, dy) + after(zz, n, dz)))};
-  }
-  MULTIGRAIN_INLINE void store(int i, int j, int k, const Velocity& v) const {
-    const Index n = at(i, j, k);
-    vx[n] = flushed(v.x), vy[n] = flushed(v.y), vz[n] = flushed(v.z);
+    const float x = keep * (vx[n] + scale * (after(xx, n, 1) + before(xy, n, dy) + before(xz, n, dz)));
+    const float y = keep * (vy[n] + scale * (before(xy, n, 1) + after(yy, n, dy) + before(yz, n, dz)));
+    const float z = keep * (vz[n] + scale * (before(xz, n, 1) + before(yz, n, dy) + after(zz, n, dz)));
+    return [=, this] { vx[n] = flushed(x), vy[n] = flushed(y), vz[n] = flushed(z); };
   }
 };
 
 /// Reads three velocities, and reads and writes six stresses: 60 bytes a cell.
 struct Strain : Wavefield {
-  struct Stress {
-    float xx, yy, zz, xy, xz, yz;
-  };
-  MULTIGRAIN_INLINE Stress load(int i, int j, int k) const {
+  MULTIGRAIN_INLINE auto operator()(int i, int j, int k) const {
     constexpr auto mu = static_cast<float>(density * s_speed * s_speed * step_s / spacing_km);
     constexpr auto lambda = static_cast<float>(density * p_speed * p_speed * step_s / spacing_km) - 2 * mu;
     const Index n = at(i, j, k);
     const float keep = damping(i, j, k);
     const float ex = before(vx, n, 1), ey = before(vy, n, dy), ez = before(vz, n, dz);
     const float swelling = lambda * (ex + ey + ez);
-    return {keep * (xx[n] + (swelling + 2 * mu * ex)),
-            keep * (yy[n] + (swelling + 2 * mu * ey)),
-            keep * (zz[n] + (swelling + 2 * mu * ez)),
-            keep * (xy[n] + mu * (after(vx, n, dy) + after(vy, n, 1))),
-            keep * (xz[n] + mu * (after(vx, n, dz) + after(vz, n, 1))),
-            keep * (yz[n] + mu * (after(vy, n, dz) + after(vz, n, dy)))};
-  }
-  MULTIGRAIN_INLINE void store(int i, int j, int k, const Stress& s) const {
-    const Index n = at(i, j, k);
-    xx[n] = s.xx, yy[n] = s.yy, zz[n] = s.zz, xy[n] = s.xy, xz[n] = s.xz, yz[n] = s.yz;
-  }
-};
-
-/// Adds a velocity to one cell, and records the result.
-struct Touch {
-  static constexpr int levels = 1;
-  Cells velocity;
-  float push;
-  float* sample;
-
-  MULTIGRAIN_INLINE float load(int i, int j, int k) const { return velocity(i, j, k) + push; }
-  MULTIGRAIN_INLINE void store(int i, int j, int k, float value) const {
-    *sample = velocity(i, j, k) = value;
+    const float sxx = keep * (xx[n] + (swelling + 2 * mu * ex));
+    const float syy = keep * (yy[n] + (swelling + 2 * mu * ey));
+    const float szz = keep * (zz[n] + (swelling + 2 * mu * ez));
+    const float sxy = keep * (xy[n] + mu * (after(vx, n, dy) + after(vy, n, 1)));
+    const float sxz = keep * (xz[n] + mu * (after(vx, n, dz) + after(vz, n, 1)));
+    const float syz = keep * (yz[n] + mu * (after(vy, n, dz) + after(vz, n, dy)));
+    return [=, this] { xx[n] = sxx, yy[n] = syy, zz[n] = szz, xy[n] = sxy, xz[n] = sxz, yz[n] = syz; };
   }
 };
 
@@ -110,8 +87,8 @@ double force(double time_s) {
 Array damping_along(int axis, const halo::Grid& grid, Device device) {
   const halo::Grid line{MPI_COMM_SELF, {.cells = {std::max<Index>(grid.owned().size(axis), 1)}}};
   const Index layer = std::min<Index>(20, grid.cells(axis) / 4);
-  Array factors(line, {.width = 0}, device);
-  factors.fill([&](Index local, Index, Index) {
+  Array factors(line, device, {.width = 0});
+  factors.fill([&](Index local) {
     const Index index = grid.owned().begin[axis] + local;
     const Index depth = std::max<Index>({layer - index, index - (grid.cells(axis) - 1 - layer), 0});
     return std::exp(-std::pow(0.3 * depth / layer, 2));
@@ -148,35 +125,34 @@ Outcome solve(Program& program) {
   const Index steps = program.count("steps") > 0 ? program.count("steps") : std::llround(last_s / step_s);
 
   std::vector<Array> arrays;
-  arrays.reserve(12);
-  std::vector<halo::Field> fields(9);
-  for (halo::Field& field : fields)
-    field = arrays.emplace_back(grid, halo::FieldOptions{.width = 2, .order = {0, 2, 1}}, device).field();
+  for (int n = 0; n < 9; ++n) arrays.push_back({grid, device, {.width = 2, .order = columns.order}});
+  const std::vector<halo::Field> fields(arrays.begin(), arrays.end());
   for (int axis = 0; axis < 3; ++axis) arrays.push_back(damping_along(axis, grid, device));
-  const auto origin = [&](int n) { return arrays[n].cells().origin; };
-  const Cells vx = arrays[0].cells();
-  const Wavefield wave{origin(0), origin(1), origin(2),   origin(3),   origin(4), origin(5),  origin(6),
-                       origin(7), origin(8), vx.stride_j, vx.stride_k, origin(9), origin(10), origin(11)};
+  const auto origin = [&](int n) { return &arrays[n](0); };
+  const halo::Triple strides = arrays[0].layout().strides;
+  const Wavefield wave{origin(0), origin(1), origin(2),  origin(3),  origin(4), origin(5),  origin(6),
+                       origin(7), origin(8), strides[1], strides[2], origin(9), origin(10), origin(11)};
   halo::Exchange velocities{grid, {fields.begin(), fields.begin() + 3}, program.exchange_options()};
   halo::Exchange stresses{grid, {fields.begin() + 3, fields.end()}, program.exchange_options()};
 
   const Buffer<float> traces(3 * steps, device == Device::gpu ? Memory::pinned : Memory::host);
   std::fill_n(traces.data(), traces.size(), 0.0F);
-  const auto touch = [&](int station, Index step, double push) {
+  // Adds a velocity to a station's cell, and records the result.
+  const auto touch = [&](int station, Index step, float push) {
     halo::Box cell;
     for (int axis = 0; axis < 3; ++axis)
       cell.end[axis] = 1 + (cell.begin[axis] = places[station][axis] - grid.owned().begin[axis]);
+    float* const sample = &traces[station * steps + step];
+    const halo::View<float> vx = arrays[0];
     for_each(device, intersect(cell, grid.block()),
-             Touch{vx, static_cast<float>(push), &traces[station * steps + step]});
+             MULTIGRAIN_KERNEL([=](int i, int j, int k) { *sample = vx(i, j, k) += push; }));
   };
-  program.measure({&velocities, &stresses}, [&] {
-    for (Index step = 0; step < steps; ++step) {
-      for_each_with_halo(device, grid, stresses, 2, Accelerate{wave});
-      touch(0, step, force((step + 0.5) * step_s) * step_s / (density * std::pow(spacing_km, 3)));
-      touch(1, step, 0);
-      touch(2, step, 0);
-      for_each_with_halo(device, grid, velocities, 2, Strain{wave});
-    }
+  program.measure({&velocities, &stresses}, steps, [&](Index step) {
+    halo::overlap<columns>(device, grid, stresses, 2, Accelerate{wave});
+    touch(0, step, force((step + 0.5) * step_s) * step_s / (density * std::pow(spacing_km, 3)));
+    touch(1, step, 0);
+    touch(2, step, 0);
+    halo::overlap<columns>(device, grid, velocities, 2, Strain{wave});
   });
 
   // Only a station's owner has samples other than 0, so the sum is exact.
@@ -190,8 +166,7 @@ Outcome solve(Program& program) {
     table += digits((step + 1) * step_s) + ',' + digits(p_trace[step]) + ',' + digits(s_trace[step]) + '\n';
   program.write("seismograms", table);
 
-  Outcome outcome{.cell_steps = static_cast<double>(halo::Box{.end = cells}.cells()) * steps,
-                  .bytes_per_cell_step = 108,
+  Outcome outcome{.bytes_per_cell_step = 108,
                   .results = {{"p_distance_km", p_km},
                               {"p_arrival_s", arrival_s(p_trace, steps)},
                               {"s_distance_km", s_km},
