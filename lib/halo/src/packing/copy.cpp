@@ -19,6 +19,14 @@ constexpr Index threaded_bytes = 64 << 10;
 /// A short run still moves a whole cache line.
 Index moved_bytes(const Copy& copy) { return copy.runs() * std::max<Index>(copy.run_bytes, 64); }
 
+/// A mirror has a loop over the halo's few layers. A task stays in cache, so that one may go outside.
+void put_longer_loop_inside(Copy& task) {
+  if (task.counts[0] > 4 || task.counts[1] <= task.counts[0]) return;
+  std::swap(task.counts[0], task.counts[1]);
+  std::swap(task.from.strides[0], task.from.strides[1]);
+  std::swap(task.to.strides[0], task.to.strides[1]);
+}
+
 void split_into_tasks(const Copy& copy, std::vector<Copy>& tasks) {
   const int loop = copy.counts[2] > 1 ? 2 : copy.counts[1] > 1 ? 1 : 0;
   const Index count = copy.counts[loop];
@@ -28,6 +36,7 @@ void split_into_tasks(const Copy& copy, std::vector<Copy>& tasks) {
     task.counts[loop] = std::min(step, count - first);
     task.from.offset += first * copy.from.strides[loop];
     task.to.offset += first * copy.to.strides[loop];
+    put_longer_loop_inside(task);
   }
 }
 
@@ -69,6 +78,11 @@ void combine_runs(const Copy& copy, std::byte* field) {
     std::memcpy(to, &word, sizeof word);
   };
   if (copy.run_bytes == sizeof(T)) return for_each_run(copy, field, combine);
+  if (copy.run_bytes == 2 * sizeof(T))
+    return for_each_run(copy, field, [combine](std::byte* to, const std::byte* from) {
+      combine(to, from);
+      combine(to + sizeof(T), from + sizeof(T));
+    });
   for_each_run(copy, field, [combine, bytes = copy.run_bytes](std::byte* to, const std::byte* from) {
 #pragma omp simd
     for (Index at = 0; at < bytes; at += sizeof(T)) combine(to + at, from + at);

@@ -18,7 +18,8 @@ LocalPacker::LocalPacker(const Plan& plan, Queue* queue) {
         for (const Copy& copy : copies.setting(region, source.at({}))) list.add(simplified(copy));
         continue;
       }
-      Table& table = tables_.emplace_back(Table{std::move(source), region, copies.order});
+      Table& table = tables_.emplace_back(
+          Table{std::move(source), region, copies.order, static_cast<Index>(field.element_bytes)});
       for (const Copy& copy : copies.in_place(region)) {
         results.append(copy, &Copy::from);
         table.offsets.push_back(results.copies.back().from.offset);
@@ -37,6 +38,7 @@ void LocalPacker::tabulate() {
     const auto [fast, middle, slow] = table.order;
     const Region& region = table.region;
     const auto source = [&](int axis, Index n) { return region[axis].source + n * region[axis].step; };
+    const Index bytes = table.element_bytes;
     Index written = 0;
     Triple cell{};
     for (Index k = 0; k < region[slow].count; ++k)
@@ -46,7 +48,6 @@ void LocalPacker::tabulate() {
           cell[middle] = source(middle, j);
           cell[slow] = source(slow, k);
           const std::span<const std::byte> values = table.source.at(cell);
-          const Index bytes = std::ssize(values) / std::ssize(table.offsets);
           for (Index component = 0; const Index offset : table.offsets)
             std::memcpy(results_ + offset + written, &values[component++ * bytes], bytes);
           written += bytes;

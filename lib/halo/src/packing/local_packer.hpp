@@ -27,6 +27,7 @@ class LocalPacker {
     CellSource source;
     Region region;
     AxisOrder order;
+    Index element_bytes;
     std::vector<Index> offsets;  ///< By component.
   };
   void tabulate();
