@@ -36,6 +36,8 @@ class Program {
   [[nodiscard]] Index count(const std::string& flag, Index least = 0) const;
   [[nodiscard]] bool has(const std::string& flag) const { return !text(flag).empty(); }
   [[nodiscard]] const std::string& text(const std::string& flag) const { return flags_.at(flag); }
+  /// Puts what was chosen in the place of the flag's value, for the run record.
+  void note(const std::string& flag, const std::string& chosen) { flags_.at(flag) = chosen; }
   /// The position of the flag's value among `words`.
   [[nodiscard]] int choice(const std::string& flag, const std::vector<std::string_view>& words) const;
   [[nodiscard]] halo::ExchangeOptions exchange_options() const;

@@ -10,7 +10,7 @@ multigrain_test(halo LINK test_halo_cases RANKS 1 2 3 4 7
   CUDA_SOURCES slow_kernels.cu)
 target_include_directories(test-halo PRIVATE ${PROJECT_SOURCE_DIR}/lib/halo/src)
 
-if(TARGET multigrain::halo_opencl)
+if(TARGET mg-example-diffusion-opencl) # It has the same needs.
   multigrain_test(halo-opencl LINK test_halo_cases multigrain::halo_opencl RANKS 1 3 SOURCES opencl_test.cpp)
   target_compile_definitions(test-halo-opencl PRIVATE
     CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
@@ -32,6 +32,10 @@ target_link_libraries(mg-halo-scenario PRIVATE multigrain::halo)
 multigrain_compile_options(mg-halo-scenario)
 multigrain_test(halo-programs SOURCES examples_test.cpp lifetime_test.cpp threads_test.cpp)
 add_dependencies(test-halo-programs mg-halo-scenario mg-halo-threads mg-example-diffusion mg-example-seismic)
+if(TARGET mg-example-diffusion-opencl)
+  add_dependencies(test-halo-programs mg-example-diffusion-opencl)
+  target_compile_definitions(test-halo-programs PRIVATE MULTIGRAIN_HAS_OPENCL)
+endif()
 
 # Two nodes of two ranks each, dealt out in turn, so that one exchange mixes shared memory and TCP.
 if(MPI_CXX_LIBRARIES MATCHES openmpi)

@@ -120,6 +120,31 @@ TEST(GpuExamples, GiveTheBitsOfTheCpu) {
       {{0, " --device gpu"}, {3, " --device gpu --transport staged"}, {4, " --device gpu --transport ipc"}});
 }
 
+#ifdef MULTIGRAIN_HAS_OPENCL
+void expect_opencl_to_give_the_bits_of_the_cpu(const std::string& device) {
+  const std::string flags = "--size 67x29x9 --steps 9";
+  const std::string checksum = entry(run_example("diffusion", 0, flags), "checksum");
+  for (const int ranks : {0, 2}) {
+    const Outcome outcome = run_example("diffusion-opencl", ranks, flags + " --device " + device);
+    if (device == "cpu" && occurrences(outcome.err, "no OpenCL device") > 0) GTEST_SKIP() << outcome.err;
+    EXPECT_EQ(entry(outcome, "checksum"), checksum) << ranks;
+  }
+}
+
+TEST(DiffusionExample, GivesTheSameBitsOnOpencl) { expect_opencl_to_give_the_bits_of_the_cpu("cpu"); }
+
+TEST(GpuDiffusionExample, GivesTheSameBitsOnOpencl) {
+  MULTIGRAIN_NEED_GPU();
+  expect_opencl_to_give_the_bits_of_the_cpu("gpu");
+}
+
+TEST(DiffusionExample, RefusesAnOpenclDeviceThatIsNotThere) {
+  const Outcome outcome = run_example("diffusion-opencl", 0, "--size 9x9x9 --opencl abacus");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(occurrences(outcome.err, "no OpenCL device"), 1) << outcome.err;
+}
+#endif
+
 TEST(Examples, RefuseBadFlagsWithOneMessage) {
   for (const char* flags : {"--size 9x9", "--steps -1", "--comm fast", "--colour red"}) {
     const Outcome outcome = run_example("seismic", flags[2] == 's' ? 0 : 2, flags);
