@@ -1,8 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <multigrain/core/shared_library.hpp>
 
-#include "common/solver/shared_library.hpp"
+#include <memory>
 
 namespace multigrain::app {
 

@@ -1,6 +1,5 @@
 #include "nvml_library.hpp"
 
-#include <dlfcn.h>
 #include <multigrain/core/error.hpp>
 
 #include <array>
@@ -18,14 +17,9 @@ constexpr int function_not_found = 13;
 
 }  // namespace
 
-template <class Signature>
-Signature* Nvml::find(const char* function) const {
-  return reinterpret_cast<Signature*>(dlsym(library_.get(), function));
-}
-
 template <class... Arguments>
 int Nvml::status_of(const char* function, Arguments... arguments) const {
-  const auto entry = find<int(Arguments...)>(function);
+  const auto entry = library_.find<int(Arguments...)>(function);
   return entry != nullptr ? entry(arguments...) : function_not_found;
 }
 
@@ -33,7 +27,7 @@ template <class... Arguments>
 void Nvml::call(const char* function, Arguments... arguments) const {
   const int status = status_of(function, arguments...);
   if (status == 0) return;
-  const auto describe = find<const char*(int)>("nvmlErrorString");
+  const auto describe = library_.find<const char*(int)>("nvmlErrorString");
   throw Error(std::string(function) + " failed: " + (describe ? describe(status) : std::to_string(status)));
 }
 
@@ -43,11 +37,7 @@ double Nvml::number(const char* function, Arguments... arguments) const {
   return status_of(function, arguments..., &value) == 0 ? static_cast<double>(value) : NAN;
 }
 
-// The library stays loaded, as it may have threads of its own.
-Nvml::Nvml(const std::string& file) : library_(dlopen(file.c_str(), RTLD_NOW | RTLD_NODELETE), &dlclose) {
-  if (!library_) throw Error("cannot load " + file + ", which comes with NVIDIA's driver");
-  call("nvmlInit_v2");
-}
+Nvml::Nvml(const std::string& file) : library_({file}, "NVIDIA's driver") { call("nvmlInit_v2"); }
 
 std::shared_ptr<const Nvml> Nvml::open(const std::string& file) {
   static std::mutex mutex;

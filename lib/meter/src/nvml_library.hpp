@@ -2,6 +2,7 @@
 // neither it nor its header need be on the machine that builds. All of them only read.
 #pragma once
 
+#include <multigrain/core/shared_library.hpp>
 #include <multigrain/meter/energy.hpp>
 
 #include <memory>
@@ -40,14 +41,12 @@ class Nvml {
   /// What a function puts in its last argument, or NaN.
   template <class... Arguments>
   double number(const char* function, Arguments... arguments) const;
-  template <class Signature>
-  Signature* find(const char* function) const;
   template <class... Arguments>
   int status_of(const char* function, Arguments... arguments) const;
   template <class... Arguments>
   void call(const char* function, Arguments... arguments) const;
 
-  std::unique_ptr<void, int (*)(void*)> library_;
+  SharedLibrary library_;
 };
 
 }  // namespace multigrain::meter
