@@ -5,10 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/output_file.hpp>
 
 #include <algorithm>
+#include <cerrno>
 #include <fstream>
-#include <random>
 
 #include "common/jit/nvrtc.hpp"
 #include "common/solver/fingerprint.hpp"
@@ -76,17 +77,16 @@ void KernelCache::write(const KernelSource& source, const std::string& machine_c
   if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
   if (!is_private()) throw Error("others can write to it");
   const std::string name = name_of_kernel(source);
-  const fs::path part = folder_ / fmt::format("{}-{:08x}{}", name, std::random_device{}(), kernel_suffix);
-  std::ofstream file(part, std::ios::binary);
-  std::error_code not_made;
-  fs::permissions(part, fs::perms::owner_read | fs::perms::owner_write, not_made);
-  file << digest_of_text(name + machine_code) << machine_code;
-  file.close();
-  if (!file) {
-    fs::remove(part, not_made);
-    throw Error("a file cannot be written there");
-  }
-  fs::rename(part, folder_ / (name + kernel_suffix));
+  const fs::path path = folder_ / (name + kernel_suffix);
+  PartFolder::remove_abandoned(path);
+  OutputFile file(path);
+  const fs::path part = file.temporary();
+  fs::permissions(part.parent_path(), fs::perms::owner_all);
+  fs::permissions(part, fs::perms::owner_read | fs::perms::owner_write);
+  if (!(std::ofstream(part, std::ios::binary)
+        << digest_of_text(name + machine_code) << machine_code << std::flush))
+    cannot_write(path, errno);
+  file.commit();
 }
 
 /// Another process may be removing the same files.
