@@ -88,6 +88,9 @@ module multigrain_halo
     type(halo_box) :: owned  ! in global indices
   contains
     procedure :: create => grid_create, destroy => grid_destroy, split => grid_split, sum => grid_sum
+    ! For modules on top of this one.
+    procedure :: c_handle => grid_c_handle, c_words => grid_c_words
+    procedure, nopass :: report
   end type
 
   type, public :: halo_exchange
@@ -311,6 +314,19 @@ contains
     grid%dimensions = count(options%cells /= 0)
     call report(status, stat)
   end subroutine
+
+  type(c_ptr) function grid_c_handle(grid)
+    class(halo_grid), intent(in) :: grid
+    grid_c_handle = grid%handle
+  end function
+
+  ! The field as an mg_halo_field, without its fills.
+  function grid_c_words(grid, field) result(words)
+    class(halo_grid), intent(in) :: grid
+    type(halo_field), intent(in) :: field
+    integer(c_int64_t), allocatable :: words(:)
+    words = transfer(for_c(field, grid%dimensions), [0_c_int64_t])
+  end function
 
   subroutine grid_destroy(grid)
     class(halo_grid), intent(inout) :: grid

@@ -1,5 +1,6 @@
 #include <multigrain/halo/halo.h>
 #include <multigrain/core/thread_guard.hpp>
+#include <multigrain/halo/c_bridge.hpp>
 #include <multigrain/halo/halo.hpp>
 
 #include <algorithm>
@@ -213,6 +214,11 @@ Pending& pending_of(mg_halo_exchange* exchange) {
 }
 
 }  // namespace
+
+int detail::status_for_c(const std::function<void()>& call) noexcept { return guarded(call); }
+const Grid& detail::grid_of(const mg_halo_grid* handle) { return given(handle).grid; }
+Field detail::field_of(const Grid& grid, const mg_halo_field& field) { return field_from_c(grid, field); }
+Number detail::number_of_constant(int constant) { return number_from_c(constant); }
 
 // With C linkage these are the header's functions, whatever the namespace.
 extern "C" {
