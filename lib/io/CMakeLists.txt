@@ -16,6 +16,6 @@ if(NOT TARGET multigrain::pnetcdf)
 endif()
 
 multigrain_library(io
-  SOURCES src/contents.cpp src/growing_file.cpp src/hyperslab.cpp src/load.cpp src/reader.cpp src/save.cpp
-          src/shared_file.cpp src/soundness.cpp src/types.cpp src/writer.cpp)
+  SOURCES src/c_interface.cpp src/contents.cpp src/growing_file.cpp src/hyperslab.cpp src/load.cpp src/reader.cpp
+          src/save.cpp src/shared_file.cpp src/soundness.cpp src/types.cpp src/writer.cpp)
 target_link_libraries(multigrain_io PUBLIC multigrain::halo PRIVATE multigrain::pnetcdf)

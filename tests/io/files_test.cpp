@@ -4,8 +4,8 @@
 #include <multigrain/io/io.hpp>
 #include <multigrain/io/reader.hpp>
 
+#include <complex>
 #include <csignal>
-#include <fstream>
 
 #include "io/sample_field.hpp"
 #include "support/gpu.hpp"
@@ -112,6 +112,30 @@ TEST_F(Files, KeepEveryTypeOfElement) {
       std::uint64_t{});
 }
 
+TEST_F(Files, StoreTheNumbersOfAnElementAsComponents) {
+  u.fill(1);
+  std::vector<std::complex<float>> z, loaded(u.array().size(), {99, -99});
+  for (const double value : u.held()) z.emplace_back(value, -value);
+  save(path, grid, {{"z", z}, {"re,im", halo::view(z, grid)}});
+  EXPECT_THAT(Reader(path).read("z"), ElementsAre(1, 2, 3, 4, 5, 6, -1, -2, -3, -4, -5, -6));
+  EXPECT_THAT(Reader(path).read("im"), ElementsAre(-1, -2, -3, -4, -5, -6));
+  load(path, grid, {{"z", loaded.data()}});
+  EXPECT_EQ(loaded, z);
+}
+
+TEST_F(Files, OfTheFirstFormatStillOpenAndLaterOnesAreRefused) {
+  const halo::FieldOptions pair{.staggered = {true, false}, .components = 2};
+  SampleField<float> q(grid, pair);
+  Index step = 0;
+  load(test::source_file("tests/formats/fields-1.nc"), grid,
+       {state[0], {"q", q.array(), pair}, {"step", step}});
+  EXPECT_EQ(u.held(), u.filled(200));
+  EXPECT_EQ(q.held(), q.filled(20));
+  EXPECT_EQ(step, 2);
+  make_foreign("variables: :multigrain_io_format = 2;");
+  EXPECT_THAT(refusal_of([&] { load(path, grid, state); }), HasSubstr("use a newer Multigrain"));
+}
+
 TEST_F(Files, KeepNumbersToTheBit) {
   const std::uint64_t seed = 0xfedcba9876543211;
   save(path, grid, {{"t", 0.1 + 0.2}, {"step", -7}, {"seed", seed}});
@@ -157,7 +181,7 @@ TEST_F(Files, ShowOtherProgramsTheirCoordinatesAttributesAndRecords) {
       "double time(time) ; time:axis = \"T\" ; time:units = \"s\" ; float a(time, z, x_face) ; "
       "float b(time, z, x_face) ; b:_FillValue = -1.f ; int step(time) ; // global attributes: "
       ":source = \"Multigrain " MULTIGRAIN_VERSION
-      "\" ; :title = \"Waves\" ; :gravity = 9.81 ; data: "
+      "\" ; :multigrain_io_format = 1 ; :title = \"Waves\" ; :gravity = 9.81 ; data: "
       "x = 11, 13, 15 ; x_face = 10, 12, 14, 16 ; z = 0.5, 2.5 ; time = 0.5, 1 ; "
       "a = 20, 21, 22, 23, 24, 25, 26, 27, 40, 41, 42, 43, 44, 45, 46, 47 ; "
       "b = 28, 29, 30, 31, 32, 33, 34, 35, 48, 49, 50, 51, 52, 53, 54, 55 ; step = 1, 2 ; } ");
@@ -292,6 +316,8 @@ TEST_F(Files, RefuseABadRequestOnEveryRankAndStayAsTheyWere) {
   EXPECT_THAT(refusal(state, {.coordinates = {{{1, 2}}}}), HasSubstr("there are 2 coordinates along x"));
   EXPECT_THAT(refusal(state, {.coordinates = {{{1, 3, 2}}}}), HasSubstr("all rise or all fall"));
   EXPECT_THAT(refusal(state, {.attributes = {{"v:units", "m"}}}), HasSubstr("the attribute 'v:units'"));
+  std::vector<void*> addresses(u.array().size());
+  EXPECT_THAT(refusal({{"p", addresses}}), HasSubstr("give it as `number`"));
   if (grid.size() > 1) {
     EXPECT_THAT(refusal({{"n", rank}}), HasSubstr("the number 'n' must be the same on all ranks"));
     EXPECT_THAT(refusal({{rank == 1 ? "v" : "u", u.array()}}), HasSubstr("rank 1 differs"));
@@ -311,7 +337,11 @@ TEST_F(Files, GoOnAfterARecordThatIsRefused) {
                 output.write(2, {{"v", u.array()}});
               }),
               HasSubstr("the variables of the first"));
-  output.write(3, state);
+  EXPECT_THAT(refusal_of([&] {
+                output.write(2, {state[0], {"time", 2.5}});
+              }),
+              HasSubstr("that of a coordinate"));
+  output.write(3, {state[0], {"time", 3.0}});
   EXPECT_THAT(Reader(path).read("time"), ElementsAre(1, 3));
 }
 

@@ -31,16 +31,35 @@ Dimension dimension_of(const halo::Grid& grid, const halo::FieldOptions& field, 
           halo::whole_box(grid, field).size(axis)};
 }
 
+/// Makes each number of an element a component.
+void split_elements(const halo::Grid& grid, Index number_bytes, halo::Field& field) {
+  const auto bytes = static_cast<Index>(field.element_bytes);
+  if (bytes == number_bytes) return;
+  if (bytes % number_bytes != 0)
+    throw InputError("its elements are not made of such numbers as `number` says");
+  if (field.options.components > 1)
+    throw InputError("it has components, and several numbers in each; give each component as a variable");
+  const Index numbers = bytes / number_bytes;
+  halo::FieldOptions& options = field.options;
+  options.strides = halo::layout(grid, options).strides;
+  for (Index& stride : options.strides) stride *= numbers;
+  options.components = numbers;
+  options.component_stride = 1;
+  options.boundary = {};
+  field.element_bytes = number_bytes;
+  field.offset *= numbers;
+  field.capacity = -1;
+}
+
 void add_items(const halo::Grid& grid, const Variable& variable, const Options& options,
                std::vector<Item>& items) {
   const std::vector<std::string> names = names_in(variable.name);
   Item item{.declared = {.type = variable.type}, .number = variable.number.get()};
   if (variable.field) {
     item.field = variable.field(grid);
-    if (static_cast<Index>(item.field.element_bytes) != bytes_of(variable.type))
-      throw InputError("its elements have " + std::to_string(item.field.element_bytes) +
-                       " bytes, so they are not " + std::string(name(variable.type)));
     halo::check_field(grid, item.field);
+    item.declared.type = type_of(item.field.options.number);
+    split_elements(grid, bytes_of(item.declared.type), item.field);
     const Index components = item.field.options.components;
     item.has_component_dimension = components > 1 && names.size() == 1;
     if (item.has_component_dimension)
@@ -86,6 +105,25 @@ void check_axis(const halo::Grid& grid, const Options& options, int axis) {
 }
 
 }  // namespace
+
+Type type_of(halo::Number number) {
+  using halo::Number;
+  constexpr std::array<std::pair<Number, Type>, 12> types{{{Number::float32, Type::float32},
+                                                           {Number::float64, Type::float64},
+                                                           {Number::complex64, Type::float32},
+                                                           {Number::complex128, Type::float64},
+                                                           {Number::int8, Type::int8},
+                                                           {Number::int16, Type::int16},
+                                                           {Number::int32, Type::int32},
+                                                           {Number::int64, Type::int64},
+                                                           {Number::uint8, Type::uint8},
+                                                           {Number::uint16, Type::uint16},
+                                                           {Number::uint32, Type::uint32},
+                                                           {Number::uint64, Type::uint64}}};
+  for (const auto& [listed, type] : types)
+    if (listed == number) return type;
+  throw InputError("the type of its numbers is not known; give it as `number`");
+}
 
 Hyperslab Item::block(const halo::Grid& grid, std::vector<Index> outer, Index component) const {
   if (has_component_dimension) outer.push_back(component);

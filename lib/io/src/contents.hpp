@@ -3,11 +3,23 @@
 
 #include <multigrain/io/hyperslab.hpp>
 #include <multigrain/io/io.hpp>
+#include <multigrain/io/reader.hpp>
 
 namespace multigrain::io::detail {
 
 inline constexpr const char* time_name = "time";
 inline constexpr std::string_view face_ending = "_face";
+inline constexpr const char* format_name = "multigrain_io_format";
+inline constexpr int format = 1;
+
+/// How it is stored: a complex number as two real ones. Throws InputError if it is unknown.
+Type type_of(halo::Number number);
+
+/// Refuses a file of a later format. Another program's has none.
+inline void check_format(const Reader& file) {
+  if (const std::vector<double> stored = file.numbers("", format_name); !stored.empty() && stored[0] > format)
+    file.refuse("this release reads files of format " + std::to_string(format) + "; use a newer Multigrain");
+}
 
 /// One variable of the file: a number, a field, or one of a field's components.
 struct Item {

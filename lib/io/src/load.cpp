@@ -62,6 +62,7 @@ void load(const std::string& path, const halo::Grid& grid, const Variables& vari
   });
   Reader file(grid.comm(), path);
   try {
+    detail::check_format(file);
     for (const detail::Item& item : items) check_stored(file, item.declared, options.record);
   } catch (const InputError&) {
     file.close();  // all ranks are here, since they hold one header

@@ -37,6 +37,7 @@ class Snapshot {
     for (const Coordinate& coordinate : coordinates_)
       declared_.push_back({.name = coordinate.dimension.name, .dimensions = {coordinate.dimension}});
     if (time_) declared_.push_back({.name = time_name, .has_records = true});
+    std::erase_if(items_, [&](const Item& item) { return is_the_time(item); });
     for (const Item& item : items_) declare(item);
     for (const Attribute& attribute : options_.attributes) std::ignore = owner_of(attribute);
   }
@@ -56,6 +57,7 @@ class Snapshot {
       file.variable(variable.name, variable.type, ids);
     }
     file.attribute(Writer::global, "source", std::string("Multigrain ") + version);
+    file.attribute(Writer::global, detail::format_name, detail::format, Type::int32);
     // Not on the other axes, which ParaView would then take for a longitude and a latitude.
     if (time_) file.attribute(time_id(), "axis", "T");
     for (const Attribute& attribute : options_.attributes) define(file, attribute);
@@ -100,6 +102,7 @@ class Snapshot {
     const auto refuse = [&](const std::string& reason) {
       earlier.refuse("cannot append to it, since " + reason + "; choose another name");
     };
+    detail::check_format(earlier);
     const auto [their, our] = std::ranges::mismatch(earlier.variables(), declared_);
     if (their != earlier.variables().end() || our != declared_.end())
       refuse("it has " + (their == earlier.variables().end() ? "nothing" : their->text()) +
@@ -124,6 +127,12 @@ class Snapshot {
 
   [[nodiscard]] auto find(const std::string& name) const {
     return std::ranges::find(declared_, name, &Declaration::name);
+  }
+
+  /// A list that serves for restarts too may hold the record's own time.
+  [[nodiscard]] bool is_the_time(const Item& item) const {
+    if (!time_ || item.number == nullptr || item.declared != Declaration{.name = time_name}) return false;
+    return global_min(grid_.comm(), *static_cast<const double*>(item.number) == *time_ ? 1 : 0) > 0;
   }
 
   void declare(const Item& item) {

@@ -10,10 +10,13 @@ namespace multigrain::io {
 
 namespace detail {
 template <class Array>
-using ElementOf = std::remove_pointer_t<decltype(std::declval<Array&>().data())>;
+concept OwnsField = requires(Array& array) {
+  array.field();
+  array.executor();
+};
 template <class Array>
-concept KnowsItsField = requires(Array& array) {
-  halo::Field(array.field());
+concept Container = !OwnsField<Array> && requires(Array & array) {
+  array.data() + array.size();
 };
 }  // namespace detail
 
@@ -21,20 +24,20 @@ concept KnowsItsField = requires(Array& array) {
 /// and copies neither, so one list serves a whole run, even where arrays are swapped.
 ///
 /// A field with several components is one variable with a dimension NAME_component. With a name for each, as
-/// in "h,hu,hv", each is a variable.
+/// in "h,hu,hv", each is a variable. The numbers of an element such as std::complex count as components.
 struct Variable {
-  /// A halo::Array.
-  template <detail::KnowsItsField Array>
-  Variable(std::string key, Array& array)
-      : name(std::move(key)),
-        type(type_of<detail::ElementOf<Array>>()),
-        field([&array](const halo::Grid&) { return halo::Field(array.field()); }),
-        is_const(std::is_const_v<Array>) {}
+  /// A halo::Array. The work on its own stream is waited for.
+  template <detail::OwnsField Array>
+  Variable(std::string key, Array& array) : name(std::move(key)), is_const(std::is_const_v<Array>) {
+    field = [&array](const halo::Grid&) {
+      array.executor().wait();
+      return array.field();
+    };
+  }
 
   /// A vector, span or Buffer, as for halo::view.
-  template <class Array>
-  requires(Storable<detail::ElementOf<Array>> && !detail::KnowsItsField<Array>)
-      Variable(std::string key, Array& array, const halo::FieldOptions& options = {})
+  template <detail::Container Array>
+  Variable(std::string key, Array& array, const halo::FieldOptions& options = {})
       : Variable(std::move(key), array.data(), options) {
     field = [&array, options](const halo::Grid& grid) {
       halo::Field seen = view(array.data(), grid, options);
@@ -44,16 +47,15 @@ struct Variable {
   }
 
   /// The array that is at that address.
-  template <Storable T>
+  template <class T>
   Variable(std::string key, T* data, const halo::FieldOptions& options = {})
       : name(std::move(key)),
-        type(type_of<T>()),
         field([data, options](const halo::Grid& grid) { return view(data, grid, options); }),
         is_const(std::is_const_v<T>) {}
 
-  /// A view, whose elements are of that type.
-  Variable(std::string key, const halo::Field& seen, Type elements)
-      : name(std::move(key)), type(elements), field([seen](const halo::Grid&) { return seen; }) {}
+  /// The array that an exchange would take.
+  Variable(std::string key, const halo::Field& seen)
+      : name(std::move(key)), field([seen](const halo::Grid&) { return seen; }) {}
 
   /// A number that is the same on all ranks, such as the time.
   template <Storable T>
@@ -62,15 +64,15 @@ struct Variable {
     is_const = std::is_const_v<T>;
   }
   template <Storable T>
-  Variable(std::string key, T&& value)
-      : name(std::move(key)), type(type_of<T>()), number(std::make_shared<T>(value)), is_const(true) {}
+  Variable(std::string key, const T&& value)
+      : name(std::move(key)), number(std::make_shared<T>(value)), type(type_of<T>()), is_const(true) {}
   Variable(std::string key, Type of_value, void* value)
-      : name(std::move(key)), type(of_value), number(std::shared_ptr<void>(), value) {}
+      : name(std::move(key)), number(std::shared_ptr<void>(), value), type(of_value) {}
 
   std::string name;
-  Type type;
   std::function<halo::Field(const halo::Grid&)> field;  ///< Empty for a number.
   std::shared_ptr<void> number;                         ///< It owns only a temporary's copy.
+  Type type = Type::float64;                            ///< Of the number.
   bool is_const = false;                                ///< It can then be saved, but not loaded.
 
  private:

@@ -1,0 +1,5 @@
+if(TARGET multigrain::io)
+  add_executable(bench-io main.cpp)
+  target_link_libraries(bench-io PRIVATE multigrain::io)
+  multigrain_compile_options(bench-io)
+endif()
