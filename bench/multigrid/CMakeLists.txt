@@ -1,3 +1,12 @@
 add_executable(bench-multigrid main.cpp)
 target_link_libraries(bench-multigrid PRIVATE multigrain::multigrid)
 multigrain_compile_options(bench-multigrid)
+
+find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)
+find_library(HYPRE_LIBRARY HYPRE)
+if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
+  add_executable(bench-multigrid-hypre hypre.cpp)
+  target_include_directories(bench-multigrid-hypre SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
+  target_link_libraries(bench-multigrid-hypre PRIVATE multigrain::multigrid ${HYPRE_LIBRARY})
+  multigrain_compile_options(bench-multigrid-hypre)
+endif()

@@ -1,4 +1,6 @@
-// The command line and the table that the benchmark and its baseline share.
+// The command line that the benchmark and its baseline share:
+//
+//   PROGRAM METHOD[,METHOD...] REPEATS all|PROBLEM[,PROBLEM...] N|NXxNY...
 #pragma once
 
 #include <cstdio>
@@ -8,70 +10,64 @@
 
 namespace multigrain::multigrid::bench {
 
-struct Measurement {
-  double set_up_s, solve_s;
-  int iterations;
-  double residual;  ///< The largest.
-  double bytes;     ///< Over all ranks, if known.
+struct Case {
+  std::string name, size;
+  problems::Problem problem;
+  halo::Grid grid;
+  std::vector<std::string> methods;
+  int repeats;
 };
 
-/// It leaves the solution in `arrays.u`.
-using Method = std::function<Measurement(const halo::Grid& grid, problems::Arrays& arrays, const Goal& goal)>;
+struct Timing {
+  double set_up_s = 0, solve_s = 0;
+  int iterations = 0;
+};
 
-inline std::vector<std::string> split_at_commas(const std::string& list) {
+inline std::vector<std::string> split(const std::string& list, char separator) {
   std::vector<std::string> words;
   std::istringstream stream(list);
-  for (std::string word; std::getline(stream, word, ',');) words.push_back(word);
+  for (std::string word; std::getline(stream, word, separator);) words.push_back(word);
   return words;
 }
 
-/// The same residual at every size, so that counts of iterations can be compared.
-inline constexpr double reduction = 1e-12;
-
-inline void run_case(const std::string& label, const Method& method, const std::string& name,
-                     const std::string& size, int repeats) {
-  const Index nx = std::stoll(size);
-  const Index ny = std::stoll(size.substr(size.find('x') + 1));
-  const halo::Grid grid(MPI_COMM_WORLD, {.cells = {nx, ny}});
-  problems::Arrays arrays(problems::make(name, nx, ny), grid.owned());
-  const std::vector<double> guess = arrays.u;
-  Measurement best{};
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    arrays.u = guess;
-    const Measurement now = method(grid, arrays, {.reduction = reduction});
+/// Prints the fastest of the case's repeats, and then the cells that `more` gives.
+inline void report(const Case& c, const std::string& method, const std::function<Timing()>& measure,
+                   const std::function<std::vector<double>()>& more) {
+  Timing best;
+  for (int repeat = 0; repeat < c.repeats; ++repeat) {
+    const Timing now = measure();
     if (repeat == 0 || now.set_up_s + now.solve_s < best.set_up_s + best.solve_s) best = now;
   }
-  ExactSum squares;
-  for (const double value : arrays.u) squares.add(value * value);
-  const auto nodes = static_cast<double>(nx * ny);
-  const double rms = std::sqrt(global_sum(grid.comm(), squares) / nodes);
-  if (grid.rank() != 0) return;
-  std::printf("| %s | %s | %s | %d | %.2f | %.2f | %.2f | %.1e | %.17g | %.1f |\n", label.c_str(),
-              name.c_str(), size.c_str(), best.iterations, 1e3 * best.set_up_s, 1e3 * best.solve_s,
-              1e3 * (best.set_up_s + best.solve_s), best.residual, rms, best.bytes / nodes);
+  const std::vector<double> cells = more();
+  if (c.grid.rank() != 0) return;
+  std::printf("| %s | %s | %s | %d | %.2f | %.2f | %.2f |", c.name.c_str(), c.size.c_str(), method.c_str(),
+              best.iterations, 1e3 * best.set_up_s, 1e3 * best.solve_s, 1e3 * (best.set_up_s + best.solve_s));
+  for (const double cell : cells) std::printf(" %.3g |", cell);
+  std::puts("");
   std::fflush(stdout);
 }
 
-/// `choose` turns each word of the first argument into a method.
-inline int run_cases(int argc, char** argv, const char* choices,
-                     const std::function<Method(const std::string&)>& choose) try {
-  const MpiSession session;
-  if (argc < 5)
-    throw InputError(std::string("give ") + choices + " REPEATS all|PROBLEM[,PROBLEM...] N|NXxNY...");
-  if (rank_of(MPI_COMM_WORLD) == 0)
-    std::puts(
-        "| Method | Problem | Nodes | Iterations | Set-up, ms | Solve, ms | Both, ms | Residual | RMS of u | "
-        "Bytes a "
-        "node |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|");
-  const std::string list = argv[3];
-  for (const std::string& name : list == "all" ? problems::names : split_at_commas(list))
-    for (int size = 4; size < argc; ++size)
-      for (const std::string& choice : split_at_commas(argv[1]))
-        run_case(choice, choose(choice), name, argv[size], std::stoi(argv[2]));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
-  return 2;
+/// Runs each problem at each size. Returns the exit status.
+inline int run_cases(int argc, char** argv, const char* more_columns,
+                     const std::function<void(const Case&)>& run) {
+  try {
+    if (argc < 5) throw InputError("give METHOD[,METHOD...] REPEATS all|PROBLEM[,PROBLEM...] N|NXxNY...");
+    if (rank_of(MPI_COMM_WORLD) == 0)
+      std::printf("| Problem | Nodes | Method | Iterations | Set-up, ms | Solve, ms | Both, ms | %s |\n",
+                  more_columns);
+    const std::string list = argv[3];
+    for (const std::string& name : list == "all" ? problems::names : split(list, ','))
+      for (const std::string size : std::span(argv + 4, argv + argc)) {
+        const Index nx = std::stoll(size);
+        const Index ny = std::stoll(split(size, 'x').back());
+        run({name, size, problems::make(name, nx, ny), halo::Grid(MPI_COMM_WORLD, {.cells = {nx, ny}}),
+             split(argv[1], ','), std::stoi(argv[2])});
+      }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return 2;
+  }
 }
 
 }  // namespace multigrain::multigrid::bench

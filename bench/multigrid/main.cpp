@@ -1,9 +1,7 @@
-// Times lib/multigrid: bench-multigrid cpu|gpu REPEATS PROBLEM[,PROBLEM...] SIZE...
-// It prints a row of a table for each problem and size. The arrays are on the device before the clock starts.
+// Times lib/multigrid as it cuts the largest residual by 10^12. The methods are `cpu` and `gpu`.
+// The caller's arrays are on the device before the clock starts; the solver's own allocations are timed.
 #include <multigrain/core/buffer.hpp>
 #include <multigrain/core/stopwatch.hpp>
-
-#include <cstring>
 
 #include "cases.hpp"
 
@@ -13,7 +11,7 @@ using namespace multigrain;
 using namespace multigrain::multigrid;
 
 template <class T>
-Buffer<T> on_device(const std::vector<T>& values, Device device) {
+Buffer<T> copy_for(Device device, const std::vector<T>& values) {
   Buffer<T> copy(std::ssize(values), device == Device::gpu ? Memory::device : Memory::host);
   if (device == Device::cpu) {
     std::ranges::copy(values, copy.data());
@@ -24,36 +22,38 @@ Buffer<T> on_device(const std::vector<T>& values, Device device) {
   return copy;
 }
 
-bench::Measurement measure(const halo::Grid& grid, problems::Arrays& arrays, const Goal& goal,
-                           Device device) {
-  const auto east = on_device(arrays.east, device);
-  const auto north = on_device(arrays.north, device);
-  const auto fixed = on_device(arrays.fixed, device);
-  const auto f = on_device(arrays.f, device);
-  const auto u = on_device(arrays.u, device);
-
-  barrier(grid.comm());
-  host::Stopwatch stopwatch;
-  Solver solver(grid, {{east.data(), 0, 1}, {north.data(), 0, 1}, {fixed.data()}}, {.device = device});
-  const double set_up_s = stopwatch.lap_s();
-  const Result result = solver.solve({u.data()}, {f.data()}, goal);
-  const double solve_s = stopwatch.lap_s();
-
-  solver.copy_solution({arrays.u.data()});
-  auto bytes = static_cast<double>(solver.statistics().bytes);
-  global_sum(grid.comm(), {&bytes, 1});
-  return {set_up_s, solve_s, result.iterations, result.residual.largest, bytes};
+void time_solver(const bench::Case& c, const problems::Arrays& arrays, const std::string& method) {
+  if (method != "cpu" && method != "gpu") throw InputError("the method is cpu or gpu, not " + method);
+  const Device device = method == "gpu" ? Device::gpu : Device::cpu;
+  if (device == Device::gpu) gpu::select(c.grid.rank() % std::max(gpu::count(), 1));
+  const auto east = copy_for(device, arrays.east);
+  const auto north = copy_for(device, arrays.north);
+  const auto fixed = copy_for(device, arrays.fixed);
+  const auto f = copy_for(device, arrays.f);
+  Result result;
+  double bytes = 0;
+  const auto measure = [&] {
+    const auto u = copy_for(device, arrays.u);
+    barrier(c.grid.comm());
+    host::Stopwatch stopwatch;
+    Solver solver(c.grid, {{east.data(), 0, 1}, {north.data(), 0, 1}, {fixed.data()}}, {.device = device});
+    const double set_up_s = stopwatch.lap_s();
+    result = solver.solve({u.data()}, {f.data()}, {.reduction = 1e-12});
+    bytes = static_cast<double>(solver.statistics().bytes);
+    return bench::Timing{set_up_s, stopwatch.lap_s(), result.iterations};
+  };
+  bench::report(c, method, measure, [&] {
+    global_sum(c.grid.comm(), {&bytes, 1});
+    return std::vector{result.residual.largest, bytes / static_cast<double>(c.problem.nx * c.problem.ny)};
+  });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return bench::run_cases(argc, argv, "cpu|gpu", [](const std::string& choice) -> bench::Method {
-    if (choice != "cpu" && choice != "gpu") throw InputError("the device is cpu or gpu, not " + choice);
-    const Device device = choice == "gpu" ? Device::gpu : Device::cpu;
-    if (device == Device::gpu) gpu::select(0);
-    return [=](const halo::Grid& grid, problems::Arrays& arrays, const Goal& goal) {
-      return measure(grid, arrays, goal, device);
-    };
+  const MpiSession session;
+  return bench::run_cases(argc, argv, "Residual | Bytes a node", [](const bench::Case& c) {
+    const problems::Arrays arrays(c.problem, c.grid.owned());
+    for (const std::string& method : c.methods) time_solver(c, arrays, method);
   });
 }

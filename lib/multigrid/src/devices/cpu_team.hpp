@@ -54,12 +54,14 @@ class CpuTeam {
   }
 
   template <class F>
-  MULTIGRAIN_INLINE static bool any(const Span& span, F f) {
-    int found = 0;
-    for (int j = span.j0; j < span.j1 && found == 0; ++j)
-      for (int i = span.i0; i < span.i1; ++i) found |= f(i, j) ? 1 : 0;
-    return found != 0;
+  MULTIGRAIN_INLINE void mark(const Span& span, F f) {
+    constexpr int near = reach + 1;
+    int found[Workspace::width + 2 * near] = {};
+    stage(span, [&](int i, int j) MULTIGRID_INLINED { found[near + i] |= f(i, j); });
+    for (int patch = 0; patch < Workspace::patches; ++patch)
+      for (int i = 0; i < patch_side + 2 * near; ++i) marks_ |= found[patch * patch_side + i] << patch;
   }
+  [[nodiscard]] MULTIGRAIN_INLINE bool marked(int patch) const { return (marks_ >> patch & 1) != 0; }
 
   template <int count, class F>
   MULTIGRAIN_INLINE void sum(const Span& span, F f) const {
@@ -121,6 +123,7 @@ class CpuTeam {
   }
 
   Workspace& workspace_;
+  int marks_ = 0;
 };
 
 template <Isa isa>

@@ -68,18 +68,17 @@ class StreamingTeam {
   }
 
   template <class F>
-  __device__ __forceinline__ static bool any(const Span& span, F f) {
+  __device__ __forceinline__ void mark(const Span& span, F f) {
     constexpr int side = patch_side + 2 * (reach + 1);
-    bool found = false;
-#pragma unroll
+#pragma unroll 4
     for (int first = 0; first < side * side; first += threads) {
       const int cell = first + static_cast<int>(threadIdx.x);
       const int i = span.i0 + cell % side;
       const int j = span.j0 + cell / side;
-      found |= f(min(i, span.i1 - 1), min(j, span.j1 - 1));
+      marked_ |= f(min(i, span.i1 - 1), min(j, span.j1 - 1));
     }
-    return __syncthreads_or(found);
   }
+  [[nodiscard]] __device__ bool marked(int) const { return __syncthreads_or(marked_) != 0; }
 
   template <int count, class F>
   __device__ __forceinline__ void sum(const Span& span, F f) const {
@@ -125,6 +124,7 @@ class StreamingTeam {
   }
 
   Totals* totals_;
+  int marked_ = 0;
 };
 
 template <class Kernel>

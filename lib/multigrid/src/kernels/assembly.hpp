@@ -134,48 +134,52 @@ struct Assemble : TileKernel {
   }
 };
 
-/// Finds the Kind of each patch of a level, once its shares are known.
-template <int points>
+/// Finds the Kind of each patch of a level. What it leaves unread follows from the rest.
 struct Classify : TileKernel {
   Stencils stencils;
-  const double* weights;  ///< The caller's, with 5 points.
+  const double* weights;  ///< The caller's, on the finest level only.
   Tiling tiling;
   Kind* kinds;
 
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
-    for (int i = 0; i < tile.width; i += patch_side)
-      classify(team,
-               {tile.x + i, tile.y, smaller(patch_side + 0, tile.width - i), tile.height, Kind::general});
-  }
-
- private:
-  template <class Team>
-  MULTIGRAIN_INLINE void classify(Team& team, const Tile& patch) const {
     const Area cells = stencils.cells();
-    const Span around = patch.grown(reach + 1, {-1, -1, cells.x1 + 1, cells.y1 + 1});
-    const Site<Index> first = stencils.frame(patch, 0, 0);
-    const float* const data = stencils.data;
-    const bool active = data[first.in(4 * inverse)] > 0;
-    const auto differs = [&](const auto* planes, int like) MULTIGRID_INLINED {
-      const auto value = planes[first.in(like)];
-      return team.any(around, [&](int i, int j) MULTIGRID_INLINED {
-        return planes[stencils.frame(patch, i, j).at] != value;
+    const Span around = tile.grown(reach + 1, {-1, -1, cells.x1 + 1, cells.y1 + 1});
+    const auto mark_changes = [&](const auto* planes) MULTIGRID_INLINED {
+      team.mark(around, [&](int i, int j) MULTIGRID_INLINED {
+        const auto site = stencils.frame(tile, i, j);
+        const auto own = planes[site.at];
+        const auto left = planes[site.at - 1];
+        const auto below = planes[site.at - (j > around.j0 ? site.pitch : 0)];
+        return (own != planes[site.in(1)]) | (own != planes[site.in(2)]) | (own != planes[site.in(3)]) |
+               ((i > around.i0) & (own != left)) | (own != below);
       });
     };
-    // Where no node is free, the other coefficients do not matter.
-    bool general = false;
-    for (int k = 0; k < 4 && !general; ++k) general = differs(data + (4 * inverse + k) * first.plane, -k);
-    for (int k = 0; k < 4 * quantity_count(points) && active && !general; ++k)
-      if (k / 4 != inverse) general = differs(data + k * first.plane, k / 4 == shares ? 0 : -(k % 4));
-    for (int k = 0; k < 8 && points == 5 && active && !general; ++k)
-      general = differs(weights + k * first.plane, -(k % 4));
+    const int patches = static_cast<int>(divide_up(tile.width, patch_side));
+    const auto kind_of = [&](int patch) MULTIGRID_INLINED {
+      const bool active = stencils.of(inverse)[stencils.frame(tile, patch * patch_side, 0).at] > 0;
+      return team.marked(patch) ? Kind::general : active ? Kind::uniform : Kind::empty;
+    };
 
-    const Index column = (patch.x - tiling.area.x0) / patch_side;
-    const Index row = (patch.y - tiling.area.y0) / patch_side;
-    team.each({0, 0, 1, 1}, [&](int, int) MULTIGRID_INLINED {
-      kinds[row * tiling.columns() + column] = general ? Kind::general : active ? Kind::uniform : Kind::empty;
-    });
+    mark_changes(stencils.of(inverse));
+    unsigned candidates = 0;
+    unsigned empties = 0;
+    for (int patch = 0; patch < patches; ++patch) {
+      const Kind kind = kind_of(patch);
+      candidates |= (kind == Kind::uniform ? 1U : 0U) << patch;
+      empties |= (kind == Kind::empty ? 1U : 0U) << patch;
+    }
+    if (candidates != 0 && weights != nullptr)
+      for (int axis = 0; axis < 2; ++axis) mark_changes(weights + 4 * axis * stencils.frame.plane);
+    if (candidates != 0 && weights == nullptr)
+      for (int quantity = leak; quantity <= north_west; ++quantity) mark_changes(stencils.of(quantity));
+
+    const Index first =
+        (tile.y - tiling.area.y0) / patch_side * tiling.columns() + (tile.x - tiling.area.x0) / patch_side;
+    for (int patch = 0; patch < patches; ++patch) {
+      const Kind kind = empties >> patch & 1 ? Kind::empty : kind_of(patch);
+      team.each({0, 0, 1, 1}, [&](int, int) MULTIGRID_INLINED { kinds[first + patch] = kind; });
+    }
   }
 };
 

@@ -13,8 +13,8 @@ namespace multigrain::multigrid::detail {
 /// Those that the CPU compiles for each instruction set.
 using VectorKernel =
     std::variant<Descend<5>, Descend<9>, Ascend<5>, Ascend<9>, FindResidual<false>, FindResidual<true>,
-                 FindProducts, Advance, Survey, Assemble, Classify<5>, Classify<9>, InvertDiagonal,
-                 ShareEdges<5>, ShareEdges<9>, ShareCentres<5>, ShareCentres<9>>;
+                 FindProducts, Advance, Survey, Assemble, Classify, InvertDiagonal, ShareEdges<5>,
+                 ShareEdges<9>, ShareCentres<5>, ShareCentres<9>>;
 
 /// Those whose writes are scattered, and which gain nothing from it.
 using ScalarKernel = std::variant<SolveCoarsest, CopyNodes<double, double>, CopyNodes<float, float>,

@@ -67,7 +67,8 @@ struct FindResidual : TileKernel {
   }
 };
 
-/// Sums z'b, z'Az, z'Ap and p'Ap: all that a step needs. The last three go link by link, and cannot cancel.
+/// Sums z'b, z'Az, z'Ap, p'Ap and p'b: all that a step needs. Those with A go link by link, and so do not
+/// cancel.
 struct FindProducts : TileKernel {
   Stencils stencils;
   const float* b;
@@ -77,9 +78,9 @@ struct FindProducts : TileKernel {
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
     with_coefficients<5>(stencils, tile, [&](const auto& a) MULTIGRID_INLINED {
-      team.template sum<4>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
+      team.template sum<5>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
         const auto site = stencils.frame(tile, i, j);
-        Terms<4> sums{};
+        Terms<5> sums{};
         const auto add = [&](double weight, double of_z, double of_p) MULTIGRID_INLINED {
           sums.value[1] += weight * of_z * of_z;
           sums.value[2] += weight * of_z * of_p;
@@ -89,6 +90,7 @@ struct FindProducts : TileKernel {
           const double own_z = z[site(x, y)];
           const double own_p = p[site(x, y)];
           sums.value[0] += own_z * b[site(x, y)];
+          sums.value[4] += own_p * b[site(x, y)];
           add(a(leak, site, x, y), own_z, own_p);
           add(a(east, site, x, y), z[site(x + 1, y)] - own_z, p[site(x + 1, y)] - own_p);
           add(a(north, site, x, y), z[site(x, y + 1)] - own_z, p[site(x, y + 1)] - own_p);

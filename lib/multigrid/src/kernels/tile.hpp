@@ -11,7 +11,8 @@
 //   wait()               ends the calls so far, for the whole team
 //   sum<n>(span, f)      adds the Terms that f returns to Totals::sums, in an order that no layout changes
 //   largest<n>(span, f)  the same for Totals::largest; the terms are not negative
-//   any(span, f)         whether f returns true for a cell
+//   mark(span, f)        marks each patch that has a cell within reach + 1 for which f returns true
+//   marked(patch)        whether it has been marked, by its number in the tile
 //   scratch(), site(i, j)  Kernel::scratch_planes planes that cover the tile and its reach
 #pragma once
 
@@ -147,7 +148,7 @@ struct Terms {
 
 /// What one kernel's sums and maxima come to.
 struct Totals {
-  static constexpr int count = 4;
+  static constexpr int count = 5;
   std::int64_t sums[count][ExactSum::word_count];
   double largest[count];
 };

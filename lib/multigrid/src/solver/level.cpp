@@ -70,19 +70,17 @@ void Level::clear() { context_.executor.clear(planes_.data(), planes_.bytes()); 
 void Level::clear_vectors() { context_.executor.clear(b(), 8 * layout_.frame().plane * sizeof(float)); }
 
 void Level::classify(const double* weights) {
-  with_points(points_, [&](auto points) {
-    context_.executor.run(Classify<points()>{{}, stencils(), weights, tiling(), kinds_.data()},
-                          {layout_.cells()});
-  });
+  context_.executor.run(Classify{{}, stencils(), points_ == 5 ? weights : nullptr, tiling(), kinds_.data()},
+                        {layout_.cells()});
 }
 
 void Level::coarsen(Coarsening coarsening, Level& coarse, const double* weights) {
   Executor& executor = context_.executor;
   coarsening_ = coarsening;
+  classify(weights);
   const Interpolation interpolation{stencils(), coarsening, b(), z()};
   with_points(points_, [&](auto points) {
     executor.run(ShareEdges<points()>{{}, interpolation}, {layout_.cells(reach)});
-    classify(weights);
     if (coarsening.x && coarsening.y)
       executor.run(ShareCentres<points()>{{}, interpolation}, {layout_.cells(1)});
     if (coarse.arrival_) executor.clear(coarse.arrival_->buffer.data(), coarse.arrival_->buffer.bytes());

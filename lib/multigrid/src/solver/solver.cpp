@@ -172,10 +172,10 @@ bool Solver::State::step() {
   hierarchy_.cycle();
   executor.reduce(detail::FindProducts{{}, finest().stencils(), finest().b(), finest().z(), p_.data()},
                   finest().tiling());
-  const auto [zb, zAz, zAp, pAp] = executor.sums(context_.comm());
-  // The last step left the residual orthogonal to p. If z is nearly p, what is left of it is rounding.
+  const auto [zb, zAz, zAp, pAp, pb] = executor.sums(context_.comm());
+  // If z is nearly a multiple of p, what would be left of it is rounding.
   const double beta = pAp > 0 && zAp / pAp * zAp < 0.999 * zAz ? -zAp / pAp : 0;
-  const double alpha = zb / (zAz + beta * zAp) * weight_scale_ / residual_scale_;
+  const double alpha = (zb + beta * pb) / (zAz + beta * zAp) * weight_scale_ / residual_scale_;
   if (!std::isfinite(alpha) || alpha == 0) return false;
   executor.run(detail::Advance{{}, layout().frame(), alpha, beta, finest().z(), p_.data(), u_.data()},
                finest().tiling());
