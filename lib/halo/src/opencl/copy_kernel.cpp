@@ -103,7 +103,7 @@ std::shared_ptr<_cl_program> copy_program(cl_context context, cl_device_id devic
   if (auto known = programs[{context, device}].lock()) return known;
 
   const char* source = kernel_source;
-  const std::shared_ptr<_cl_program> program =
+  std::shared_ptr<_cl_program> program =
       created("clCreateProgramWithSource", clCreateProgramWithSource, context, 1, &source, nullptr);
   if (clBuildProgram(program.get(), 1, &device, "-w", nullptr, nullptr) != CL_SUCCESS)
     throw DeviceError("OpenCL cannot build the halo's kernel: " + build_log(program.get(), device));

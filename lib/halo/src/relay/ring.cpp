@@ -7,10 +7,10 @@ namespace {
 
 constexpr int relay_tag = 0;
 
-enum class Way { out, in };
+enum class Flow { out, in };
 
-std::vector<RingEntry> make_entries(const RingContext& context, const Link& link, Way way, int count) {
-  const bool out = way == Way::out;
+std::vector<RingEntry> make_entries(const RingContext& context, const Link& link, Flow flow, int count) {
+  const bool out = flow == Flow::out;
   const Index bytes = Index{sizeof(RelayHeader)} + (out ? link.out : link.in).bytes;
   std::vector<RingEntry> entries;
   for (int i = 0; i < count; ++i) {
@@ -37,7 +37,7 @@ RelayHeader header_of(const RingEntry& entry) {
 
 SendRing::SendRing(const RingContext& context, const Link& link, int in_flight)
     : comm_(context.comm),
-      entries_(make_entries(context, link, Way::out, in_flight)),
+      entries_(make_entries(context, link, Flow::out, in_flight)),
       bytes_(link.out.bytes),
       same_node_(link.same_node) {}
 
@@ -67,7 +67,7 @@ void SendRing::count_one(Statistics& statistics) const {
 
 // One entry more than the sender has, to hold the newest rim while the others receive.
 ReceiveRing::ReceiveRing(const RingContext& context, const Link& link, int in_flight)
-    : comm_(context.comm), entries_(make_entries(context, link, Way::in, in_flight + 1)) {}
+    : comm_(context.comm), entries_(make_entries(context, link, Flow::in, in_flight + 1)) {}
 
 void ReceiveRing::post_receives() {
   for (; posted_ - arrived_ < std::ssize(entries_) - 1 && entry(posted_).packer.device_done(); ++posted_)
