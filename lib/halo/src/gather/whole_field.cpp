@@ -29,8 +29,9 @@ Copy copy_of_box(Way way, const Layout& layout, Index element_bytes, const Box& 
 }
 
 /// Slab by slab, so that a field that fills the GPU can still be copied.
-void copy_box_on_gpu(Queue& queue, Way way, std::byte* array, const Layout& layout, Index element_bytes,
-                     const Box& box, Index component, std::byte* values) {
+[[maybe_unused]] void copy_box_on_gpu(Queue& queue, Way way, std::byte* array, const Layout& layout,
+                                      Index element_bytes, const Box& box, Index component,
+                                      std::byte* values) {
   const std::vector<Box> slabs = slabs_of(box, element_bytes);
   const Buffer<std::byte> packed(slabs.front().cells() * element_bytes, Memory::device);
   for (const Box& slab : slabs) {
