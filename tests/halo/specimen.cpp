@@ -93,9 +93,11 @@ Fill Specimen::fill_of(int wall) const {
   for (int n = 0; n < 64; ++n)
     if (flips >> n & 1) fill.flipped.push_back(n);
   fill.evaluate = [options = options_, version = version_, wall, varies = kind == Fill::Kind::function](
-                      const Triple& at, void* result) {
-    const Cell cell = varies ? made_up(options, wall, *version, at) : made_up(options, wall, 0, {});
-    std::memcpy(result, cell.data(), cell.size());
+                      const CellRow& row, void* results) {
+    for (Index n = 0; n < row.count; ++n) {
+      const Cell cell = varies ? made_up(options, wall, *version, row[n]) : made_up(options, wall, 0, {});
+      std::memcpy(static_cast<std::byte*>(results) + n * cell.size(), cell.data(), cell.size());
+    }
   };
   return fill;
 }

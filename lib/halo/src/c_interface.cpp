@@ -102,10 +102,9 @@ std::vector<T> list_from_c(const T* first, int count) {
 
 Fill function_from_c(const mg_halo_fill& in, Index numbers) {
   if (in.function == nullptr) throw InputError("halo: a fill's function is null");
-  const auto evaluate = [in, values = std::vector<double>(numbers)](const Triple& cell,
-                                                                    void* result) mutable {
-    in.function(cell.data(), values.data(), std::ssize(values), in.context);
-    std::memcpy(result, values.data(), values.size() * sizeof(double));
+  const auto evaluate = [in, numbers](const CellRow& row, void* results) {
+    for (Index n = 0; n < row.count; ++n)
+      in.function(row[n].data(), static_cast<double*>(results) + n * numbers, numbers, in.context);
   };
   return {.kind = Fill::Kind::function,
           .result_number = Number::float64,

@@ -35,12 +35,18 @@ To converted(From from) {
   }
 }
 
-void convert_number(Number from_number, const std::byte* from, Number to_number, std::byte* to) {
-  with_type_of(from_number, [&](auto given) {
-    std::memcpy(&given, from, sizeof given);
-    with_type_of(to_number, [&]<class To>(To) {
-      const To value = converted<To>(given);
-      std::memcpy(to, &value, sizeof value);
+/// Returns the bytes that it has written.
+std::span<std::byte> convert_numbers(Number from_number, std::span<const std::byte> from, Number to_number,
+                                     std::byte* to) {
+  return with_type_of(from_number, [&](auto given) {
+    return with_type_of(to_number, [&]<class To>(To) {
+      const std::size_t count = from.size() / sizeof given;
+      for (std::size_t n = 0; n < count; ++n) {
+        std::memcpy(&given, &from[n * sizeof given], sizeof given);
+        const To value = converted<To>(given);
+        std::memcpy(to + n * sizeof value, &value, sizeof value);
+      }
+      return std::span(to, count * sizeof(To));
     });
   });
 }
@@ -142,28 +148,31 @@ std::string fill_signature(const Grid& grid, const Field& field) {
   return bytes;
 }
 
-CellSource::CellSource(const Field& field, Fill fill, std::vector<bool> flipped)
+CellSource::CellSource(const Field& field, Fill fill, std::vector<bool> flipped, Index longest_row)
     : fill_(std::move(fill)),
       number_(field.options.number),
+      cell_bytes_(static_cast<Index>(field.element_bytes) * field.options.components),
       flipped_(std::move(flipped)),
-      result_(fill_.result_bytes),
-      cell_(field.element_bytes * field.options.components) {}
+      results_(longest_row * fill_.result_bytes),
+      cells_(longest_row * cell_bytes_) {
+  if (fill_.result_number != Number::unknown && fill_.result_number != number_)
+    converted_.resize(cells_.size());
+}
 
-std::span<const std::byte> CellSource::at(const Triple& cell) {
-  fill_.evaluate(cell, result_.data());
-  const Index to_bytes = bytes_of(number_);
-  if (fill_.result_number == Number::unknown || fill_.result_number == number_) {
-    for (std::size_t done = 0; done < cell_.size(); done += result_.size())
-      std::memcpy(&cell_[done], result_.data(), result_.size());
-  } else {
-    const Index from_bytes = bytes_of(fill_.result_number);
-    for (Index n = 0; n * to_bytes < std::ssize(cell_); ++n)
-      convert_number(fill_.result_number, &result_[n * from_bytes % result_.size()], number_,
-                     &cell_[n * to_bytes]);
+std::span<std::byte> CellSource::at(const CellRow& row) {
+  fill_.evaluate(row, results_.data());
+  std::span values(results_.data(), row.count * fill_.result_bytes);
+  if (!converted_.empty()) values = convert_numbers(fill_.result_number, values, number_, converted_.data());
+  if (const Index given_bytes = std::ssize(values) / row.count; given_bytes < cell_bytes_) {
+    for (Index n = 0; n < row.count; ++n)
+      for (Index done = 0; done < cell_bytes_; done += given_bytes)
+        std::memcpy(&cells_[n * cell_bytes_ + done], &values[n * given_bytes], given_bytes);
+    values = {cells_.data(), static_cast<std::size_t>(row.count * cell_bytes_)};
   }
-  for (Index n = 0; n < std::ssize(flipped_); ++n)
-    if (flipped_[n]) negate_number(number_, &cell_[n * to_bytes]);
-  return cell_;
+  for (Index number = 0; number < std::ssize(flipped_); ++number)
+    for (Index n = 0; n < row.count && flipped_[number]; ++n)
+      negate_number(number_, &values[n * cell_bytes_ + number * bytes_of(number_)]);
+  return values;
 }
 
 }  // namespace multigrain::halo::detail

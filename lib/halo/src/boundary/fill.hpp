@@ -28,17 +28,19 @@ std::string fill_signature(const Grid& grid, const Field& field);
 class CellSource {
  public:
   /// `flipped` is empty, or has an entry for each of the cell's numbers.
-  CellSource(const Field& field, Fill fill, std::vector<bool> flipped);
+  CellSource(const Field& field, Fill fill, std::vector<bool> flipped, Index longest_row = 1);
 
-  /// The elements of all components, side by side. Valid until the next call.
-  std::span<const std::byte> at(const Triple& cell);
+  /// For one cell after another, the elements of all components. Valid until the next call.
+  std::span<std::byte> at(const CellRow& row);
 
  private:
   Fill fill_;
   Number number_;
+  Index cell_bytes_;
   std::vector<bool> flipped_;
-  std::vector<std::byte> result_;
-  std::vector<std::byte> cell_;
+  std::vector<std::byte> results_;
+  std::vector<std::byte> converted_;  ///< Empty if the results are of the field's number.
+  std::vector<std::byte> cells_;
 };
 
 }  // namespace multigrain::halo::detail

@@ -1,8 +1,18 @@
 #include "packing/local_packer.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace multigrain::halo::detail {
+namespace {
+
+AxisOrder with_long_rows(AxisOrder order, const Region& region) {
+  constexpr Index long_row = 16;
+  std::stable_partition(order.begin(), order.end(), [&](int axis) { return region[axis].count >= long_row; });
+  return order;
+}
+
+}  // namespace
 
 LocalPacker::LocalPacker(const Plan& plan, Queue* queue) {
   PackingList list(plan);
@@ -10,16 +20,21 @@ LocalPacker::LocalPacker(const Plan& plan, Queue* queue) {
   MessageLayout results;
   for (int i = 0; i < std::ssize(plan.fields); ++i) {
     const Field& field = plan.fields[i];
-    const RegionCopies copies{i, field, plan.layouts[i], memory_order(plan.layouts[i])};
+    RegionCopies copies{i, field, plan.layouts[i], {}};
     for (const auto& [region, fill] :
          imposed_regions(plan.grid, field.options, plan.options.corners, plan.grid.owned())) {
-      CellSource source(field, *fill, flipped_numbers(field, region));
+      const std::vector<bool> flipped = flipped_numbers(field, region);
+      copies.order = memory_order(plan.layouts[i]);
       if (fill->kind == Fill::Kind::value) {
+        CellSource source(field, *fill, flipped);
         for (const Copy& copy : copies.setting(region, source.at({}))) list.add(simplified(copy));
         continue;
       }
-      Table& table = tables_.emplace_back(
-          Table{std::move(source), region, copies.order, static_cast<Index>(field.element_bytes)});
+      copies.order = with_long_rows(copies.order, region);
+      Table& table = tables_.emplace_back(Table{{field, *fill, flipped, region[copies.order[0]].count},
+                                                region,
+                                                copies.order,
+                                                static_cast<Index>(field.element_bytes)});
       for (const Copy& copy : copies.in_place(region)) {
         results.append(copy, &Copy::from);
         table.offsets.push_back(results.copies.back().from.offset);
@@ -32,27 +47,29 @@ LocalPacker::LocalPacker(const Plan& plan, Queue* queue) {
   packer_ = Packer(list, queue);
 }
 
-void LocalPacker::tabulate() {
-  packer_.wait_for_device();  // It may still be reading the last results.
-  for (Table& table : tables_) {
-    const auto [fast, middle, slow] = table.order;
-    const Region& region = table.region;
-    const auto source = [&](int axis, Index n) { return region[axis].source + n * region[axis].step; };
-    const Index bytes = table.element_bytes;
-    Index written = 0;
-    Triple cell{};
-    for (Index k = 0; k < region[slow].count; ++k)
-      for (Index j = 0; j < region[middle].count; ++j)
-        for (Index i = 0; i < region[fast].count; ++i) {
-          cell[fast] = source(fast, i);
-          cell[middle] = source(middle, j);
-          cell[slow] = source(slow, k);
-          const std::span<const std::byte> values = table.source.at(cell);
-          for (Index component = 0; const Index offset : table.offsets)
-            std::memcpy(results_ + offset + written, &values[component++ * bytes], bytes);
-          written += bytes;
-        }
-  }
+void LocalPacker::tabulate(Table& table) {
+  const auto [fast, middle, slow] = table.order;
+  const Region& region = table.region;
+  const Index bytes = table.element_bytes;
+  const Index components = std::ssize(table.offsets);
+  CellRow row{.count = region[fast].count};
+  row.first[fast] = region[fast].source;
+  row.step[fast] = region[fast].step;
+  std::byte* next = results_;
+  for (Index k = 0; k < region[slow].count; ++k)
+    for (Index j = 0; j < region[middle].count; ++j, next += row.count * bytes) {
+      row.first[middle] = region[middle].source + j * region[middle].step;
+      row.first[slow] = region[slow].source + k * region[slow].step;
+      const std::span<const std::byte> values = table.source.at(row);
+      if (components == 1) {
+        std::memcpy(next + table.offsets[0], values.data(), values.size());
+        continue;
+      }
+      for (Index component = 0; component < components; ++component)
+        for (Index i = 0; i < row.count; ++i)
+          std::memcpy(next + table.offsets[component] + i * bytes,
+                      &values[(i * components + component) * bytes], bytes);
+    }
 }
 
 }  // namespace multigrain::halo::detail

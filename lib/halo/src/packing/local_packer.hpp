@@ -14,7 +14,8 @@ class LocalPacker {
 
   /// Calls the fills' functions, for the next run. Passes on what they throw.
   void evaluate() {
-    if (!tables_.empty()) tabulate();
+    if (!tables_.empty()) packer_.wait_for_device();  // It may still be reading the last results.
+    for (Table& table : tables_) tabulate(table);
   }
 
   [[nodiscard]] bool uses_host() const { return packer_.uses_host(); }
@@ -26,11 +27,11 @@ class LocalPacker {
   struct Table {
     CellSource source;
     Region region;
-    AxisOrder order;
+    AxisOrder order;  ///< A long axis first, since the function runs along it.
     Index element_bytes;
     std::vector<Index> offsets;  ///< By component.
   };
-  void tabulate();
+  void tabulate(Table& table);
 
   std::vector<Table> tables_;
   std::vector<Buffer<std::byte>> buffers_;

@@ -8,12 +8,24 @@
 #include <multigrain/halo/box.hpp>
 #include <multigrain/halo/number.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <utility>
 #include <vector>
 
 namespace multigrain::halo {
+
+/// Evenly spaced cells, in global indices.
+struct CellRow {
+  Triple first{};
+  Triple step{};
+  Index count = 1;
+
+  constexpr Triple operator[](Index n) const {
+    return {first[0] + n * step[0], first[1] + n * step[1], first[2] + n * step[2]};
+  }
+};
 
 /// The rule for one side. `Fill{}` leaves the cells alone.
 ///
@@ -31,10 +43,11 @@ struct Fill {
   }
   static Fill value(std::initializer_list<double> numbers) { return value(std::vector<double>(numbers)); }
   static Fill value(const std::vector<double>& numbers) {
-    const std::size_t bytes = numbers.size() * sizeof(double);
-    return {Kind::value, {},
-            false,       Number::float64,
-            bytes,       [=](const Triple&, void* result) { std::memcpy(result, numbers.data(), bytes); }};
+    const auto give = [numbers](const CellRow& row, void* results) {
+      for (Index n = 0; n < row.count; ++n)
+        std::copy(numbers.begin(), numbers.end(), static_cast<double*>(results) + n * numbers.size());
+    };
+    return {Kind::value, {}, false, Number::float64, numbers.size() * sizeof(double), give};
   }
 
   /// Repeats the last value inside the grid.
@@ -52,9 +65,11 @@ struct Fill {
   static Fill function(Function at) {
     using Result = decltype(call(at, Triple{}));
     static_assert(std::is_trivially_copyable_v<Result>, "a fill gives a number, a std::array or an element");
-    const auto give = [at](const Triple& cell, void* result) mutable {
-      const Result given = call(at, cell);
-      std::memcpy(result, &given, sizeof given);
+    const auto give = [at](CellRow row, void* results) mutable {
+      for (Index n = 0; n < row.count; ++n) {
+        const Result given = call(at, row[n]);
+        std::memcpy(static_cast<std::byte*>(results) + n * sizeof given, &given, sizeof given);
+      }
     };
     return {Kind::function, {}, false, number_of<Result>, sizeof(Result), give};
   }
@@ -62,10 +77,10 @@ struct Fill {
   Kind kind = Kind::none;
   std::vector<int> flipped{};
   bool flips_all = false;
-  /// For a value or a function: `evaluate` writes `result_bytes` of such numbers.
+  /// For a value or a function: `evaluate` writes `result_bytes` of such numbers for each cell.
   Number result_number = Number::unknown;
   std::size_t result_bytes = 0;
-  std::function<void(const Triple& cell, void* result)> evaluate{};
+  std::function<void(const CellRow& row, void* results)> evaluate{};
 
  private:
   template <class Function>
