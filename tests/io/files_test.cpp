@@ -1,6 +1,7 @@
 // netCDF's own ncdump and ncgen stand for other programs.
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <multigrain/halo/array.hpp>
 #include <multigrain/io/io.hpp>
 #include <multigrain/io/reader.hpp>
 
@@ -134,6 +135,14 @@ TEST_F(Files, OfTheFirstFormatStillOpenAndLaterOnesAreRefused) {
   EXPECT_EQ(step, 2);
   make_foreign("variables: :multigrain_io_format = 2;");
   EXPECT_THAT(refusal_of([&] { load(path, grid, state); }), HasSubstr("use a newer Multigrain"));
+}
+
+TEST_F(Files, TakeTheLibrarysOwnArrays) {
+  halo::Array<double> h(grid, Device::cpu, {.width = 2});
+  h.fill([](Index i, Index j) { return 1 + i + 3 * j; });
+  save(path, grid, {{"u", std::as_const(h)}});
+  load(path, grid, state);
+  EXPECT_EQ(u.held(), u.filled(1));
 }
 
 TEST_F(Files, KeepNumbersToTheBit) {
@@ -386,6 +395,18 @@ TEST_F(Files, RemoveWhatAKilledRunLeftBehind) {
 }
 
 using FilesGpu = Files;
+
+TEST_F(FilesGpu, WaitForAnArraysOwnStream) {
+  MULTIGRAIN_NEED_GPU();
+  const gpu::Stream stream;
+  halo::Array<double> h(grid, {Device::gpu, stream.get()});
+  h.fill([](Index, Index) { return 1; });
+  const Buffer<char> delay(Index{1} << 28, Memory::device);
+  for (int n = 0; n < 2000; ++n) gpu::zero(delay.data(), delay.bytes(), stream.get());
+  gpu::zero(h.data(), h.layout().elements * sizeof(double), stream.get());
+  save(path, grid, {{"h", h}});
+  EXPECT_THAT(Reader(path).read("h"), testing::Each(0));
+}
 
 TEST_F(FilesGpu, RestartOnEitherDeviceFromAnyLayout) {
   MULTIGRAIN_NEED_GPU();

@@ -135,7 +135,12 @@ SharedFile::SharedFile(MPI_Comm comm, Use use, std::string path)
     : comm_(multigrain::detail::private_communicator(comm)), use_(use), path_(std::move(path)) {}
 
 SharedFile::~SharedFile() {
-  if (id_ >= 0 && mpi_is_active() && (!together_ || comm_.size() == 1)) ncmpi_close(id_);
+  if (mpi_is_active() && (!together_ || comm_.size() == 1)) give_up();
+}
+
+/// Closing a new file would first write its header.
+void SharedFile::give_up() noexcept {
+  if (id_ >= 0) ncmpi_abort(std::exchange(id_, -1));
 }
 
 void SharedFile::open(const std::string& file, bool seen) {
@@ -170,7 +175,7 @@ void SharedFile::agree(const std::function<void()>& step) {
     throw;
   } catch (const Error&) {
     const Waiting waiting;
-    if (id_ >= 0) ncmpi_close(std::exchange(id_, -1));
+    give_up();
     is_open_ = false;
     throw;
   }

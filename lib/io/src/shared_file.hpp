@@ -52,6 +52,7 @@ class SharedFile {
   class Transfer;
 
   void demand_open() const;
+  void give_up() noexcept;
 
   Communicator comm_;
   Use use_;

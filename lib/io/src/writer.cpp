@@ -8,6 +8,19 @@
 #include "shared_file.hpp"
 
 namespace multigrain::io {
+namespace {
+
+// What each definition adds to the header, by the grammar of CDF-5.
+constexpr Index empty_header_bytes = 48;
+Index dimension_bytes(const std::string& name) { return 16 + round_up(std::ssize(name), 4); }
+Index attribute_bytes(const std::string& name, Index value_bytes) {
+  return dimension_bytes(name) + 4 + round_up(value_bytes, 4);
+}
+Index variable_bytes(const std::string& name, Index dimensions) {
+  return dimension_bytes(name) + 8 * dimensions + 32;
+}
+
+}  // namespace
 
 Writer::Writer(MPI_Comm comm, const std::string& path)
     : path_(path), file_(std::make_unique<detail::SharedFile>(comm, detail::SharedFile::Use::write, path)) {
@@ -43,6 +56,7 @@ int Writer::dimension(const std::string& name, Index length) {
   file_->call([&] { return ncmpi_def_dim(file_->id(), name.c_str(), length, &id); },
               "the dimension '" + name + "'");
   lengths_.push_back(length);
+  definition_bytes_ += dimension_bytes(name);
   return id;
 }
 
@@ -62,10 +76,12 @@ int Writer::variable(const std::string& name, Type type, const std::vector<int>&
       extent.bytes *= lengths_[dimension];
   }
   extents_.push_back(extent);
+  definition_bytes_ += variable_bytes(name, extent.dimensions);
   return id;
 }
 
 void Writer::attribute(int variable, const std::string& name, const std::string& text) {
+  definition_bytes_ += attribute_bytes(name, std::ssize(text));
   file_->call(
       [&] { return ncmpi_put_att_text(file_->id(), variable, name.c_str(), std::ssize(text), text.data()); },
       "the attribute '" + name + "'");
@@ -76,6 +92,7 @@ void Writer::attribute(int variable, const std::string& name, double value, Type
 }
 
 void Writer::attribute(int variable, const std::string& name, const std::vector<double>& values, Type type) {
+  definition_bytes_ += attribute_bytes(name, std::ssize(values) * bytes_of(type));
   file_->call(
       [&] {
         return ncmpi_put_att_double(file_->id(), variable, name.c_str(), detail::netcdf_type(type),
@@ -85,7 +102,12 @@ void Writer::attribute(int variable, const std::string& name, const std::vector<
 }
 
 void Writer::end_definitions() {
-  if (std::exchange(defining_, false)) file_->call([&] { return ncmpi_enddef(file_->id()); });
+  if (!std::exchange(defining_, false)) return;
+  // MPI-IO prints a message of its own where the header finds the disk full.
+  file_->agree([&] {
+    if (output_) all_reserved_ &= output_->reserve(empty_header_bytes + definition_bytes_);
+  });
+  file_->call([&] { return ncmpi_enddef(file_->id()); });
 }
 
 Hyperslab Writer::block_of(int variable, const std::vector<Index>& outer, const halo::Box& box) const {

@@ -83,6 +83,7 @@ class Writer {
   std::optional<OutputFile> output_;  ///< On rank 0.
   std::unique_ptr<detail::SharedFile> file_;
   bool defining_ = true;
+  Index definition_bytes_ = 0;
   std::vector<Index> lengths_;   ///< By dimension.
   std::vector<Extent> extents_;  ///< By variable.
   bool all_reserved_ = true;     ///< On rank 0.
