@@ -26,6 +26,10 @@ if(TARGET multigrain::io)
   target_link_libraries(mg-example-shallow-water PRIVATE multigrain::io)
 endif()
 
+list(APPEND examples poisson)
+add_executable(mg-example-poisson poisson/poisson.cpp)
+target_link_libraries(mg-example-poisson PRIVATE multigrain::multigrid)
+
 find_package(OpenCL QUIET)
 find_path(OPENCL_HPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})
 if(TARGET multigrain::halo_opencl AND OpenCL_FOUND AND OPENCL_HPP_DIR)

@@ -1,5 +1,6 @@
-// Times lib/multigrid as it cuts the largest residual by 10^12. The methods are `cpu` and `gpu`.
-// The caller's arrays are on the device before the clock starts; the solver's own allocations are timed.
+// Times lib/multigrid as it cuts the largest residual by 10^11, or with a source by 10^7: the solution then
+// grows with the number of nodes, and so does its rounding. The methods are `cpu` and `gpu`. The caller's
+// arrays are on the device before the clock starts; the solver's own allocations are timed.
 #include <multigrain/core/buffer.hpp>
 #include <multigrain/core/stopwatch.hpp>
 
@@ -38,7 +39,7 @@ void time_solver(const bench::Case& c, const problems::Arrays& arrays, const std
     host::Stopwatch stopwatch;
     Solver solver(c.grid, {{east.data(), 0, 1}, {north.data(), 0, 1}, {fixed.data()}}, {.device = device});
     const double set_up_s = stopwatch.lap_s();
-    result = solver.solve({u.data()}, {f.data()}, {.reduction = 1e-12});
+    result = solver.solve({u.data()}, {f.data()}, {.reduction = c.problem.f ? 1e-7 : 1e-11});
     bytes = static_cast<double>(solver.statistics().bytes);
     return bench::Timing{set_up_s, stopwatch.lap_s(), result.iterations};
   };

@@ -63,7 +63,7 @@ TEST(MultigridBits, AreTheSameForEveryInstructionSet) {
   std::uint64_t hash = 0;
   for (const double value : Specimen(problem).solve(few_iterations).u)
     hash = hash * 1000003 + std::bit_cast<std::uint64_t>(value);
-  EXPECT_EQ(hash, 13295778371422790136U);
+  EXPECT_EQ(hash, 4074097214538103141U);
 }
 
 TEST(MultigridBits, AfterAnUpdateAreThoseOfANewSolver) {

@@ -35,7 +35,15 @@ class CpuTeam {
     for (int j = span.j0; j < span.j1; ++j) row(span.i0, span.i1, j, f);
   }
 
-  /// A row's last vector overlaps the one before, in place of a scalar remainder.
+  template <class F>
+  MULTIGRAIN_INLINE static void alternately(const Span& span, F f) {
+    for (int j = span.j0; j < span.j1; ++j)
+      for (int first = span.i0; first < smaller(span.i0 + 2, span.i1); ++first)
+#pragma GCC unroll 4
+        for (int n = 0; n < (span.i1 - first + 1) / 2; ++n) f(first, n, j);
+  }
+
+  /// A row's vectors are aligned. Its first and last overlap their neighbours, in place of scalar remainders.
   template <class F>
   MULTIGRAIN_INLINE static void stage(const Span& span, F f) {
     constexpr int lanes = 16;
@@ -45,7 +53,7 @@ class CpuTeam {
         for (int i = span.i0; i < span.i1; ++i) f(i, j);
         continue;
       }
-      for (int i = span.i0; i < span.i1; i += lanes) {
+      for (int i = span.i0; i < span.i1; i = (i + lanes) & -lanes) {
         const int first = smaller(i, span.i1 - lanes);
 #pragma omp simd
         for (int lane = 0; lane < lanes; ++lane) f(first + lane, j);

@@ -38,6 +38,11 @@ class SmoothingTeam {
     each(span, f);
   }
 
+  template <class F>
+  __device__ __forceinline__ static void alternately(const Span& span, F f) {
+    each(span, [&](int i, int j) { f(i, 0, j); });
+  }
+
  private:
   float* scratch_;
 };

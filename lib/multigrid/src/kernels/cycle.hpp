@@ -77,9 +77,17 @@ struct CyclePass : TileKernel {
     team.wait();
   }
 
-  /// The coarse node that lies on node (x, y) of a cell.
-  [[nodiscard]] MULTIGRAIN_INLINE float& coarse_node(const Tile& tile, int i, int j, int x, int y) const {
-    return coarse(((tile.x + i) << (coarsening.x ? 0 : 1)) + x, ((tile.y + j) << (coarsening.y ? 0 : 1)) + y);
+  /// Calls f(the coarse node that lies on node (x, y) of a cell, the cell's value in a plane of the scratch).
+  template <class Team, class F>
+  MULTIGRAIN_INLINE void transfer(Team& team, const Tile& tile, const Span& span, int x, int y, int plane,
+                                  F f) const {
+    const int wider = coarsening.x ? 0 : 1;
+    const int taller = coarsening.y ? 0 : 1;
+    const int step = 2 << wider >> coarse.coloured;
+    team.alternately(span, [&](int first, int n, int j) MULTIGRID_INLINED {
+      float* const row = &coarse(((tile.x + first) << wider) + x, ((tile.y + j) << taller) + y);
+      f(row[n * step], team.scratch()[team.site(first + 2 * n, j).in(plane)]);
+    });
   }
 };
 
@@ -135,11 +143,9 @@ struct Descend : CyclePass<points> {
 
   template <class Team>
   MULTIGRAIN_INLINE void hand_down(Team& team, const Tile& tile) const {
-    const float* const z = team.scratch();
     const auto hand = [&](int plane, int x, int y) MULTIGRID_INLINED {
-      team.each(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
-        this->coarse_node(tile, i, j, x, y) = z[team.site(i, j).in(plane)];
-      });
+      this->transfer(team, tile, tile.cells(), x, y, plane,
+                     [](float& to, float from) MULTIGRID_INLINED { to = from; });
     };
     hand(0, 0, 0);
     if (!this->coarsening.x) hand(4, 1, 0);
@@ -172,9 +178,7 @@ struct Ascend : CyclePass<points> {
   template <class Team, class A>
   MULTIGRAIN_INLINE void interpolate(Team& team, const Tile& tile, const Span& wide, const A& a) const {
     float* const z = team.scratch();
-    team.each(wide, [&](int i, int j) MULTIGRID_INLINED {
-      z[team.site(i, j).in(4)] = this->coarse_node(tile, i, j, 0, 0);
-    });
+    this->transfer(team, tile, wide, 0, 0, 4, [](float from, float& to) MULTIGRID_INLINED { to = from; });
     team.wait();
     team.stage(wide, [&](int i, int j) MULTIGRID_INLINED {
       const auto site = this->stencils.frame(tile, i, j);
@@ -191,9 +195,8 @@ struct Ascend : CyclePass<points> {
     });
     if (!this->coarsening.x || !this->coarsening.y) {
       const int x = this->coarsening.x ? 0 : 1;
-      team.each(wide, [&](int i, int j) MULTIGRID_INLINED {
-        z[team.site(i, j).in(2 - x)] += this->coarse_node(tile, i, j, x, 1 - x);
-      });
+      this->transfer(team, tile, wide, x, 1 - x, 2 - x,
+                     [](float from, float& to) MULTIGRID_INLINED { to += from; });
     }
     team.wait();
   }

@@ -39,28 +39,32 @@ struct FindResidual : TileKernel {
     const float* const inverses = stencils.of(inverse);
     team.template largest<3>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
       const auto site = stencils.frame(tile, i, j);
+      double around[4][4];
+      unrolled<16>([&](int k) MULTIGRID_INLINED { around[k / 4][k % 4] = u[site(k % 4 - 1, k / 4 - 1)]; });
       Terms<3> most{};
       for_nodes([&](int x, int y) MULTIGRID_INLINED {
-        const double own = u[site(x, y)];
-        double r = has_source ? f[site(x, y)] : 0;
-        double size = fabs(r);
-        double diagonal = 0;
+        double r = has_source ? f[site(x, y)] : -0.0;  // adding to -0 is no operation
+        double size = has_source ? fabs(r) : -0.0;
+        double diagonal = -0.0;
         for_neighbours<5>([&](int dx, int dy) MULTIGRID_INLINED {
-          const Index link = site(x + smaller(dx, 0), y + smaller(dy, 0)) + (dy != 0 ? 4 * site.plane : 0);
-          const double weight = uniform ? (dy != 0 ? along_y : along_x) : weights[link];
-          const double rise = u[site(x + dx, y + dy)] - own;
-          const double flux = weight * (weight > 0 ? rise : 0);  // a node beyond a wall may hold anything
-          r += flux;
+          // Each link is taken upwards, so that the two nodes of a cell that share it share its flux.
+          const Index low = site(x + smaller(dx, 0), y + smaller(dy, 0));
+          const double weight =
+              uniform ? (dy != 0 ? along_y : along_x) : weights[low + (dy != 0 ? 4 * site.plane : 0)];
+          const double rise = around[1 + y + larger(dy, 0)][1 + x + larger(dx, 0)] -
+                              around[1 + y + smaller(dy, 0)][1 + x + smaller(dx, 0)];
+          const double flux = weight * (uniform || weight > 0 ? rise : 0);  // a dry node may hold anything
+          r += dx + dy > 0 ? flux : -flux;
           size += fabs(flux);
           diagonal += weight;
         });
         const bool free = uniform || inverses[site(x, y)] > 0;
-        const double sum = fabs(r) + rounding * size;
-        const double bound = free ? (sum <= DBL_MAX ? sum : HUGE_VAL) : 0;  // a maximum would skip NaN
+        // NaN becomes infinite, or the maximum would skip it.
+        const double bound = free ? smaller(fabs(r) + rounding * size, HUGE_VAL) : 0;
         b[site(x, y)] = static_cast<float>((free ? r : 0) * scale);
         most.value[0] = larger(most.value[0], bound);
         most.value[1] = larger(most.value[1], bound * (1 / larger(diagonal, DBL_MIN)));
-        most.value[2] = larger(free ? fabs(own) : 0, most.value[2]);
+        most.value[2] = larger(free ? fabs(around[1 + y][1 + x]) : 0, most.value[2]);
       });
       return most;
     });
@@ -80,18 +84,19 @@ struct FindProducts : TileKernel {
     with_coefficients<5>(stencils, tile, [&](const auto& a) MULTIGRID_INLINED {
       team.template sum<5>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
         const auto site = stencils.frame(tile, i, j);
-        Terms<5> sums{};
+        Terms<5> sums{{-0.0, -0.0, -0.0, -0.0, -0.0}};
         const auto add = [&](double weight, double of_z, double of_p) MULTIGRID_INLINED {
           sums.value[1] += weight * of_z * of_z;
           sums.value[2] += weight * of_z * of_p;
           sums.value[3] += weight * of_p * of_p;
         };
         for_nodes([&](int x, int y) MULTIGRID_INLINED {
-          const double own_z = z[site(x, y)];
-          const double own_p = p[site(x, y)];
-          sums.value[0] += own_z * b[site(x, y)];
-          sums.value[4] += own_p * b[site(x, y)];
-          add(a(leak, site, x, y), own_z, own_p);
+          const float own_z = z[site(x, y)];
+          const float own_p = p[site(x, y)];
+          const double own_b = b[site(x, y)];
+          sums.value[0] += own_b * own_z;
+          sums.value[4] += own_b * own_p;
+          if (!a.is_uniform) add(a(leak, site, x, y), own_z, own_p);  // on a uniform tile it is 0
           add(a(east, site, x, y), z[site(x + 1, y)] - own_z, p[site(x + 1, y)] - own_p);
           add(a(north, site, x, y), z[site(x, y + 1)] - own_z, p[site(x, y + 1)] - own_p);
         });

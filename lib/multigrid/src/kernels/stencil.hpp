@@ -61,6 +61,8 @@ MULTIGRAIN_INLINE void for_neighbours(F&& f) {
 template <int points, bool uniform = false>
 class Coefficients {
  public:
+  static constexpr bool is_uniform = uniform;
+
   MULTIGRAIN_INLINE Coefficients(const Stencils& stencils, const Tile& tile) : data_(stencils.data) {
     if constexpr (uniform) {
       const Site<Index> site = stencils.frame(tile, 0, 0);

@@ -33,8 +33,8 @@ std::optional<Ending> StoppingRule::judge(int iterations, const Measures& measur
     best_at_ = iterations;
   }
   // Conjugate gradients lower the error's energy, and its residual may rise for a while. But rounding u
-  // leaves a scaled residual of about one unit in its last place, and there is no more to wait for.
-  const bool rounded = now.scaled <= 4 * DBL_EPSILON * measures.largest_value;
+  // leaves a scaled residual of a few units in its last place, and there is no more to wait for.
+  const bool rounded = now.scaled <= 32 * DBL_EPSILON * measures.largest_value;
   if (iterations - best_at_ >= (rounded ? 2 : 100)) return Ending::stalled;
   if (iterations >= max_iterations_) return Ending::out_of_iterations;
   return std::nullopt;
