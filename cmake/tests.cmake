@@ -8,7 +8,7 @@ set(MULTIGRAIN_TEST_ENVIRONMENT
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
     MPIR_CVAR_ENABLE_HEAVY_YIELD=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
-    OMP_WAIT_POLICY=passive)
+    HWLOC_COMPONENTS=-opencl OMP_WAIT_POLICY=passive)
 
 # multigrain_test(NAME SOURCES ... [CUDA_SOURCES ...] [LINK ...] [RANKS ...] [TIMEOUT seconds])
 # builds bin/test-NAME. With RANKS it runs under mpiexec on each count. Without, it is a plain program that

@@ -76,7 +76,8 @@ cl::Device choose_device(const Program& program, const halo::Grid& grid) {
     }
   }
   throw InputError("no OpenCL device suits --device " + kind + " and --opencl '" + program.text("opencl") +
-                   "'; clinfo -l lists them, and pocl-opencl-icd gives one for the CPU");
+                   "'; clinfo -l lists them, and pocl-opencl-icd gives one for the CPU. If only mpirun hides "
+                   "it, set HWLOC_COMPONENTS=-opencl");
 }
 
 /// A host array's twin on the device, with each row's first owned cell on a cache line.

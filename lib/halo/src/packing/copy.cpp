@@ -89,7 +89,8 @@ void combine_runs(const Copy& copy, std::byte* field) {
   });
 }
 
-void combine_on_host(const Copy& copy, std::byte* field) {
+/// Kept apart, so that the plain copies stay short.
+[[gnu::noinline]] void combine_on_host(const Copy& copy, std::byte* field) {
   with_type_of(copy.word, [&]<class T>(T) {
     switch (copy.operation) {
       case Operation::negate:
