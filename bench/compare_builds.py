@@ -21,7 +21,7 @@ Run = tuple[str, Path, list[object]]  # the driver, its input and its flags
 
 def plates(scale: int) -> Iterator[Run]:
     coax = EXAMPLES / "jacobi/coax.toml"
-    yield "jacobi", coax, ["--tolerance", 1e-9]
+    yield "jacobi", coax, ["--tolerance", 1e-9, "--method", "chebyshev"]
     for flags in (["--precision", "single"], ["--precision", "double"], ["--method", "chebyshev"]):
         yield "jacobi", coax, ["--size", "4097x4097", "--iterations", 240 * scale, *flags]
 

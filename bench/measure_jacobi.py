@@ -84,6 +84,12 @@ def memory_rows(side: int) -> Rows:
         yield [str(ranks), method, f"{peak / 2**20:.0f}", f"{peak * ranks / (copies * 8 * side**2):.3f}"]
 
 
+def multigrid_memory_rows(side: int) -> Rows:
+    for plate, rows in ((COAX, side), (COAX.with_name("microstrip.toml"), side // 2 + 1)):
+        peak = peak_bytes(driver("jacobi", plate, "--device", "cpu", "--size", f"{side}x{rows}"))
+        yield [plate.stem, f"{side}x{rows}", f"{peak / (side * rows):.0f}"]
+
+
 def thin_rows() -> Rows:
     for size in ("949x949", "3x300000", "300000x3"):
         peak = peak_bytes(driver("jacobi", "--device", "cpu", "--iterations", 10, "--size", size))
@@ -124,7 +130,8 @@ def energy_rows(sweeps: int) -> Rows:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="+", choices=["cpu", "gpu", "network", "memory", "thin", "energy"])
+    names = ["cpu", "gpu", "network", "memory", "multigrid-memory", "thin", "energy"]
+    parser.add_argument("tables", nargs="+", choices=names)
     parser.add_argument("--side", type=int, default=8192, help="nodes along the plate, for cpu and memory")
     parser.add_argument("--network-side", type=int, default=2048)
     parser.add_argument("--repeats", type=int, default=3)
@@ -141,6 +148,7 @@ def main() -> None:
             ["ranks", "method", "peak MiB of a rank", "against its copies"],
             memory_rows(options.side),
         ),
+        "multigrid-memory": (["plate", "nodes", "peak bytes a node"], multigrid_memory_rows(options.side)),
         "thin": (["nodes", "peak MiB"], thin_rows()),
         "energy": (["solve s", "record J", "nvidia-smi J", "ratio"], energy_rows(96000)),
     }

@@ -47,7 +47,7 @@ CASES: dict[str, tuple[Record, str, str]] = {
         grids(2, 1132, 1600, 3200),
     ),
     "jacobi-solve": (
-        own("jacobi", "coax.toml", threads=2),
+        own("jacobi", "coax.toml", "--method chebyshev", threads=2),
         grids(2, 110, 160, 220, 300),
         grids(2, 425, 600, 1200),
     ),

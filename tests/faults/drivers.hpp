@@ -47,7 +47,7 @@ inline void PrintTo(const Job& job, std::ostream* out) { *out << job.driver; }
 inline const Job jacobi_job{.driver = "jacobi",
                             .input = "plate-1.toml",
                             .brief = {"--tolerance", "1e-9"},
-                            .halfway = "50",
+                            .halfway = "1",
                             .endless = {"--iterations", "1e15"},
                             .outputs = {"--output", "--picture"}};
 inline const Job pricer_job{.driver = "pricer",

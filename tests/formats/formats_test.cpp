@@ -42,6 +42,15 @@ TEST(Formats, ACheckpointWithAnOffsetGoesOnToTheUnbrokenRunsField) {
               results_of(jacobi_job.brief_run()).at("electrodes").at(0).at("charge").get<double>(), 1e-4);
 }
 
+// The potential is that of capacitors in series, of which the floating bar takes out a part of the lower.
+TEST(Formats, ACheckpointOfMultigridGoesOnWithItsMaterials) {
+  const json results =
+      results_of(jacobi_job.on("cpu", sample("plate-1-materials.toml")) +
+                 Words{"--tolerance", "1e-9", "--restart", sample("jacobi-checkpoint-3.nc")});
+  EXPECT_NEAR(results.at("electrodes").at(0).at("potential").get<double>(), 0.0625 / 0.59375, 1e-9);
+  EXPECT_NEAR(results.at("probes").at(0).at("potential").get<double>(), 0.34375 / 0.59375, 1e-9);
+}
+
 TEST(Formats, ABookAndItsCheckpointsGiveBlackAndScholessFigures) {
   for (const char* checkpoint : {"pricer-checkpoint-1.nc", "pricer-checkpoint-2.nc"}) {
     const json record =

@@ -49,7 +49,7 @@ std::vector<Plate> small_plates() {
 TEST(ErrorBound, HoldsAtEverySweep) {
   for (const Plate& plate : small_plates()) {
     const std::vector<double> exact = exact_solution(plate);
-    for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}})
+    for (const Kernel kernel : every_kernel)
       for (const Index sweeps : {0, 1, 10, 101, 1000, 10000}) {
         Relaxation field(plate, with(kernel), MPI_COMM_WORLD);
         sweep(field, sweeps);
@@ -59,16 +59,18 @@ TEST(ErrorBound, HoldsAtEverySweep) {
   }
 }
 
-TEST(ErrorBound, MeetsTheToleranceByEitherMethod) {
-  for (const Plate& plate : small_plates())
-    for (const Kernel kernel : {Kernel{true, false}, {false, false}, {true, true}, {false, true}}) {
+TEST(ErrorBound, MeetsTheToleranceByEveryMethod) {
+  for (const Plate& plate : small_plates()) {
+    const std::vector<double> exact = exact_solution(plate);
+    for (const Kernel kernel : every_kernel) {
       const double tolerance =
           (kernel.single ? 1e-4 : 1e-12) * Encoding(plate.potentials(), kernel.single).unit();
       Solver solver(plate, with(kernel, {.tolerance = tolerance}), MPI_COMM_WORLD, silent);
       solver.run();
       EXPECT_TRUE(solver.results().converged) << plate.nx << " wide";
-      EXPECT_LE(distance(solver.field(), exact_solution(plate)), tolerance);
+      EXPECT_LE(distance(solver.field(), exact), tolerance);
     }
+  }
 }
 
 TEST(ErrorBound, GivesUpOnAToleranceBeyondThePrecision) {
@@ -84,9 +86,19 @@ TEST(ErrorBound, GivesUpOnAToleranceBeyondThePrecision) {
 
 TEST(Chebyshev, NeedsSweepsInProportionToTheSide) {
   const auto sweeps = [](Index nodes) {
-    return solve({.nx = nodes, .ny = nodes}, {.tolerance = 1e-8}, MPI_COMM_WORLD, silent).iterations;
+    return solve({.nx = nodes, .ny = nodes}, {.tolerance = 1e-8, .method = Method::chebyshev}, MPI_COMM_WORLD,
+                 silent)
+        .iterations;
   };
   EXPECT_LT(sweeps(257), 4.4 * sweeps(65));
+}
+
+TEST(Multigrid, IsTheDefaultAndNeedsAboutAsManyIterationsAtAnySize) {
+  const auto iterations = [](Index nx, Index ny) {
+    return solve({.nx = nx, .ny = ny}, {.tolerance = 1e-8, .grid_error = false}, MPI_COMM_WORLD, silent)
+        .iterations;
+  };
+  EXPECT_LE(iterations(1000, 777), 4 * iterations(257, 257) / 3);
 }
 
 TEST(Encoding, LeavesUnreachedNodesAtZeroAndNoneDenormal) {

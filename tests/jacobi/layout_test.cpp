@@ -80,11 +80,34 @@ auto figures_of(const Results& results) {
 }
 
 void check_readings_against_one_cpu(Device device) {
-  const Plate plate = busy_plate(67, 43);
   const double tolerance = test::gpu_is_racechecked() ? 1 : 1e-8;
   omp_set_num_threads(1);
-  EXPECT_EQ(figures_of(solve(plate, {.tolerance = tolerance, .device = device}, MPI_COMM_WORLD, silent)),
-            figures_of(solve(plate, {.tolerance = tolerance, .depth = 1}, MPI_COMM_SELF, silent)));
+  for (const Method method : {Method::chebyshev, Method::multigrid}) {
+    const Plate plate = busy_plate(67, 43);
+    const Options options{.tolerance = tolerance, .method = method, .grid_error = false};
+    Options spread = options;
+    spread.device = device;
+    EXPECT_EQ(figures_of(solve(plate, spread, MPI_COMM_WORLD, silent)),
+              figures_of(solve(plate, options, MPI_COMM_SELF, silent)));
+  }
+}
+
+/// The second plate is so narrow that its rows share their margins.
+void check_materials_against_one_cpu(Device device) {
+  int trial = 0;
+  for (const Plate& plate : {mixed_plate(131, 75), mixed_plate(13, 40)})
+    for (const Kernel kernel : every_kernel) {
+      const Options options = with(kernel, {.iterations = kernel.multigrid ? 4 : 23});
+      Options spread = options;
+      spread.device = device;
+      spread.depth = ++trial % 4;
+      spread.variant = static_cast<halo::Variant>(trial % 3);
+      omp_set_num_threads(1);
+      const Results alone = solve(plate, options, MPI_COMM_SELF, silent);
+      omp_set_num_threads(size_of(MPI_COMM_WORLD) == 1 ? 3 : 1);
+      EXPECT_EQ(figures_of(solve(plate, spread, MPI_COMM_WORLD, silent)), figures_of(alone))
+          << "trial " << trial;
+    }
 }
 
 struct StopAt : app::Observer {
@@ -97,11 +120,12 @@ struct StopAt : app::Observer {
 /// names are left out.
 Results solve_in_part(MPI_Comm comm, Options options, std::optional<double> tolerance,
                       const std::string& restart, const std::string& checkpoint = "",
-                      double stop_at = HUGE_VAL) {
+                      double stop_at = HUGE_VAL, const Plate& plate = busy_plate(23, 19)) {
   options.tolerance = tolerance;
+  options.grid_error = false;
   if (!tolerance) options.iterations = 300;
   StopAt observer(stop_at);
-  Solver solver(busy_plate(23, 19), options, comm, observer);
+  Solver solver(plate, options, comm, observer);
   if (!restart.empty()) solver.state() = read_checkpoint(restart, solver.field());
   solver.run();
   if (!checkpoint.empty()) write_checkpoint(checkpoint, solver.field(), solver.state());
@@ -127,6 +151,16 @@ void check_restarts(Device device) {
       EXPECT_EQ(figures_of(solve_in_part(MPI_COMM_SELF, with(kernel), tolerance, path)),
                 figures_of(unbroken));
     }
+  for (const Plate& plate : {busy_plate(67, 43), mixed_plate(67, 43)}) {
+    const Results unbroken = solve_in_part(MPI_COMM_SELF, {}, 1e-9, "", "", HUGE_VAL, plate);
+    solve_in_part(MPI_COMM_WORLD, {.device = device}, 1e-9, "", path, 2, plate);
+    EXPECT_EQ(
+        solve_in_part(MPI_COMM_WORLD, {.device = device, .weights = weights}, 1e-9, path, path, 4, plate)
+            .iterations,
+        4);
+    EXPECT_EQ(figures_of(solve_in_part(MPI_COMM_SELF, {}, 1e-9, path, "", HUGE_VAL, plate)),
+              figures_of(unbroken));
+  }
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -148,13 +182,13 @@ TEST(Checkpoint, FromBeforeAThinWallHeldItsNodesGoesOnWithTheWall) {
   const test::Scratch folder;
   Image image{100, 100, std::vector<std::uint8_t>(10'000)};
   const auto plate = [&] { return Plate{.nx = 11, .ny = 11, .electrodes = {{"wall", -3, image}}}; };
-  Relaxation unwalled(plate(), {}, MPI_COMM_SELF);
+  Relaxation unwalled(plate(), {.method = Method::chebyshev}, MPI_COMM_SELF);
   IterationState state;
   converge(unwalled, state, {1e-9}, silent);
 
   // The checkpoint names the wall, but its field is the one without.
   for (Index row = 20; row < 80; ++row) image.at(43, row) = 1;
-  Relaxation field(plate(), {}, MPI_COMM_SELF);
+  Relaxation field(plate(), {.method = Method::chebyshev}, MPI_COMM_SELF);
   const Rect& nodes = field.block().shape().owned;
   std::vector<double> values(nodes.nodes());
   for (const int age : {0, 1}) {
@@ -188,12 +222,16 @@ TEST(Checkpoint, ThatIsDamagedOrOfAnotherProblemIsRefused) {
   EXPECT_THAT(refusal(vast, plate), HasSubstr("damaged"));
   plate.electrodes[1].potential = 2;
   EXPECT_THAT(refusal(bytes, plate), HasSubstr("0.03] at 1.7, not circle"));
+  plate = busy_plate(23, 19);
+  plate.dielectrics = {{2, Circle{0.5, 0.5, 0.1}}};
+  EXPECT_THAT(refusal(bytes, plate), HasSubstr("the dielectric none, not circle [0.5, 0.5, 0.1] with 2"));
   bytes[bytes.size() - 500] ^= 1;
   EXPECT_THAT(refusal(bytes, busy_plate(23, 19)), HasSubstr("damaged"));
 }
 
 TEST(Layout, NeverChangesABit) { check_random_layouts(Device::cpu); }
 TEST(Layout, LeavesTheStopAndTheReadingsAlone) { check_readings_against_one_cpu(Device::cpu); }
+TEST(Layout, NeverChangesABitWithAllKindsOfMaterial) { check_materials_against_one_cpu(Device::cpu); }
 TEST(Layout, HoldsOnThinPlates) { check_thin_plates(Device::cpu); }
 TEST(Layout, HoldsOnALargePlate) {
   if (size_of(MPI_COMM_WORLD) > 4) GTEST_SKIP() << "every rank would repeat the serial sweeps";
@@ -205,6 +243,10 @@ TEST(GpuLayout, NeverChangesABit) {
   check_random_layouts(Device::gpu);
   check_large_plate(Device::gpu);
   check_thin_plates(Device::gpu);
+}
+TEST(GpuLayout, NeverChangesABitWithAllKindsOfMaterial) {
+  MULTIGRAIN_NEED_GPU();
+  check_materials_against_one_cpu(Device::gpu);
 }
 TEST(GpuLayout, HoldsWhereTilesAreJoined) {
   MULTIGRAIN_NEED_GPU();

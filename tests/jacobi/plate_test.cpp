@@ -39,6 +39,23 @@ TEST(Plate, TakesTheDarkPixelsOfAnImageUprightAndStretched) {
   EXPECT_EQ(drawing(toml + "invert = true", folder.path("plate.toml")), "##00 #.00 0000 0000 ");
 }
 
+TEST(Plate, DrawsPolygonsWithTheirBordersAndTheOutsideOfAnInvertedShape) {
+  const std::string start = "size = [7, 5]\nwidth = 0.6\n[[electrode]]\npotential = 1\n";
+  const std::string triangle = "####### #0....# #000..# #00000# ####### ";
+  EXPECT_EQ(drawing(start + "polygon = [[0.1, 0.1], [0.5, 0.1], [0.1, 0.3]]"), triangle);
+  EXPECT_EQ(drawing(start + "polygon = [[0.1, 0.3], [0.5, 0.1], [0.1, 0.1], [0.1, 0.3]]"), triangle);
+  EXPECT_EQ(drawing(start + "rectangle = [0.1, 0.1, 0.4, 0.3]\ninvert = true"),
+            "0000000 0000000 00..000 0000000 0000000 ");
+  EXPECT_EQ(drawing(start + "circle = [0.3, 0.2, 0.2]\ninvert = true"),
+            "0000000 00...00 00...00 00...00 0000000 ");
+  EXPECT_EQ(drawing(start + "polygon = [[0.31, 0.21], [0.33, 0.21], [0.31, 0.23]]"),
+            "####### #.....# #..0..# #.....# ####### ");
+}
+
+TEST(Plate, LeavesTheNodesOfAnInsulatingEdgeFreeButForItsCorners) {
+  EXPECT_EQ(drawing("size = [4, 3]\nedges = { left = 'insulating', top = 'Insulating' }"), "...# ...# #### ");
+}
+
 TEST(Plate, NamesTheKeyThatItRefuses) {
   const std::string electrode = "size = [9, 9]\n[[electrode]]\npotential = 1\n";
   for (const auto& [toml, message] : std::vector<std::pair<std::string, std::string>>{
@@ -50,6 +67,15 @@ TEST(Plate, NamesTheKeyThatItRefuses) {
            {"size = [9, 9]\nedges.top = inf", "edges.top: expected a finite number"},
            {"size = [9, 9]\nedges.botom = 1", "did you mean 'bottom'?"},
            {"size = [9, 9]\n[[probe]]\nat = [0.5, 1.1]", "probe[0].at: it is off the plate"},
+           {"size = [9, 9]\nedges.top = 'open'",
+            "edges.top: expected a number without quotes, or \"insulating\""},
+           {"size = [9, 9]\nedges = { left = 'insulating', right = 'insulating', top = 'insulating', bottom "
+            "= 'insulating' }",
+            "edges: all four are insulating and no electrode has a fixed potential"},
+           {"size = [9, 9]\n[[dielectric]]\npermittivity = -2\ncircle = [0, 0, 1]",
+            "dielectric[0].permittivity: expected a positive"},
+           {"size = [9, 9]\n[[dielectric]]\npermittivity = 8.85e-12\ncircle = [0, 0, 1]", "it is relative"},
+           {electrode + "polygon = [0, 0, 1, 0, 0, 1]", "polygon: expected three or more corners, as in"},
            {electrode, "electrode[0]: give exactly one of"},
            {electrode + "rectangle = [1, 0, 0, 1]", "x0 <= x1"},
            {electrode + "circle = [0, 0, -1]", "radius"},

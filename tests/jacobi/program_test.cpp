@@ -1,6 +1,8 @@
 // mg-jacobi as users run it.
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "common/output/picture.hpp"
 #include "jacobi/commands.hpp"
 #include "support/gpu.hpp"
@@ -68,6 +70,62 @@ TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
   EXPECT_NEAR(field.at(160 * 321 + 40), record["results"]["probes"][0]["potential"].get<double>(), 1e-12);
   EXPECT_DOUBLE_EQ(read_variable(folder.path("4.nc"), "y").back(), 0.9);
   EXPECT_EQ(app::read_grey_png(folder.path("4.png")).width, 1024);
+}
+
+TEST(Program, WritesTheElectricFieldAndDrawsTheDielectric) {
+  const test::Scratch folder;
+  const std::string plate =
+      folder.write("plate.toml",
+                   "size = [5, 5]\nedges = { left = 'insulating', right = 'insulating', top = 1 }\n"
+                   "dielectric = [{ permittivity = 3, rectangle = [0, 0, 1, 0.5] }]");
+  record_of({test::program("mg-jacobi"), plate, "--tolerance", "1e-12", "--output", folder.path("f.nc"),
+             "--picture", folder.path("f.png"), "--json", "-"});
+  const auto along_y = read_variable(folder.path("f.nc"), "electric_field_y");
+  for (const auto& [node, field] : {std::pair{0, -0.5}, {7, -0.5}, {17, -1.5}, {24, -1.5}})
+    EXPECT_NEAR(along_y.at(node), field, 1e-10);
+  EXPECT_THAT(read_variable(folder.path("f.nc"), "electric_field_x"),
+              testing::Each(testing::DoubleNear(0, 1e-10)));
+
+  // The potential is the same along a row, so only the hatching changes it.
+  const auto picture = app::read_grey_png(folder.path("f.png"));
+  const auto shades = [&](Index row) {
+    return std::set(&picture.at(0, row), &picture.at(0, row + 1)).size();
+  };
+  EXPECT_EQ(shades(250), 1);
+  EXPECT_EQ(shades(750), 2);
+}
+
+TEST(Program, GivesAMicrostripsImpedanceOnAnyRankCount) {
+  const Words command{test::program("mg-jacobi"),
+                      test::source_file("examples/jacobi/microstrip.toml"),
+                      "--size",
+                      "81x41",
+                      "--capacitance",
+                      "--threads",
+                      "1",
+                      "--json",
+                      "-"};
+  const json results = record_of(command)["results"];
+  EXPECT_EQ(record_of(test::on_ranks(3, command))["results"], results);
+  const json& found = results["capacitance"];
+  EXPECT_EQ(found["names"], json::array({"strip"}));
+  EXPECT_NEAR(found["matrix"][0][0].get<double>(), results["electrodes"][0]["charge"].get<double>(), 1e-4);
+  EXPECT_NEAR(found["pf_per_m"][0][0].get<double>(), 126.6442,
+              8.8542 * found["grid_error"][0][0].get<double>());
+  EXPECT_NEAR(found["lines"][0]["impedance_ohm"]["extrapolated"].get<double>(), 47.2937, 0.02);
+}
+
+TEST(Program, RestartsWithTheCheckpointsMethod) {
+  const test::Scratch folder;
+  const std::string checkpoint = folder.path("c.nc");
+  for (const char* method : {"jacobi", "chebyshev", "multigrid"}) {
+    record_of(coax_command(
+        0, {"--size", "33x33", "--method", method, "--iterations", "2", "--checkpoint", checkpoint}));
+    const json record =
+        record_of(coax_command(0, {"--size", "33x33", "--no-grid-error", "--restart", checkpoint}));
+    EXPECT_EQ(record["config"]["method"], method);
+    EXPECT_EQ(record["results"]["converged"], true);
+  }
 }
 
 TEST(Program, AddsToALogThatItsOutputNames) {

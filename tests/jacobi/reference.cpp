@@ -39,13 +39,26 @@ std::vector<double> sweep_plainly(const Plate& plate, bool accelerated, Index sw
 
 Options with(const Kernel& kernel, Options options) {
   options.single = kernel.single;
-  options.method = kernel.accelerated ? Method::chebyshev : Method::jacobi;
+  options.method = kernel.multigrid     ? Method::multigrid
+                   : kernel.accelerated ? Method::chebyshev
+                                        : Method::jacobi;
   return options;
 }
 
 void sweep(Relaxation& field, Index sweeps) {
   IterationState state;
   iterate(field, state, sweeps, silent);
+}
+
+Plate mixed_plate(Index nx, Index ny) {
+  Plate plate{.nx = nx, .ny = ny, .edges = {std::nullopt, 0.5, -1, std::nullopt}};
+  const double top = plate.height();
+  plate.electrodes = {{"wedge", 2, Polygon{{{0.1, 0.6 * top}, {0.35, 0.7 * top}, {0.15, 0.9 * top}}}},
+                      {"bar", 0, Rectangle{0.6, 0.5 * top, 0.75, top}, true}};
+  plate.probes = {{"between", 0.477, 0.41 * top}};
+  plate.dielectrics = {{4.4, Rectangle{0, 0, 1, 0.33 * top}}, {11, Circle{0.5, 0.4 * top, 0.2 * top}}};
+  plate.charges = {{-30, Circle{0.85, 0.2 * top, 0.1}}};
+  return plate;
 }
 
 std::vector<Label> all_labels(const Plate& plate) {
@@ -60,40 +73,63 @@ std::vector<double> serial_sweeps(const Plate& plate, const Kernel& kernel, Inde
   return (kernel.single ? sweep_plainly<float> : sweep_plainly<double>)(plate, kernel.accelerated, sweeps);
 }
 
-/// Gaussian elimination inside the band of the matrix, which needs no pivots.
+/// Gaussian elimination, which needs no pivots and skips zeros. The nodes of a floating electrode are one
+/// unknown, and those come last, so that the rest of the matrix stays within its band.
 std::vector<double> exact_solution(const Plate& plate) {
   const Index nx = plate.nx;
   const Rasterizer rasterizer(plate);
   const std::vector<Label> labels = all_labels(plate);
-  const Index count = std::ssize(labels);
-  std::vector<long double> band(count * (2 * nx + 1));
+  const Index nodes = std::ssize(labels);
+  const Index count = nodes + std::ssize(plate.electrodes);
+  const auto unknown = [&](Index node) {
+    return labels[node] >= 0 && plate.electrodes[labels[node]].floating ? nodes + labels[node] : node;
+  };
+  const auto is_fixed = [&](Index node) { return labels[node] != free_node && unknown(node) == node; };
+  std::vector<long double> matrix(count * count);
   std::vector<long double> right(count);
-  const auto entry = [&](Index row, Index column) -> long double& {
-    return band[row * (2 * nx + 1) + nx + column - row];
+  const auto entry = [&](Index row, Index column) -> long double& { return matrix[row * count + column]; };
+  const auto link = [&](Index a, Index b, double weight) {
+    for (const auto& [from, to] : {std::pair{a, b}, {b, a}}) {
+      if (is_fixed(from)) continue;
+      entry(unknown(from), unknown(from)) += weight;
+      entry(unknown(from), unknown(to)) -= weight;
+    }
+  };
+  std::vector<double> east(nx);
+  std::vector<double> north(nx);
+  std::vector<double> charge(nx);
+  for (Index i = 0; i < nodes; ++i) {
+    const Index x = i % nx;
+    if (x == 0) rasterizer.weigh(0, i / nx, {east, north, charge});
+    right[unknown(i)] += is_fixed(i) ? rasterizer.potential(labels[i], x, i / nx) : charge[x];
+    if (x + 1 < nx) link(i, i + 1, east[x]);
+    if (i + nx < nodes) link(i, i + nx, north[x]);
+  }
+  const auto for_later = [&](Index i, const auto& visit) {
+    for (Index j = i + 1; j < count; ++j) {
+      if (j > i + nx && j < nodes) j = nodes;
+      if (j < count) visit(j);
+    }
   };
   for (Index i = 0; i < count; ++i) {
-    entry(i, i) = 1;
-    right[i] = rasterizer.potential(labels[i], i % nx, i / nx);
-    if (labels[i] == free_node)
-      entry(i, i - 1) = entry(i, i + 1) = entry(i, i - nx) = entry(i, i + nx) = -0.25;
-  }
-  for (Index i = 0; i < count; ++i)
-    for (Index row = i + 1; row < std::min(count, i + nx + 1); ++row) {
+    if (entry(i, i) == 0) entry(i, i) = 1;
+    for_later(i, [&](Index row) {
       const long double factor = entry(row, i) / entry(i, i);
-      for (Index column = i; column < std::min(count, i + nx + 1); ++column)
-        entry(row, column) -= factor * entry(i, column);
+      for_later(i, [&](Index column) { entry(row, column) -= factor * entry(i, column); });
       right[row] -= factor * right[i];
-    }
+    });
+  }
   for (Index i = count - 1; i >= 0; --i) {
-    for (Index column = i + 1; column < std::min(count, i + nx + 1); ++column)
-      right[i] -= entry(i, column) * right[column];
+    for_later(i, [&](Index column) { right[i] -= entry(i, column) * right[column]; });
     right[i] /= entry(i, i);
   }
-  return {right.begin(), right.end()};
+  std::vector<double> potentials(nodes);
+  for (Index i = 0; i < nodes; ++i) potentials[i] = static_cast<double>(right[unknown(i)]);
+  return potentials;
 }
 
 double distance(Relaxation& field, const std::vector<double>& expected) {
-  field.error_bound();
+  field.exchange_rim();
   double largest = 0;
   Index nodes = 0;
   for_each_band(field, [&](const Band& band) {

@@ -9,11 +9,17 @@ namespace multigrain::jacobi {
 
 inline app::Observer silent;
 
+inline constexpr std::array every_kernel{Kernel{true, false}, Kernel{false, false}, Kernel{true, true},
+                                         Kernel{false, true}, Kernel{.multigrid = true}};
+
 /// `options`, with the kernel's precision and method.
 Options with(const Kernel& kernel, Options options = {});
 
 /// Collective.
 void sweep(Relaxation& field, Index sweeps);
+
+/// With every kind of edge, region and shape, and a floating electrode.
+Plate mixed_plate(Index nx, Index ny);
 
 /// Row after row.
 std::vector<Label> all_labels(const Plate& plate);

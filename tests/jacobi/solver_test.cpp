@@ -57,17 +57,21 @@ struct ScriptedObserver : app::Observer {
   void warn(const std::string& text) override { warnings.push_back(text); }
 };
 
-void check_stops(Device device) {
+void check_stops(Device device, Method method) {
   omp_set_num_threads(1);
   ScriptedObserver observer;
-  const auto run = [&] { return solve(coaxial_line(), {.device = device}, MPI_COMM_WORLD, observer); };
+  Plate plate = coaxial_line();
+  plate.nx = plate.ny = 65;
+  const auto run = [&] {
+    return solve(plate, {.method = method, .grid_error = false, .device = device}, MPI_COMM_WORLD, observer);
+  };
   const Results whole = run();
   EXPECT_EQ(whole.ending, app::Ending::finished);
 
-  observer.planned.stop_at = 7;
+  observer.planned.stop_at = 3;
   const Results stopped = run();
   EXPECT_EQ(stopped.ending, app::Ending::stopped);
-  EXPECT_EQ(stopped.iterations, 7);
+  EXPECT_EQ(stopped.iterations, 3);
   EXPECT_FALSE(stopped.converged);
   observer.planned = {};
   EXPECT_EQ(figures_of(run()), figures_of(whole));
@@ -81,7 +85,9 @@ void check_stops(Device device) {
 }
 
 TEST(Solver, GivesTheExactAnswerTwiceInOneProcess) { check_two_solves(Device::cpu); }
-TEST(Solver, IsStoppedByItsObserverForOneSolveOnly) { check_stops(Device::cpu); }
+TEST(Solver, IsStoppedByItsObserverForOneSolveOnly) {
+  for (const Method method : {Method::chebyshev, Method::multigrid}) check_stops(Device::cpu, method);
+}
 
 TEST(Solver, TellsItsObserverOfAnElectrodeThatCoversAnother) {
   Plate plate = coaxial_line();
@@ -116,7 +122,7 @@ TEST(GpuSolver, GivesTheExactAnswerTwiceInOneProcess) {
 }
 TEST(GpuSolver, IsStoppedByItsObserverForOneSolveOnly) {
   MULTIGRAIN_NEED_GPU();
-  check_stops(Device::gpu);
+  for (const Method method : {Method::chebyshev, Method::multigrid}) check_stops(Device::gpu, method);
 }
 
 }  // namespace

@@ -59,6 +59,23 @@ TEST_F(ClosedShield, OfRectanglesStaysClosed) {
   }
 }
 
+TEST_F(ClosedShield, OfOneThinPolygonStaysClosed) {
+  for (int trial = 0; trial < 500; ++trial) {
+    Plate plate = bare_plate();
+    const Index sides = count(3, 9);
+    const double turn = trial % 4 == 0 ? std::numbers::pi / sides : between(0, 1);
+    const double outer = between(0.3, 0.45);
+    Polygon ring;
+    for (const double radius : {outer, outer - between(0, 0.02)})
+      for (Index corner = 0; corner <= sides; ++corner) {
+        const double angle = turn + 2 * std::numbers::pi * corner / sides;
+        ring.corners.push_back({0.5 + radius * std::cos(angle), 0.5 + radius * std::sin(angle)});
+      }
+    plate.electrodes = {{"", 1, ring}};
+    EXPECT_FALSE(leaks(plate)) << "trial " << trial;
+  }
+}
+
 TEST_F(ClosedShield, OfCirclesThatOnlyTouchStaysClosed) {
   for (int trial = 0; trial < 1000; ++trial) {
     Plate plate = bare_plate();

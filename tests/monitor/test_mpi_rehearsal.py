@@ -66,7 +66,7 @@ def reductions(trace: Trace) -> list[int]:
         (4, "--size 65x65 --iterations 5 --depth 1 --comm async --precision single"),
         (7, "--size 20x20 --iterations 16 --depth 8 --comm sync --method chebyshev"),
         (3, "--size 70x90 --iterations 40"),
-        (4, f"{EXAMPLES}/jacobi/coax.toml --size 65x65 --tolerance 1e-5"),
+        (4, f"{EXAMPLES}/jacobi/coax.toml --size 65x65 --tolerance 1e-5 --method chebyshev"),
     ],
     ids=["persistent", "async", "sync-thin-blocks", "bands", "tolerance"],
 )
@@ -182,6 +182,7 @@ def test_a_build_without_otf2_names_the_package() -> None:
     [
         (101, ["mg-jacobi", "--size", "100x100"], "the grid cannot hold 101 ranks"),
         (4, ["mg-jacobi", "--method", "jacobi"], "give --iterations"),
+        (4, ["mg-jacobi", "--method", "multigrid"], "use --method chebyshev"),
         (4, ["mg-jacobi", "--output", "field.nc"], "field.nc: --rehearse solves nothing"),
         (1024, ["mg-jacobi", "--iterations", "1e9"], "rehearse a shorter run"),
         (65, ["mg-multisplit", PUFF, "--size", "8x8x4"], "choose 64, or a larger size"),

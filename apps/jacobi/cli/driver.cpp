@@ -4,6 +4,7 @@
 #include <multigrain/core/error.hpp>
 
 #include "jacobi/cli/rehearsal.hpp"
+#include "jacobi/cli/report.hpp"
 #include "jacobi/files/checkpoint.hpp"
 #include "jacobi/files/field_output.hpp"
 #include "jacobi/files/plate_file.hpp"
@@ -13,31 +14,6 @@ namespace multigrain::jacobi {
 namespace {
 
 using app::Json;
-
-/// As text and for the record.
-app::Report report_of(const Plate& plate, const Results& results) {
-  const Readings& readings = results.readings;
-  const std::string checksum = fmt::format("{:016x}", readings.checksum);
-  std::string text =
-      fmt::format("field    {} x {} nodes, {} sweeps, error at most {:.2e}, checksum {}\n", plate.nx,
-                  plate.ny, results.iterations, results.error_bound * 1.005, checksum);
-  Json json{{"iterations", results.iterations},
-            {"converged", results.converged},
-            {"error_bound", results.error_bound},
-            {"checksum", checksum},
-            {"probes", Json::array()},
-            {"electrodes", Json::array()}};
-  for (std::size_t i = 0; i < plate.probes.size(); ++i) {
-    json["probes"].push_back({{"name", plate.probes[i].name}, {"potential", readings.probes[i]}});
-    text += fmt::format("probe    {}: {:.11g}\n", app::printable(plate.probes[i].name), readings.probes[i]);
-  }
-  for (std::size_t i = 0; i < plate.electrodes.size(); ++i) {
-    json["electrodes"].push_back({{"name", plate.electrodes[i].name}, {"charge", readings.charges[i]}});
-    text +=
-        fmt::format("charge   {}: {:.11g}\n", app::printable(plate.electrodes[i].name), readings.charges[i]);
-  }
-  return {.text = std::move(text), .results = std::move(json)};
-}
 
 class PlateDriver final : public app::Driver {
  public:
@@ -52,6 +28,10 @@ class PlateDriver final : public app::Driver {
     options_.variant = context.flags.comm;
     options_.transport = context.flags.transport;
     options_.in_bands = context.flags.sharing == app::Sharing::calibrated;
+    options_.grid_error = !flags.no_grid_error;
+    if (const std::string& path = context.flags.checkpoints.restart;
+        !path.empty() && options_.method == Method::automatic)
+      options_.method = method_of_checkpoint(path);
   }
 
   [[nodiscard]] app::Files files() const override {
@@ -63,16 +43,19 @@ class PlateDriver final : public app::Driver {
   }
 
   app::Divisible work() override {
-    return {.workload = workload_of_rows(plate_, options_, context_.comm),
-            .description = fmt::format("jacobi, {} x {} nodes, {} precision, {}, depth {}, {}, {}", plate_.nx,
-                                       plate_.ny, name(context_.flags.precision),
-                                       options_.kernel().accelerated ? "chebyshev" : "plain", options_.depth,
-                                       name(options_.variant), name(options_.transport)),
-            .memory = [this](Index rows) { return memory_for_rows(plate_, options_, rows); }};
+    return {
+        .workload = workload_of_rows(plate_, options_, context_.comm),
+        .description = fmt::format("jacobi, {} x {} nodes, {} precision, {}, depth {}, {}, {}", plate_.nx,
+                                   plate_.ny, name(context_.flags.precision),
+                                   options_.kernel().ages() > 1 ? method_name(options_.kernel()) : "plain",
+                                   options_.depth, name(options_.variant), name(options_.transport)),
+        .memory = [this](Index rows) { return memory_for_rows(plate_, options_, rows); }};
   }
 
   std::string set_up(const app::Shares& shares) override {
     options_.weights = shares.weights;
+    if (options_.single && options_.kernel().multigrid)
+      context_.observer.warn("multigrid keeps the field in double precision, whatever --precision says");
     Relaxation& field =
         solver_.emplace(std::move(plate_), options_, context_.comm, context_.observer).field();
     if (const std::string& path = context_.flags.checkpoints.restart; !path.empty()) {
@@ -80,8 +63,8 @@ class PlateDriver final : public app::Driver {
       earlier_sweeps_ = solver_->state().sweeps;
       if (options_.iterations && *options_.iterations < earlier_sweeps_)
         throw InputError(
-            fmt::format("{}: written after {} sweeps; raise --iterations, which counts from the first", path,
-                        earlier_sweeps_));
+            fmt::format("{}: written after {} {}s; raise --iterations, which counts from the first", path,
+                        earlier_sweeps_, step_of(field.kernel())));
     }
     field.drain();
     if (field.grid().size() == 1) return "";
@@ -94,7 +77,7 @@ class PlateDriver final : public app::Driver {
     const Index sweeps = solver_->state().sweeps;
     return {.ending = ending,
             .position = static_cast<double>(sweeps),
-            .place = fmt::format("sweep {}", sweeps),
+            .place = fmt::format("{} {}", step_of(options_.kernel()), sweeps),
             .activity = solver_->field().drain(),
             .share = static_cast<double>(solver_->field().grid().owned().cells())};
   }
@@ -104,15 +87,16 @@ class PlateDriver final : public app::Driver {
   app::Report report() override {
     results_ = solver_->results();
     const Relaxation& field = solver_->field();
-    app::Report report = report_of(field.block().plate(), results_);
+    app::Report report = report_of(field.block().plate(), field.kernel(), options_.grid_error, results_);
     report.config = {{"size", {field.grid().cells(0), field.grid().cells(1)}},
-                     {"method", field.kernel().accelerated ? "chebyshev" : "jacobi"},
+                     {"method", method_name(field.kernel())},
                      {"iterations", options_.iterations ? Json(*options_.iterations) : Json()},
                      {"tolerance", solver_->goal() ? Json(solver_->goal()->tolerance) : Json()},
                      {"depth", field.depth()},
                      {"process_grid", {field.grid().ranks(0), field.grid().ranks(1)}},
                      {"comm", name(field.exchange().variant())},
                      {"transport", name(field.exchange().transport())}};
+    if (field.kernel().multigrid) report.config["precision"] = "double";
     report.steps = static_cast<double>(results_.iterations - earlier_sweeps_);
     report.work = {static_cast<double>(solver_->free_nodes()) * report.steps, "cell updates"};
     return report;
@@ -127,11 +111,11 @@ class PlateDriver final : public app::Driver {
         if (std::string png = draw_field(field); !png.empty()) outputs.write(flags_.picture, std::move(png));
       });
     if (results_.ending == app::Ending::broke_down)
-      context_.observer.warn(
-          fmt::format("not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
-                      "tolerance {:g}; {}raise --tolerance",
-                      name(context_.flags.precision), results_.error_bound, solver_->goal()->tolerance,
-                      options_.single ? "use --precision double, or " : ""));
+      context_.observer.warn(fmt::format(
+          "not converged: rounding in {} precision stops the error's bound at {:.2e}, above the "
+          "tolerance {:g}; {}raise --tolerance",
+          field.kernel().single ? "single" : "double", results_.error_bound, solver_->goal()->tolerance,
+          field.kernel().single ? "use --precision double, or " : ""));
   }
 
   app::Rehearsed rehearse(app::Rehearsal& rehearsal) override {

@@ -9,6 +9,7 @@ namespace multigrain::jacobi {
 struct Flags {
   Options options;  ///< The driver adds what the shared flags say.
   std::vector<Index> size;
+  bool no_grid_error = false;
   std::string output;
   std::string picture;
 };

@@ -8,11 +8,26 @@
 namespace multigrain::jacobi {
 
 app::Rehearsed rehearse_plate(Plate plate, Options options, app::Rehearsal& rehearsal) {
+  app::Rehearsed rehearsed;
+  if (options.method == Method::automatic && options.kernel().multigrid) {
+    options.method = Method::chebyshev;
+    rehearsed.assumptions.emplace_back(
+        "the job is given --method chebyshev, since multigrid cannot be rehearsed");
+  }
+  if (options.kernel().multigrid || options.capacitance)
+    throw InputError(
+        "--rehearse: one block cannot play multigrid's coarse levels, which --capacitance needs too; use "
+        "--method chebyshev, or give --iterations");
   if (!options.iterations && !options.kernel().accelerated)
     throw InputError(
         "--rehearse: one block cannot tell when plain sweeps reach a tolerance; give --iterations, or use "
         "--method chebyshev");
-  app::Rehearsed rehearsed;
+  if (!options.iterations && !plate.uniform())
+    throw InputError(
+        "--rehearse: one block cannot tell when sweeps reach a tolerance with dielectrics, charge or "
+        "insulating "
+        "edges; give --iterations");
+  check_plate(plate);
   // Sweeps skip what electrodes cover, and the job waits for its busiest block. Their potentials set the
   // goal.
   const Rectangle off_the_plate{-2 * plate.width, -2 * plate.width, -plate.width, -plate.width};

@@ -16,7 +16,14 @@ struct ShapeInWords {
     return fmt::format("rectangle [{}, {}, {}, {}]", shape.x0, shape.y0, shape.x1, shape.y1);
   }
   std::string operator()(const Circle& shape) const {
-    return fmt::format("circle [{}, {}, {}]", shape.x, shape.y, shape.radius);
+    return fmt::format("{}circle [{}, {}, {}]", shape.inverted ? "inverted " : "", shape.x, shape.y,
+                       shape.radius);
+  }
+  std::string operator()(const Polygon& shape) const {
+    std::vector<double> numbers;
+    for (const Point& corner : shape.corners) numbers.insert(numbers.end(), {corner.x, corner.y});
+    return fmt::format("{}polygon of {} corners and digest {:016x}", shape.inverted ? "inverted " : "",
+                       shape.corners.size(), app::fingerprint_of_all(numbers));
   }
   std::string operator()(const Image& shape) const {
     return fmt::format("image {}x{} of digest {:016x}", shape.width, shape.height,
@@ -24,24 +31,37 @@ struct ShapeInWords {
   }
 };
 
+/// A line for each item: its shape, and what `value_of` says of it.
+template <class Items, class ValueOf>
+std::string in_words(const Items& items, ValueOf value_of) {
+  std::vector<std::string> lines;
+  for (const auto& item : items) lines.push_back(std::visit(ShapeInWords{}, item.shape) + value_of(item));
+  return lines.empty() ? "none" : fmt::format("{}", fmt::join(lines, "\n"));
+}
+
 /// Names and probes have no bearing on the field, so they may change.
 app::CheckpointHeader header_of(const Block& block, IterationState& state, double& offset) {
   const Plate& plate = block.plate();
-  const Edges& edges = plate.edges;
-  std::vector<std::string> electrodes;
-  for (const Electrode& electrode : plate.electrodes)
-    electrodes.push_back(
-        fmt::format("{} at {}", std::visit(ShapeInWords{}, electrode.shape), electrode.potential));
+  std::vector<std::string> edges;
+  for (int side = 0; side < Edges::count; ++side) {
+    const std::optional<double>& edge = plate.edges[side];
+    edges.push_back(
+        fmt::format("{} = {}", Edges::names.at(side), edge ? fmt::to_string(*edge) : "insulating"));
+  }
+  const auto potential = [](const Electrode& electrode) {
+    return electrode.floating ? ", floating" : fmt::format(" at {}", electrode.potential);
+  };
+  const auto value = [](const Region& region) { return fmt::format(" with {}", region.value); };
   return {.driver = "jacobi",
-          .format = 2,
+          .format = 3,
           .identity = {{"size", fmt::format("{}x{}", plate.nx, plate.ny)},
                        {"precision", block.shape().kernel.single ? "single" : "double"},
-                       {"method", block.shape().kernel.accelerated ? "chebyshev" : "jacobi"},
+                       {"method", method_name(block.shape().kernel)},
                        {"width", fmt::format("{}", plate.width)},
-                       {"edge", fmt::format("left = {}\nright = {}\nbottom = {}\ntop = {}", edges.left,
-                                            edges.right, edges.bottom, edges.top)},
-                       {"electrode",
-                        electrodes.empty() ? "none" : fmt::format("{}", fmt::join(electrodes, "\n"))}},
+                       {"edge", fmt::format("{}", fmt::join(edges, "\n"))},
+                       {"electrode", in_words(plate.electrodes, potential)},
+                       {"dielectric", in_words(plate.dielectrics, value)},
+                       {"charge", in_words(plate.charges, value)}},
           .remedy = "restart with the same plate, --size, --precision and --method",
           .scalars = {{"sweeps", &state.sweeps},
                       {"round_start", &state.round_start},
@@ -51,6 +71,17 @@ app::CheckpointHeader header_of(const Block& block, IterationState& state, doubl
                       {"tolerance", &state.tolerance},
                       {"aim", &state.aim},
                       {"offset", &offset}}};
+}
+
+/// Takes out what a file of an earlier format lacks.
+void go_back_to_format_of(const io::Reader& file, const Plate& plate, app::CheckpointHeader& header) {
+  const std::vector<double> format = file.numbers("", "multigrain_format");
+  if (format == std::vector{1.0}) header.scalars.pop_back();  // the offset
+  if (format != std::vector{1.0} && format != std::vector{2.0}) return;
+  header.identity.resize(header.identity.size() - 2);
+  if (file.text("", app::driver_attribute) == header.driver &&
+      !(plate.dielectrics.empty() && plate.charges.empty()))
+    file.refuse("written for a plate without dielectrics or charge; " + header.remedy);
 }
 
 std::uint64_t fingerprint_of_band(const Plate& plate, int age, const Rect& area,
@@ -93,6 +124,7 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
   using io::Type;
   const Block& block = field.block();
   const BlockShape& shape = block.shape();
+  field.store();
   double offset = block.encoding().offset();
   app::CheckpointWriter writer(field.grid().comm(), path, header_of(block, state, offset));
   io::Writer& file = writer.file();
@@ -113,6 +145,11 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
   writer.finish(sum);
 }
 
+Method method_of_checkpoint(const std::string& path) {
+  const std::string name = io::Reader(path).text("", "method");
+  return static_cast<Method>(std::ranges::find(method_names, name) - method_names.begin());
+}
+
 IterationState read_checkpoint(const std::string& path, Relaxation& field) {
   const MPI_Comm comm = field.grid().comm();
   Block& block = field.block();
@@ -124,7 +161,7 @@ IterationState read_checkpoint(const std::string& path, Relaxation& field) {
     const io::Reader file(path);
     double offset = 0;
     app::CheckpointHeader header = header_of(block, state, offset);
-    if (file.numbers("", "multigrain_format") == std::vector{1.0}) header.scalars.pop_back();  // no offset
+    go_back_to_format_of(file, block.plate(), header);
     const std::uint64_t sum_of_fields = header.read(file);
     if (!std::isfinite(offset)) file.refuse(app::damaged_checkpoint);
     const Encoding saved(block.plate().potentials(), block.shape().kernel.single, offset);
@@ -133,7 +170,7 @@ IterationState read_checkpoint(const std::string& path, Relaxation& field) {
       for (int age = 0; !area.empty() && age < block.shape().kernel.ages(); ++age) {
         auto values = file.read("field", io::Hyperslab::of({age}, box_of(area), 2));
         imbalance += fingerprint_of_band(block.plate(), age, area, values);
-        changes += adapt_band(block, saved, area, values);
+        if (age == 0 || !block.shape().kernel.multigrid) changes += adapt_band(block, saved, area, values);
         block.restore(age, block.shape().in_arrays(area), values.data());
       }
   });

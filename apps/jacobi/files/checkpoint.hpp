@@ -8,6 +8,9 @@ namespace multigrain::jacobi {
 /// Collective.
 void write_checkpoint(const std::string& path, const Relaxation& field, IterationState state);
 
+/// The method that wrote the file, or `automatic` if it names none. Does not communicate. Throws InputError.
+Method method_of_checkpoint(const std::string& path);
+
 /// Collective. Sets the field, but not its halo. Throws InputError.
 IterationState read_checkpoint(const std::string& path, Relaxation& field);
 

@@ -7,14 +7,15 @@ namespace multigrain::jacobi {
 
 inline halo::Box box_of(const Rect& area) { return {{area.x0, area.y0}, {area.x1, area.y1}}; }
 
-/// The room that the potentials take in write_field()'s file.
+/// The room that the arrays take in write_field()'s file.
 double field_file_bytes(const Plate& plate, const Options& options);
 
-/// Collective. As NetCDF: potential(y, x), with its coordinates.
+/// Collective. As NetCDF: potential(y, x) and the two components of the electric field, with their
+/// coordinates.
 void write_field(const std::string& path, const Relaxation& field, const Results& results);
 
 /// Collective. Gives rank 0 the bytes of a PNG file, 1024 pixels along its longer side: the field in colour
-/// with equipotential lines, and the electrodes in grey.
+/// with equipotential lines, the electrodes in grey, and the dielectrics hatched.
 std::string draw_field(const Relaxation& field);
 
 }  // namespace multigrain::jacobi

@@ -15,9 +15,11 @@ namespace multigrain::jacobi {
 struct Kernel {
   bool single = false;
   bool accelerated = false;
+  bool multigrid = false;  ///< There are no sweeps. It goes with neither of the above.
+  bool weighted = false;   ///< The links differ, or the nodes have charge.
 
-  /// The successive fields that a sweep reads.
-  [[nodiscard]] int ages() const { return accelerated ? 2 : 1; }
+  /// The fields that make up the iteration's state. Multigrid's second is its search direction.
+  [[nodiscard]] int ages() const { return accelerated || multigrid ? 2 : 1; }
   [[nodiscard]] Index element_bytes() const { return single ? 4 : 8; }
 };
 

@@ -41,6 +41,7 @@ struct Domain {
   Index patches_across = 0;
   const std::uint8_t* fixed_bits = nullptr;  ///< One for each element, lowest first.
   const std::uint8_t* patches = nullptr;     ///< has_fixed | has_free, row after row.
+  Links links;
 
   [[nodiscard]] MULTIGRAIN_INLINE bool is_fixed(Index element) const {
     return ((fixed_bits[element >> 3] >> (element & 7)) & 1) != 0;

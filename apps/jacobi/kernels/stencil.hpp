@@ -78,4 +78,54 @@ MULTIGRAIN_INLINE double smoothed_residual(double centre, double west, double ea
   return 0.5 * centre + 0.125 * ((west + east) + (south + north));
 }
 
+/// What differs from node to node on a plate that is not uniform. Each array is laid out as the field is.
+struct Links {
+  const double* east = nullptr;    ///< The weight of the link to the next node.
+  const double* north = nullptr;   ///< To the next row. Links that leave the plate weigh 0.
+  const double* charge = nullptr;  ///< Null for none.
+  const std::uint8_t* fixed = nullptr;
+  double charge_factor = 1;
+
+  /// As the formulas need it. A test for null would become a masked load, which is slow on a null pointer. So
+  /// without charge, a weight is read again and counts for nothing.
+  [[nodiscard]] Links without_null() const {
+    return charge != nullptr ? *this : Links{east, north, east, fixed, 0};
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE double sum_at(Index at, Index pitch) const {
+    return (east[at - 1] + east[at]) + (north[at - pitch] + north[at]);
+  }
+};
+
+/// The charge at a node, and the flux that its neighbours send to it.
+template <class Real>
+MULTIGRAIN_INLINE NodeResidual weighted_residual(const Links& links, const Real* field, Index at,
+                                                 Index pitch) {
+  const double centre = field[at];
+  const double west = links.east[at - 1] * (field[at - 1] - centre);
+  const double east = links.east[at] * (field[at + 1] - centre);
+  const double south = links.north[at - pitch] * (field[at - pitch] - centre);
+  const double north = links.north[at] * (field[at + pitch] - centre);
+  const double charge = links.charge_factor * links.charge[at];
+  return {((west + east) + (south + north)) + charge,
+          ((fabs(west) + fabs(east)) + (fabs(south) + fabs(north))) + fabs(charge)};
+}
+
+/// The residual's size, with its five roundings added. It is huge where the field is NaN.
+template <class Real>
+MULTIGRAIN_INLINE double weighted_residual_bound(const Links& links, const Real* field, Index at,
+                                                 Index pitch) {
+  const NodeResidual node = weighted_residual(links, field, at, pitch);
+  const double size = fabs(node.value) + 3 * DBL_EPSILON * node.variation;
+  return size <= DBL_MAX ? size : DBL_MAX;
+}
+
+/// A sweep of a free node, plain or accelerated. `change` is what the sweep before did to it.
+template <class Real>
+MULTIGRAIN_INLINE double weighted_update(const Links& links, const Real* field, Index at, Index pitch,
+                                         Step<double> step, double change) {
+  const double to_mean = weighted_residual(links, field, at, pitch).value / links.sum_at(at, pitch);
+  return field[at] + (step.omega * to_mean + step.momentum * change);
+}
+
 }  // namespace multigrain::jacobi

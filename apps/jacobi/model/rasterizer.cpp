@@ -11,12 +11,6 @@ Index pixel_at(Index node, Index nodes, Index count) {
   return std::min(node * count / (nodes - 1), count - 1);
 }
 
-/// The node that stands for a feature between two nodes, at `place` in cells. It is never the first or the
-/// last, since the feature does not touch the plate's edge there.
-Index nearest_inner_node(double place, Index nodes) {
-  return std::clamp<Index>(std::llround(place), 1, nodes - 2);
-}
-
 /// An image's pixels along one axis, and the nodes that sample them.
 struct ImageAxis {
   Index pixels;
@@ -40,7 +34,7 @@ struct ImageAxis {
       Index last = first + 1;
       while (last < pixels && dark(last)) ++last;
       while (pixel_of(node) < first) ++node;
-      if (pixel_of(node) >= last) hold(nearest_inner_node(middle(first, last), nodes));
+      if (pixel_of(node) >= last) hold(Axis(nodes).nearest_inner_node(middle(first, last)));
       for (; node < nodes && pixel_of(node) < last; ++node) hold(node);
       first = last;
     }
@@ -73,33 +67,9 @@ Image resample(const Image& drawn, Index nx, Index ny) {
       const auto south = static_cast<Index>(y);
       if (!held.dark(west, south) && !held.dark(west + 1, south) && !held.dark(west, south + 1) &&
           !held.dark(west + 1, south + 1))
-        hold(nearest_inner_node(x, across.nodes), nearest_inner_node(y, up.nodes));
+        hold(Axis(across.nodes).nearest_inner_node(x), Axis(up.nodes).nearest_inner_node(y));
     }
   return held;
-}
-
-/// The nodes from `first` to before `last`, along one axis.
-struct NodeRange {
-  Index first = 0, last = 0;
-
-  [[nodiscard]] bool empty() const { return last <= first; }
-  [[nodiscard]] bool holds(const NodeRange& other) const {
-    return other.empty() || (first <= other.first && other.last <= last);
-  }
-};
-
-/// Places are in cells.
-NodeRange nodes_between(double low, double high, Index nodes) {
-  const auto node = [&](double at) { return static_cast<Index>(std::clamp<double>(at, 0, nodes)); };
-  return {node(std::ceil(low - Plate::slack)), node(std::floor(high + Plate::slack) + 1)};
-}
-
-/// The same, or the nearest node if the stretch lies between two.
-NodeRange nodes_for(double low, double high, Index nodes) {
-  const NodeRange inside = nodes_between(low, high, nodes);
-  if (!inside.empty() || high < 0 || low > static_cast<double>(nodes - 1)) return inside;
-  const Index nearest = nearest_inner_node((low + high) / 2, nodes);
-  return {nearest, nearest + 1};
 }
 
 /// Calls cover(range) for the nodes of one row that a shape holds.
@@ -126,7 +96,7 @@ class RowScanner {
     NodeRange chord;
     if (rise <= reach) {
       const double half = std::sqrt((reach - rise) * (reach + rise));
-      chord = nodes_between(x - half, x + half, plate_.nx);
+      chord = Axis(plate_.nx).nodes_in({x - half, x + half});
     }
     cover_(chord);
     for (const Rectangle& diameter :
@@ -144,12 +114,19 @@ class RowScanner {
       if (shape.dark(pixel_at(x, plate_.nx, shape.width), row)) cover_(NodeRange{x, x + 1});
   }
 
+  void operator()(const Outline& outline, const std::multimap<Index, Index>& between_rows) {
+    for (const Span& span : outline.closed_crossings(0, static_cast<double>(y_)))
+      cover_(Axis(plate_.nx).nodes_for(span));
+    for (auto [node, end] = between_rows.equal_range(y_); node != end; ++node)
+      cover_(NodeRange{node->second, node->second + 1});
+  }
+
  private:
   /// `box` is in cells.
   [[nodiscard]] NodeRange row_of(const Rectangle& box) const {
     if (y_ < box.y0 - 1 || y_ > box.y1 + 1) return {};
-    return nodes_for(box.y0, box.y1, plate_.ny).holds({y_, y_ + 1}) ? nodes_for(box.x0, box.x1, plate_.nx)
-                                                                    : NodeRange{};
+    if (!Axis(plate_.ny).nodes_for({box.y0, box.y1}).holds({y_, y_ + 1})) return {};
+    return Axis(plate_.nx).nodes_for({box.x0, box.x1});
   }
 
   /// Those whose bounds come within two cells.
@@ -176,22 +153,56 @@ class RowScanner {
 
 }  // namespace
 
-Rasterizer::Rasterizer(Plate plate) : plate_(std::move(plate)) {
-  for (Label number = 0; number < std::ssize(plate_.electrodes); ++number)
-    if (const auto* image = std::get_if<Image>(&plate_.electrodes[number].shape))
+Rasterizer::Rasterizer(Plate plate, Mesh mesh)
+    : plate_(std::move(plate)), mesh_(std::move(mesh)), medium_(plate_) {
+  if (mesh_.fitted()) {
+    fitted_.emplace(plate_, mesh_);
+    return;
+  }
+  for (Label number = 0; number < std::ssize(plate_.electrodes); ++number) {
+    const Shape& shape = plate_.electrodes[number].shape;
+    const auto* circle = std::get_if<Circle>(&shape);
+    if (const auto* image = std::get_if<Image>(&shape))
       resampled_.emplace(number, resample(*image, plate_.nx, plate_.ny));
+    else if (std::holds_alternative<Polygon>(shape) || (circle != nullptr && circle->inverted))
+      traced_.emplace(number, trace(shape));
+  }
+}
+
+Rasterizer::Traced Rasterizer::trace(const Shape& shape) const {
+  Traced traced{{shape, plate_}};
+  const Outline& outline = traced.outline;
+  const auto add = [&](Index x, const Span& span) {
+    if (const NodeRange rows = mesh_.y.nodes_for(span); rows.last == rows.first + 1)
+      traced.between_rows.emplace(rows.first, x);
+  };
+  const NodeRange columns = mesh_.x.nodes_in(outline.extent(0));
+  for (Index x = columns.first; x < columns.last; ++x)
+    for (const Span& span : outline.closed_crossings(1, static_cast<double>(x))) add(x, span);
+  // A speck that no grid line crosses.
+  if (const NodeRange nearest = mesh_.x.nodes_for(outline.extent(0)); columns.empty() && !nearest.empty())
+    add(nearest.first, outline.extent(1));
+  return traced;
 }
 
 void Rasterizer::paint(Index x, Index y, std::span<Label> labels, Conflicts* conflicts) const {
   const std::vector<Electrode>& electrodes = plate_.electrodes;
+  const Edges& edges = plate_.edges;
+  const Index nx = mesh_.x.nodes();
+  const Index ny = mesh_.y.nodes();
   const Index x0 = std::max<Index>(x, 0);
-  const Index x1 = std::min(x + std::ssize(labels), plate_.nx);
+  const Index x1 = std::min(x + std::ssize(labels), nx);
   std::fill(labels.begin(), labels.end(), off_plate);
-  if (y < 0 || y >= plate_.ny || x1 <= x0) return;
+  if (y < 0 || y >= ny || x1 <= x0) return;
   std::fill(labels.begin() + (x0 - x), labels.begin() + (x1 - x),
-            y == 0 || y == plate_.ny - 1 ? edge_node : free_node);
-  if (x0 == 0) labels[-x] = edge_node;
-  if (x1 == plate_.nx) labels[x1 - 1 - x] = edge_node;
+            (y == 0 && edges.bottom) || (y == ny - 1 && edges.top) ? edge_node : free_node);
+  if (x0 == 0 && edges.left) labels[-x] = edge_node;
+  if (x1 == nx && edges.right) labels[x1 - 1 - x] = edge_node;
+  if (fitted_) {
+    for (Index i = x0; i < x1; ++i)
+      if (const Label number = fitted_->at(i, y); number != FittedElectrodes::none) labels[i - x] = number;
+    return;
+  }
 
   Label number = 0;
   RowScanner scanner(plate_, y, {x0, x1}, [&](const NodeRange& range) {
@@ -207,17 +218,34 @@ void Rasterizer::paint(Index x, Index y, std::span<Label> labels, Conflicts* con
   });
   for (; number < std::ssize(electrodes); ++number) {
     const Shape& shape = electrodes[number].shape;
-    std::visit(scanner, std::holds_alternative<Image>(shape) ? resampled_.at(number) : shape);
+    if (const auto* rectangle = std::get_if<Rectangle>(&shape))
+      scanner(*rectangle);
+    else if (const auto traced = traced_.find(number); traced != traced_.end())
+      scanner(traced->second.outline, traced->second.between_rows);
+    else if (const auto* circle = std::get_if<Circle>(&shape))
+      scanner(*circle);
+    else
+      scanner(resampled_.at(number));
   }
+}
+
+void Rasterizer::weigh(Index x, Index y, const RowOfLinks& row) const {
+  medium_.weigh(mesh_, x, y, row);
+  if (fitted_) fitted_->shorten(x, y, row);
+}
+
+std::array<int, 2> Rasterizer::edges_at(Index x, Index y) const {
+  const int side = x == 0 ? 0 : 1;
+  const int end = y == 0 ? 2 : 3;
+  const bool on_side = (x == 0 || x == mesh_.x.nodes() - 1) && plate_.edges[side];
+  const bool on_end = (y == 0 || y == mesh_.y.nodes() - 1) && plate_.edges[end];
+  return {on_side ? side : end, on_end ? end : side};
 }
 
 double Rasterizer::potential(Label label, Index x, Index y) const {
   if (label != edge_node) return label >= 0 ? plate_.electrodes[label].potential : 0;
-  const double side = x == 0 ? plate_.edges.left : plate_.edges.right;
-  const double end = y == 0 ? plate_.edges.bottom : plate_.edges.top;
-  const bool on_side = x == 0 || x == plate_.nx - 1;
-  const bool on_end = y == 0 || y == plate_.ny - 1;
-  return on_side && on_end ? (side + end) / 2 : on_side ? side : end;
+  const auto [one, other] = edges_at(x, y);
+  return (plate_.edges[one].value_or(0) + plate_.edges[other].value_or(0)) / 2;
 }
 
 }  // namespace multigrain::jacobi

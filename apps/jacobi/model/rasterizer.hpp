@@ -1,11 +1,11 @@
-// Which of a plate's nodes are fixed, and by what.
+// A plate on a grid: which nodes are fixed and by what, and the weights of the links.
 #pragma once
 
 #include <map>
 #include <set>
 #include <span>
 
-#include "jacobi/model/plate.hpp"
+#include "jacobi/model/fitted_grid.hpp"
 
 namespace multigrain::jacobi {
 
@@ -22,17 +22,40 @@ using Conflicts = std::set<std::pair<Label, Label>>;
 /// neighbours crosses a closed wall, however thin.
 class Rasterizer {
  public:
-  explicit Rasterizer(Plate plate);
+  /// On the plate's own grid.
+  explicit Rasterizer(const Plate& plate) : Rasterizer(plate, Mesh::of(plate)) {}
+  Rasterizer(Plate plate, Mesh mesh);
 
   [[nodiscard]] const Plate& plate() const { return plate_; }
+  [[nodiscard]] const Mesh& mesh() const { return mesh_; }
+  [[nodiscard]] const Medium& medium() const { return medium_; }
+  /// As Plate::hold().
+  void hold(std::size_t terminal, double potential) { plate_.hold(terminal, potential); }
+
   /// Labels the nodes of row y from column x, on the plate or off it. Adds to `conflicts`, if given.
   void paint(Index x, Index y, std::span<Label> labels, Conflicts* conflicts = nullptr) const;
+  /// As Medium::weigh().
+  void weigh(Index x, Index y, const RowOfLinks& row) const;
+  /// The two fixed edges that meet in an edge node. They are the same, but in a corner.
+  [[nodiscard]] std::array<int, 2> edges_at(Index x, Index y) const;
   /// 0 for a free node. A corner has the mean of its two edges.
   [[nodiscard]] double potential(Label label, Index x, Index y) const;
 
  private:
+  /// A shape that is painted by its crossings.
+  struct Traced {
+    Outline outline;
+    /// By row, the columns of the nodes that stand for what passes between the rows.
+    std::multimap<Index, Index> between_rows;
+  };
+  [[nodiscard]] Traced trace(const Shape& shape) const;
+
   Plate plate_;
-  std::map<Label, Shape> resampled_;  ///< Takes the place of each image.
+  Mesh mesh_;
+  Medium medium_;
+  std::optional<FittedElectrodes> fitted_;
+  std::map<Label, Image> resampled_;  ///< Takes the place of each image.
+  std::map<Label, Traced> traced_;    ///< Of each polygon and inverted circle.
 };
 
 }  // namespace multigrain::jacobi

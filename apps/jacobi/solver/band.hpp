@@ -11,6 +11,8 @@ struct Band {
   Rect area;                   ///< Owned by this rank. It may be empty.
   std::vector<double> stored;  ///< Row after row, over `area` grown by 1.
   std::vector<Label> labels;   ///< Likewise.
+  /// Likewise, but empty unless they were asked for and the plate is weighted. See RowOfLinks.
+  std::vector<double> east, north, charge;
 
   [[nodiscard]] Index index(Index x, Index y) const {
     return (y - area.y0 + 1) * (area.width() + 2) + x - area.x0 + 1;
@@ -31,7 +33,10 @@ struct Band {
 /// be empty.
 std::vector<Rect> band_areas(const Relaxation& field);
 
+enum class Weights { without, with };
+
 /// Collective, and every rank visits equally many bands. The halo must be fresh, as error_bound() leaves it.
-void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit);
+void for_each_band(const Relaxation& field, const std::function<void(const Band&)>& visit,
+                   Weights weights = Weights::without);
 
 }  // namespace multigrain::jacobi

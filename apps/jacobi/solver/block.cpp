@@ -4,8 +4,6 @@
 
 #include <cstring>
 
-#include "jacobi/kernels/cpu_kernels.hpp"
-
 namespace multigrain::jacobi {
 namespace {
 
@@ -39,56 +37,15 @@ void encode_row(const Rasterizer& rasterizer, const Encoding& encoding, std::spa
 
 }  // namespace
 
-int most_sweeps_on(Index nx, Index ny) {
-  constexpr Index cheap_nodes = 1 << 18;
-  return static_cast<int>(
-      std::clamp<Index>(std::max(ny / 2, cheap_nodes / std::max<Index>(nx, 1)), 2, Pass::most_sweeps));
-}
-
-BlockShape::BlockShape(const halo::Box& owned_box, const Cuts& cuts, int depth, const Kernel& kernel_kind)
-    : kernel(kernel_kind), cut(cuts) {
-  const Index width = owned_box.size(0);
-  const Index height = owned_box.size(1);
-  const Index reach = std::max(depth, 2);  // the error's bound reads 2 nodes far
-  most_sweeps = cut[1] ? Pass::most_sweeps : most_sweeps_on(width, height);
-  const Index below = cut[1] ? reach : std::min<Index>(reach, most_sweeps);
-  rows = height + 2 * below;
-
-  Index left = round_up(reach + Domain::left_slack, Domain::patch);
-  pitch = round_up(left + width + reach, Domain::patch);
-  if (pitch % 512 == 0) pitch += Domain::patch;  // or the rows of a strip would share a few cache sets
-  if (2 * pitch > 3 * width) {
-    const Index halo = cut[0] ? reach : 1;
-    pitch = round_up(width + 2 * halo, CpuStrip::line_bytes / kernel.element_bytes());
-    lead_rows = divide_up(left, pitch);
-    left = first_column() + halo;
-  }
-  owned = {left, below, left + width, below + height};
-  x_shift = owned_box.begin[0] - owned.x0;
-  y_shift = owned_box.begin[1] - owned.y0;
-  patches_across = divide_up(owned.x1 + reach, Domain::patch);
-}
-
-Index BlockShape::band_rows() const {
-  const Index band_nodes = std::clamp<Index>(owned.nodes() / 128, 1 << 14, 1 << 22);
-  return divide_up(band_nodes, pitch);
-}
-
-app::MemoryNeed BlockShape::memory_need(Device device) const {
-  const double nodes = static_cast<double>(pitch) * static_cast<double>(stored_rows());
-  const double arrays = nodes * (static_cast<double>(copies() * kernel.element_bytes()) + 1.0 / 8);
-  const double bands = 32.0 * static_cast<double>((band_rows() + 2) * pitch);
-  if (device == Device::gpu) return {.host_bytes = nodes / 8 + bands, .gpu_bytes = arrays};
-  return {.host_bytes = arrays + bands + static_cast<double>(omp_get_max_threads() * cpu_workspace_bytes)};
-}
-
-Block::Block(Plate plate, const BlockShape& shape, double offset, Device device, gpu::StreamHandle stream)
-    : rasterizer_(std::move(plate)),
+Block::Block(Rasterizer rasterizer, const BlockShape& shape, double offset, Device device,
+             gpu::StreamHandle stream)
+    : rasterizer_(std::move(rasterizer)),
       shape_(shape),
       encoding_(rasterizer_.plate().potentials(), shape.kernel.single, offset),
       memory_(device == Device::gpu ? Memory::device : Memory::host),
       stream_(stream),
-      counts_{.electrode_nodes = std::vector<Index>(rasterizer_.plate().electrodes.size())} {
+      coefficients_(rasterizer_, shape, encoding_.unit(), memory_, stream),
+      charged_(!plate().charges.empty()) {
   for (int copy = 0; copy < shape.copies(); ++copy)
     copies_.emplace_back(shape.elements() * shape.kernel.element_bytes(), memory_);
   if (memory_ == Memory::device)
@@ -97,6 +54,34 @@ Block::Block(Plate plate, const BlockShape& shape, double offset, Device device,
   fill(bits.span());
   patches_ = to_own_memory(summarise_patches(bits, shape));
   fixed_bits_ = to_own_memory(std::move(bits));
+}
+
+void Block::excite(const Excitation& excitation) {
+  for (std::size_t terminal = 0; terminal < excitation.potentials.size(); ++terminal)
+    rasterizer_.hold(terminal, excitation.potentials[terminal]);
+  encoding_.move_to(excitation.offset);
+  charged_ = excitation.charged && !plate().charges.empty();
+  Buffer<std::uint8_t> bits(shape_.elements() / 8);
+  fill(bits.span());
+}
+
+Domain Block::domain() const {
+  Links links = coefficients_.links();
+  if (!charged_) links.charge = nullptr;
+  return {shape_.pitch, shape_.rows, shape_.patches_across, fixed_bits_.data(), patches_.data(), links};
+}
+
+float* Block::direction() const {
+  if (direction_.size() == 0) direction_ = zeros<float>();
+  return direction_.data();
+}
+
+void Block::clear(std::byte* array, Index bytes) const {
+  if (memory_ == Memory::device) return gpu::zero(array, bytes, stream_);
+  constexpr Index part = 1 << 20;
+#pragma omp parallel for if (bytes > part)
+  for (Index first = 0; first < bytes; first += part)
+    std::memset(array + first, 0, std::min(part, bytes - first));
 }
 
 void Block::fill_row(Index stored_row, std::span<Label> labels, std::byte* values, std::uint8_t* bits,
@@ -128,7 +113,10 @@ void Block::fill(std::span<std::uint8_t> bits) {
   const Index row_bytes = shape_.row_bytes();
   const Index rows = shape_.stored_rows();
   const Index band = staged ? shape_.band_rows() : rows;
-  const int threads = static_cast<int>(std::min<Index>(omp_get_max_threads(), band));
+  const int threads = rows * shape_.pitch <= BlockShape::few_nodes
+                          ? 1
+                          : static_cast<int>(std::min<Index>(omp_get_max_threads(), band));
+  counts_ = {.electrode_nodes = std::vector<Index>(plate().electrodes.size())};
   std::vector<NodeCounts> counts(threads, counts_);
   std::vector<std::vector<Label>> labels(threads, std::vector<Label>(shape_.pitch));
   for (Index y0 = 0; y0 < rows; y0 += band) {
@@ -181,12 +169,20 @@ halo::Field Block::view(int age, const halo::Grid& grid, Index width) const {
                               : halo::view(static_cast<double*>(field(age)) + first, grid, options);
 }
 
+std::pair<std::byte*, Index> Block::stored_row(int age, Index y) const {
+  const bool is_direction = shape_.kernel.multigrid && age == 1;
+  const Index element_bytes = is_direction ? Index{sizeof(float)} : shape_.kernel.element_bytes();
+  return {static_cast<std::byte*>(is_direction ? direction() : field(age)) +
+              (shape_.lead_rows + y) * shape_.pitch * element_bytes,
+          element_bytes};
+}
+
 template <class Visit>
 void Block::visit_on_host(int age, const Rect& area, Visit visit) const {
-  const Index row_bytes = shape_.row_bytes();
-  void* rows = static_cast<std::byte*>(field(age)) + (shape_.lead_rows + area.y0) * row_bytes;
+  const auto [first_row, element_bytes] = stored_row(age, area.y0);
+  void* rows = first_row;
   if (memory_ == Memory::device) {
-    gpu::copy(staging_.data(), rows, area.height() * row_bytes, stream_);
+    gpu::copy(staging_.data(), rows, area.height() * shape_.pitch * element_bytes, stream_);
     gpu::synchronize(stream_);
     rows = staging_.data();
   }
@@ -197,7 +193,7 @@ void Block::visit_on_host(int age, const Rect& area, Visit visit) const {
       for (Index x = 0; x < area.width(); ++x)
         visit(first[y * shape_.pitch + column + x], y * area.width() + x);
   };
-  if (shape_.kernel.single)
+  if (element_bytes == sizeof(float))
     visit_all(static_cast<float*>(rows));
   else
     visit_all(static_cast<double*>(rows));
@@ -210,9 +206,8 @@ void Block::save(int age, const Rect& area, double* values) const {
 void Block::restore(int age, const Rect& area, const double* values) {
   visit_on_host(age, area, [&]<class Real>(Real& stored, Index n) { stored = static_cast<Real>(values[n]); });
   if (memory_ == Memory::host) return;
-  const Index row_bytes = shape_.row_bytes();
-  gpu::copy(static_cast<std::byte*>(field(age)) + (shape_.lead_rows + area.y0) * row_bytes, staging_.data(),
-            area.height() * row_bytes, stream_);
+  const auto [rows, element_bytes] = stored_row(age, area.y0);
+  gpu::copy(rows, staging_.data(), area.height() * shape_.pitch * element_bytes, stream_);
   gpu::synchronize(stream_);
 }
 

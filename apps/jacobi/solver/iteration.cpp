@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include "common/solver/poller.hpp"
-#include "jacobi/solver/schedule.hpp"
 
 namespace multigrain::jacobi {
 namespace {
 
 double epsilon_of(const Relaxation& field) { return field.kernel().single ? FLT_EPSILON : DBL_EPSILON; }
-
-Spectrum spectrum_of(const Relaxation& field) { return {field.grid().cells(0), field.grid().cells(1)}; }
 
 /// The loop of sweeps, in which the observer has its say.
 class Iteration {
@@ -88,8 +85,8 @@ void start_round(Relaxation& field, IterationState& state) {
 /// The rate is known, so one cycle and one global check usually suffice. The first cycle is long enough to
 /// bring the error itself to the aim, from whatever field it starts.
 void converge_in_cycles(Relaxation& field, IterationState& at, const Goal& goal, Iteration& iteration) {
-  const Spectrum spectrum = spectrum_of(field);
-  const double unit = field.block().encoding().unit();
+  const Spectrum spectrum = field.spectrum();
+  const double unit = field.scale();
   const double aim = std::max(goal.aim, 8 * epsilon_of(field) * unit);
   const auto is_first = [&] { return std::isinf(at.best); };
   while (at.bound > (is_first() ? goal.aim : goal.tolerance) && at.bound < 0.7 * at.best) {
@@ -105,46 +102,85 @@ void converge_in_cycles(Relaxation& field, IterationState& at, const Goal& goal,
 /// The slowest mode falls by a factor e in 1 / lowest sweeps. Electrodes speed that up, so check more often.
 void converge_plainly(Relaxation& field, IterationState& at, const Goal& goal, Iteration& iteration) {
   constexpr int checks_per_e = 8;
-  const double lowest = spectrum_of(field).lowest();
+  const double lowest = field.spectrum().lowest();
   const Stage stage{.sweeps = round_up(static_cast<Index>(std::ceil(1 / lowest / checks_per_e)), 96)};
   while (at.bound > goal.aim && at.idle_rounds < 3 * checks_per_e) {
     if (at.idle_rounds == 0) at.best = at.bound;
-    const double error = std::min(at.bound, field.block().encoding().unit());
+    const double error = std::min(at.bound, field.scale());
     if (!iteration.finish_round({stage}, std::max(std::log(error / goal.aim), 0.0) / lowest)) return;
     start_round(field, at);
     at.idle_rounds = at.bound < 0.9 * at.best ? 0 : at.idle_rounds + 1;
   }
 }
 
+/// Multigrid, until the bound is within `aim`, the residual stops falling, or that many iterations are done.
+app::Ending cycle(Relaxation& field, IterationState& state, double aim, Index most_iterations,
+                  app::Observer& observer) {
+  app::Poller poller(observer, [&](std::span<double> values) { field.take_largest(values); });
+  const Index earlier = state.sweeps;
+  const Index left = std::min<Index>(most_iterations - earlier, 10'000);
+  const double residual = field.residual_for(aim);
+  const bool reports = rank_of(field.grid().comm()) == 0;
+  double first = 0;
+  const auto proceed = [&](const multigrid::Progress& now) {
+    state.sweeps = earlier + now.iterations;
+    if (now.iterations == 0) first = now.residual.largest;
+    const double fraction =
+        std::log(first / now.residual.largest) / std::log(first / std::max(residual, DBL_EPSILON * first));
+    if (reports)
+      observer.progress(std::fmin(std::fmax(fraction, 0), 1),
+                        [&] { return fmt::format("iteration {}", state.sweeps); });
+    return poller.proceed(static_cast<double>(state.sweeps));
+  };
+  const auto start =
+      earlier > state.round_start ? Hierarchy::Start::along_the_stored_direction : Hierarchy::Start::afresh;
+  state.sweeps =
+      earlier +
+      field.cycle({.largest = residual, .max_iterations = static_cast<int>(left), .proceed = proceed}, start)
+          .iterations;
+  return poller.ending();
+}
+
 }  // namespace
 
 app::Ending iterate(Relaxation& field, IterationState& state, Index sweeps, app::Observer& observer) {
+  if (field.kernel().multigrid) return cycle(field, state, 0, sweeps, observer);
   Iteration iteration(field, state, {}, observer);
-  iteration.finish_round({{spectrum_of(field).lowest(), sweeps - state.round_start}});
+  const double lowest = field.kernel().accelerated ? field.spectrum().lowest() : 1;
+  iteration.finish_round({{lowest, sweeps - state.round_start}});
   return iteration.ending();
 }
 
 app::Ending converge(Relaxation& field, IterationState& state, const Goal& goal, app::Observer& observer) {
-  Iteration iteration(field, state, goal, observer);
-  if (state.sweeps == state.round_start) start_round(field, state);
-  (field.kernel().accelerated ? converge_in_cycles : converge_plainly)(field, state, goal, iteration);
-  if (iteration.ending() != app::Ending::finished) return iteration.ending();
+  app::Ending ending = app::Ending::finished;
+  if (field.kernel().multigrid) {
+    ending = cycle(field, state, goal.aim, std::numeric_limits<Index>::max(), observer);
+    state.bound = field.error_bound();
+  } else {
+    Iteration iteration(field, state, goal, observer);
+    if (state.sweeps == state.round_start) start_round(field, state);
+    (field.kernel().accelerated ? converge_in_cycles : converge_plainly)(field, state, goal, iteration);
+    ending = iteration.ending();
+  }
+  if (ending != app::Ending::finished) return ending;
   return state.bound <= goal.tolerance ? app::Ending::finished : app::Ending::broke_down;
 }
 
-Goal default_goal(const Relaxation& field) {
-  const Encoding& encoding = field.block().encoding();
+Goal default_goal(Relaxation& field) {
+  const double scale = field.scale();
   std::vector<double> levels = field.block().plate().potentials();
   std::sort(levels.begin(), levels.end());
   levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
-  const double span = levels.back() - levels.front();
+  const double span = field.block().charged() ? scale : levels.back() - levels.front();
   double least_step = INFINITY;
   for (std::size_t i = 1; i < levels.size(); ++i)
     least_step = std::min(least_step, levels[i] - levels[i - 1]);
 
+  double heaviest = 1;
+  for (const Region& region : field.block().plate().dielectrics) heaviest = std::max(heaviest, region.value);
   const double provable =
-      std::max(8 * epsilon_of(field) * spectrum_of(field).gain() * encoding.unit(), 4 * encoding.loss());
-  const double aim = std::min(1e-6 * encoding.unit(), std::max(1e-4 * least_step, provable));
+      std::max(8 * epsilon_of(field) * field.spectrum().gain() * scale * heaviest, 4 * field.loss());
+  const double aim = std::min(1e-6 * scale, std::max(1e-4 * least_step, provable));
   // Plain sweeps stall at an error as large as its bound. Chebyshev's leave one that is far below it.
   const double useful = field.kernel().accelerated ? 0.05 : 1e-3;
   return {.tolerance = std::max(aim, std::min({provable, useful * span, 5 * useful * least_step})),

@@ -7,7 +7,8 @@
 namespace multigrain::jacobi {
 
 /// With the field, it decides every later sweep. A round is the sweeps between two checks of the error, or
-/// all those of a fixed count.
+/// all those of a fixed count. Multigrid counts its iterations as sweeps, and has a search direction if it
+/// has done one in this round.
 struct IterationState {
   Index sweeps = 0;
   Index round_start = 0;   ///< The sweeps before this round.
@@ -26,9 +27,10 @@ struct Goal {
   double aim = tolerance;  ///< For the error itself, which can fall far below what the precision can prove.
 };
 
-/// Aims at a millionth of the encoding's unit. Where the precision cannot prove that, it accepts a bound that
-/// is still small beside the differences between the plate's potentials. docs/jacobi.md has the figures.
-Goal default_goal(const Relaxation& field);
+/// Collective. Aims at a millionth of the field's scale. Where the precision cannot prove that, it accepts a
+/// bound that is still small beside the differences between the plate's potentials. docs/jacobi.md has the
+/// figures.
+Goal default_goal(Relaxation& field);
 
 // These two are collective. They go on from `state`, and keep it up to date for the observer's checkpoints.
 

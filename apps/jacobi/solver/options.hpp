@@ -7,7 +7,13 @@
 
 namespace multigrain::jacobi {
 
-enum class Method { jacobi, chebyshev, automatic };
+enum class Method { jacobi, chebyshev, multigrid, automatic };
+/// Of all but the last.
+inline constexpr std::array method_names{"jacobi", "chebyshev", "multigrid"};
+
+inline const char* method_name(const Kernel& kernel) {
+  return method_names.at(kernel.multigrid ? 2 : kernel.accelerated ? 1 : 0);
+}
 
 /// The same on every rank, but for the device.
 struct Options {
@@ -16,8 +22,10 @@ struct Options {
   // At most one of these two. With neither, the solve works towards default_goal().
   std::optional<Index> iterations;    ///< Exactly so many sweeps, from 0 at every free node.
   std::optional<double> tolerance;    ///< For the error's bound.
-  Method method = Method::automatic;  ///< Jacobi's with `iterations`, else Chebyshev's.
-  bool single = false;                ///< The precision.
+  Method method = Method::automatic;  ///< See kernel().
+  bool single = false;                ///< The precision. Multigrid takes no notice of it.
+  bool capacitance = false;           ///< Whether to find the matrix.
+  bool grid_error = true;             ///< Whether to estimate it, after a solve that has met a tolerance.
 
   // The layout, which changes only the time.
   Device device = Device::cpu;  ///< Or gpu, for the current one.
@@ -29,8 +37,13 @@ struct Options {
   /// If set, this process plays one rank of that job, and its field means nothing.
   halo::Rehearsal* rehearsal = nullptr;
 
-  [[nodiscard]] Kernel kernel() const {
-    return {single, method == Method::automatic ? !iterations : method == Method::chebyshev};
+  /// By default, plain sweeps for a count. For a tolerance, multigrid; but that needs double precision, so
+  /// Chebyshev's iteration in single.
+  [[nodiscard]] Kernel kernel(bool weighted = false) const {
+    const Method usual = iterations ? Method::jacobi : single ? Method::chebyshev : Method::multigrid;
+    const Method chosen = method == Method::automatic ? usual : method;
+    return {single && chosen != Method::multigrid, chosen == Method::chebyshev, chosen == Method::multigrid,
+            weighted};
   }
   /// See Encoding. Of the potentials' range, the point nearest to 0 leaves all digits to the differences.
   [[nodiscard]] double offset(const std::vector<double>& potentials) const {

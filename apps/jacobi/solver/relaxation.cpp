@@ -5,21 +5,23 @@
 #include <multigrain/core/trace.hpp>
 
 #include "common/solver/poller.hpp"
-#include "jacobi/solver/schedule.hpp"
+#include "jacobi/kernels/weighted.hpp"
 
 namespace multigrain::jacobi {
 namespace {
 
 /// Unequal shares are bands of rows. So are equal ones where bands of columns would send no less.
-halo::Grid split_plate(MPI_Comm comm, const Plate& plate, const Options& layout) {
+halo::Grid split_plate(MPI_Comm comm, const Mesh& mesh, const Options& layout) {
+  const Index nx = mesh.x.nodes();
+  const Index ny = mesh.y.nodes();
   const std::vector<double>& weights = layout.weights;
-  halo::GridOptions options{.cells = {plate.nx, plate.ny}};
+  halo::GridOptions options{.cells = {nx, ny}};
   const int ranks =
       layout.rehearsal != nullptr ? static_cast<int>(layout.rehearsal->nodes().size()) : size_of(comm);
   const bool unequal =
       std::adjacent_find(weights.begin(), weights.end(), std::not_equal_to{}) != weights.end();
-  if (unequal) options.blocks[1] = split_by_weight(plate.ny, weights);
-  if (unequal || layout.in_bands || (ranks <= 3 && plate.nx <= plate.ny)) options.ranks = {1, ranks};
+  if (unequal) options.blocks[1] = split_by_weight(ny, weights);
+  if (unequal || layout.in_bands || (ranks <= 3 && nx <= ny)) options.ranks = {1, ranks};
   return layout.rehearsal != nullptr ? halo::Grid(*layout.rehearsal, options) : halo::Grid(comm, options);
 }
 
@@ -31,9 +33,11 @@ Cuts cuts_of(const halo::Grid& grid) {
   return cuts;
 }
 
-std::unique_ptr<Backend> backend_for(const Options& options, [[maybe_unused]] gpu::Timing timing) {
-  if (options.device != Device::gpu) return cpu_backend(options.kernel());
-  if constexpr (gpu::built) return gpu_backend(options.kernel(), timing);
+std::unique_ptr<Backend> backend_for(const Kernel& kernel, Device device,
+                                     [[maybe_unused]] gpu::Timing timing) {
+  if (kernel.weighted) return weighted_backend(kernel, device);
+  if (device != Device::gpu) return cpu_backend(kernel);
+  if constexpr (gpu::built) return gpu_backend(kernel, timing);
   throw DeviceError(gpu::absence_reason());
 }
 
@@ -54,17 +58,33 @@ int choose_depth(const halo::Grid& grid, const Backend& backend) {
 
 }  // namespace
 
-Relaxation::Relaxation(Plate plate, const Options& options, MPI_Comm comm, app::Observer* observer)
-    : grid_(split_plate(comm, plate, options)), cuts_(cuts_of(grid_)) {
-  agree(comm, [&] { backend_ = backend_for(options, coupled() ? gpu::Timing::on : gpu::Timing::off); });
-  depth_ = options.depth > 0 ? options.depth : choose_depth(grid_, *backend_);
-  const BlockShape shape(grid_.owned(), cuts_, depth_, options.kernel());
-  if (observer != nullptr) observer->check_memory(shape.memory_need(options.device));
+app::MemoryNeed memory_for(const BlockShape& shape, const Plate& plate, Device device) {
+  const bool has_levels = shape.kernel.multigrid || shape.kernel.weighted;
+  return shape.memory_need(device, Coefficients::bytes_per_node(plate, shape.kernel) +
+                                       (has_levels ? Hierarchy::bytes_per_node : 0));
+}
+
+Relaxation::Relaxation(Plate plate, const std::optional<Mesh>& mesh, const Options& options, MPI_Comm comm,
+                       app::Observer* observer)
+    : grid_(split_plate(comm, mesh.value_or(Mesh::of(plate)), options)),
+      cuts_(cuts_of(grid_)),
+      device_(options.device) {
+  Mesh nodes = mesh.value_or(Mesh::of(plate));
+  const Kernel kind = options.kernel(!plate.uniform() || nodes.fitted());
+  const gpu::Timing timing = coupled() && !kind.multigrid ? gpu::Timing::on : gpu::Timing::off;
+  agree(comm, [&] { backend_ = backend_for(kind, device_, timing); });
+  if (!kind.multigrid) depth_ = options.depth > 0 ? options.depth : choose_depth(grid_, *backend_);
+  const BlockShape shape(grid_.owned(), cuts_, depth_, kind);
+  if (observer != nullptr) observer->check_memory(memory_for(shape, plate, device_));
   const double offset = options.offset(plate.potentials());
-  agree(comm, [&] { block_.emplace(std::move(plate), shape, offset, options.device, backend_->stream()); });
+  agree(comm, [&] {
+    block_.emplace(Rasterizer(std::move(plate), std::move(nodes)), shape, offset, device_,
+                   backend_->stream());
+  });
 
   std::vector<halo::Field> fields;
-  for (int age = 0; age < shape.kernel.ages(); ++age) fields.push_back(block_->view(age, grid_, depth_));
+  for (int age = 0; age < (kind.accelerated ? 2 : 1); ++age)
+    fields.push_back(block_->view(age, grid_, depth_));
   exchange_.emplace(grid_, fields,
                     halo::ExchangeOptions{
                         .variant = options.variant, .transport = options.transport, .corners = depth_ > 1});
@@ -148,10 +168,66 @@ void Relaxation::advance(int sweeps, const Steps& steps) {
   }
 }
 
-double Relaxation::error_bound() {
-  const TraceRange range("error bound");
+Hierarchy& Relaxation::hierarchy() {
+  if (!hierarchy_)
+    hierarchy_ = std::make_unique<Hierarchy>(
+        grid_, *block_,
+        multigrid::Options{device_, backend_->stream(), exchange_->variant(), exchange_->transport()});
+  return *hierarchy_;
+}
+
+multigrid::Result Relaxation::cycle(const multigrid::Goal& goal, Hierarchy::Start start) {
+  return cycled_ = hierarchy().solve(goal, start);
+}
+
+void Relaxation::store() const {
+  if (hierarchy_) hierarchy_->store();
+}
+
+void Relaxation::drop_levels() {
+  if (hierarchy_) dropped_ += hierarchy_->statistics().halo;
+  hierarchy_.reset();
+}
+
+/// One block cannot measure the plate's, so a rehearsal takes a uniform plate's.
+const Response& Relaxation::response() {
+  if (response_) return *response_;
+  if (!kernel().weighted || grid_.rehearsal() != nullptr)
+    return response_.emplace(Response{Spectrum(grid_.cells(0), grid_.cells(1))});
+  response_ = hierarchy().response();
+  if (!kernel().multigrid) drop_levels();
+  return *response_;
+}
+
+const Spectrum& Relaxation::spectrum() { return response().spectrum; }
+
+double Relaxation::scale() {
+  const auto [low, high] = std::ranges::minmax(block_->plate().potentials());
+  const double reach = response().reach;
+  return block_->encoding().unit() * (low == high && reach > 0 ? reach : 1 + reach);
+}
+
+double Relaxation::residual_for(double bound) {
+  const double residual = (bound - loss()) / (block_->encoding().unit() * spectrum().gain() * (1 + 1e-6));
+  return std::fmin(std::fmax(residual, 0), DBL_MAX);
+}
+
+void Relaxation::exchange_rim() {
   narrow_exchange_->rebind(0, block_->view(0, grid_, 2).data);
   narrow_exchange_->run(backend_->stream());
+}
+
+double Relaxation::error_bound() {
+  const TraceRange range("error bound");
+  exchange_rim();
+  double bound = kernel().multigrid ? spectrum().gain() * cycled_.residual.largest * (1 + 1e-9) : HUGE_VAL;
+  // At the level of rounding, the bound with half a sweep of smoothing is the lower.
+  if (!kernel().multigrid || (!kernel().weighted && cycled_.ending == multigrid::Ending::stalled))
+    bound = std::min(bound, bound_from_norms());
+  return block_->encoding().unit() * bound + loss();
+}
+
+double Relaxation::bound_from_norms() {
   const Rect& owned = block_->shape().owned;
   const ResidualNorms own =
       owned.empty() ? ResidualNorms{} : backend_->residual_norms(block_->domain(), block_->field(0), owned);
@@ -161,10 +237,7 @@ double Relaxation::error_bound() {
     global_max(grid_.comm(), maxima);
     if (grid_.rehearsal() != nullptr) grid_.rehearsal()->reduce(sizeof maxima);
   }
-  const Encoding& encoding = block_->encoding();
-  return encoding.unit() *
-             Spectrum(grid_.cells(0), grid_.cells(1)).error_bound({maxima[0], maxima[1], maxima[2]}) +
-         encoding.loss();
+  return spectrum().error_bound({maxima[0], maxima[1], maxima[2]});
 }
 
 void Relaxation::take_largest(std::span<double> values) {
@@ -176,6 +249,8 @@ meter::Activity Relaxation::drain() {
   meter::Activity activity{.wait_s = reduction_s_, .compute_s = backend_->drain()};
   activity += exchange_->statistics();
   activity += narrow_exchange_->statistics();
+  activity += dropped_;
+  if (hierarchy_) activity += hierarchy_->statistics().halo;
   return activity;
 }
 

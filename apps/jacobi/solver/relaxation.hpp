@@ -2,7 +2,7 @@
 
 #include <multigrain/meter/meter.hpp>
 
-#include "jacobi/solver/block.hpp"
+#include "jacobi/solver/hierarchy.hpp"
 #include "jacobi/solver/options.hpp"
 
 namespace multigrain::jacobi {
@@ -10,17 +10,44 @@ namespace multigrain::jacobi {
 /// For the sweeps of one exchange.
 using Steps = std::array<Step<double>, Options::most_depth>;
 
-/// The field, spread over the ranks, and the sweeps on it. Members that change it are collective.
+/// What a rank needs for a block of that plate.
+app::MemoryNeed memory_for(const BlockShape& shape, const Plate& plate, Device device);
+
+/// The field, spread over the ranks, and the sweeps or cycles on it. Members that change it are collective.
 class Relaxation {
  public:
   /// `observer`, if any, is asked before anything large is allocated.
-  Relaxation(Plate plate, const Options& options, MPI_Comm comm, app::Observer* observer = nullptr);
+  Relaxation(Plate plate, const Options& options, MPI_Comm comm, app::Observer* observer = nullptr)
+      : Relaxation(std::move(plate), std::nullopt, options, comm, observer) {}
+  /// On that mesh, if one is given.
+  Relaxation(Plate plate, const std::optional<Mesh>& mesh, const Options& options, MPI_Comm comm,
+             app::Observer* observer);
 
   /// One exchange, then up to depth() sweeps. A plain kernel ignores `steps`.
   void advance(int sweeps, const Steps& steps);
 
-  /// A bound on the largest distance from the exact discrete solution. It leaves a fresh halo of 2 nodes.
+  /// For the multigrid kernel. The first call builds the levels.
+  multigrid::Result cycle(const multigrid::Goal& goal, Hierarchy::Start start = Hierarchy::Start::afresh);
+  /// Brings the block up to date with multigrid's state, for a checkpoint.
+  void store() const;
+  /// Frees the levels. Multigrid's search direction goes with them.
+  void drop_levels();
+
+  /// The first call on a plate that is not uniform takes a solve or two.
+  const Spectrum& spectrum();
+  /// About the largest distance of the solution from the offset. Likewise.
+  double scale();
+  /// Adds to loss().
+  void allow_for(double error) { loss_ += error; }
+  /// The part of the error's bound that no iteration lowers: that of the fixed potentials.
+  [[nodiscard]] double loss() const { return block_->encoding().loss() + loss_; }
+  /// The largest residual, as it is stored, with which the error's bound is within `bound`. It may be 0.
+  double residual_for(double bound);
+
+  /// A bound on the largest distance from the exact discrete solution. It calls exchange_rim().
   double error_bound();
+  /// Leaves a fresh halo of 2 nodes.
+  void exchange_rim();
 
   /// As app::take_largest(). The time counts as waiting.
   void take_largest(std::span<double> values);
@@ -36,6 +63,9 @@ class Relaxation {
   [[nodiscard]] const halo::Exchange& exchange() const { return *exchange_; }
 
  private:
+  Hierarchy& hierarchy();
+  const Response& response();
+  double bound_from_norms();
   [[nodiscard]] Pass next_pass(int sweeps, const Step<double>* steps) const;
   [[nodiscard]] Rect area_for(int sweeps_after) const;
   [[nodiscard]] Rect independent_part(int sweeps) const;
@@ -49,6 +79,12 @@ class Relaxation {
   int depth_ = 1;
   std::optional<Block> block_;
   std::optional<halo::Exchange> exchange_, narrow_exchange_;
+  Device device_;
+  std::unique_ptr<Hierarchy> hierarchy_;
+  std::optional<Response> response_;
+  multigrid::Result cycled_;  ///< Of the last call of cycle().
+  meter::Activity dropped_;   ///< The traffic of levels that are gone.
+  double loss_ = 0;
   double reduction_s_ = 0;
 };
 

@@ -18,7 +18,15 @@ struct Stage {
 /// Of the operator (node - mean of its neighbours), whose eigenvalues lie between 0 and 2.
 class Spectrum {
  public:
+  /// Of a uniform plate.
   Spectrum(Index nx, Index ny);
+  /// Of any other.
+  static Spectrum measured(double lowest, double gain) {
+    Spectrum spectrum(3, 3);
+    spectrum.lowest_ = lowest;
+    spectrum.gain_ = gain;
+    return spectrum;
+  }
 
   [[nodiscard]] double lowest() const { return lowest_; }
   /// The largest error that a residual of at most 1 at every node can stand for.

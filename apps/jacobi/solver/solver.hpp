@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jacobi/solver/iteration.hpp"
-#include "jacobi/solver/readings.hpp"
+#include "jacobi/solver/survey.hpp"
 
 namespace multigrain::jacobi {
 
@@ -13,6 +13,7 @@ struct Results {
   bool converged = false;  ///< A tolerance was to be met, and is.
   double error_bound = 0;  ///< On the largest distance from the exact discrete solution.
   Readings readings;
+  Figures figures;  ///< The readings again, and what follows from the survey, with the grid's errors.
 };
 
 /// Throws InputError, on every rank, for a plate or options that it cannot solve.
@@ -21,26 +22,27 @@ Results solve(Plate plate, const Options& options, MPI_Comm comm, app::Observer&
 /// The same in steps, for a caller that restarts, times the sweeps, or wants the whole field.
 class Solver {
  public:
-  /// `observer` must outlive it.
+  /// `observer` must outlive it. The solves of the survey happen here.
   Solver(Plate plate, const Options& options, MPI_Comm comm, app::Observer& observer);
 
   app::Ending run();
-  /// After run(). It leaves the field fit for for_each_band().
+  /// After run(). It leaves the field fit for for_each_band(), but no longer for a checkpoint.
   Results results();
 
   /// A checkpoint holds these two, and a restart sets them before run().
   [[nodiscard]] Relaxation& field() { return field_; }
   [[nodiscard]] IterationState& state() { return state_; }
-  /// None for a count of sweeps.
+  /// After run(). None for a count of sweeps.
   [[nodiscard]] const std::optional<Goal>& goal() const { return goal_; }
   /// Of the whole plate.
   [[nodiscard]] Index free_nodes() const { return free_nodes_; }
 
  private:
   app::Observer& observer_;
+  Options options_;
+  Survey survey_;
   Relaxation field_;
   Index free_nodes_;
-  std::optional<Index> iterations_;
   std::optional<Goal> goal_;
   IterationState state_;
   app::Ending ending_ = app::Ending::finished;

@@ -9,7 +9,13 @@ namespace {
 /// solve.
 balance::Step trial_step(MPI_Comm comm, Index nx, Index rows, int exchanges, const Options& options) {
   const Plate bare{.nx = nx, .ny = std::max(rows, Plate::fewest_nodes)};
-  return [field = std::make_shared<Relaxation>(bare, options, comm), exchanges] {
+  const auto field = std::make_shared<Relaxation>(bare, options, comm);
+  if (field->kernel().multigrid)
+    return [field] {
+      field->block().excite({.offset = field->block().encoding().offset()});
+      return std::max(field->cycle({.max_iterations = 8}).iterations, 1);
+    };
+  return [field, exchanges] {
     static constexpr Steps plain_steps{};
     for (int n = 0; n < exchanges; ++n) field->advance(field->depth(), plain_steps);
     field->drain();
@@ -32,13 +38,16 @@ balance::Workload workload_of_rows(const Plate& plate, const Options& options, M
   return {.units = plate.ny,
           .alone = alone,
           .together = together,
-          .largest_trial = divide_up(Index{1} << 27, nx)};
+          .largest_trial = divide_up(Index{1} << (options.kernel().multigrid ? 24 : 27), nx)};
 }
 
 app::MemoryNeed memory_for_rows(const Plate& plate, const Options& options, Index rows) {
-  const int depth = options.depth > 0 ? options.depth : most_sweeps_on(plate.nx, plate.ny);
-  return BlockShape({.end = {plate.nx, rows, 1}}, {false, true}, depth, options.kernel())
-      .memory_need(options.device);
+  const Kernel kernel = options.kernel(!plate.uniform());
+  const int depth = kernel.multigrid    ? 1
+                    : options.depth > 0 ? options.depth
+                                        : most_sweeps_on(plate.nx, plate.ny);
+  return memory_for(BlockShape({.end = {plate.nx, rows, 1}}, {false, true}, depth, kernel), plate,
+                    options.device);
 }
 
 }  // namespace multigrain::jacobi

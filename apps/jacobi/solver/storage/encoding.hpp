@@ -27,6 +27,9 @@ class Encoding {
     if (offset != 0) loss_ += DBL_EPSILON * (std::abs(offset) + unit_);  // taking it off, and adding it again
   }
 
+  /// Takes another offset, for potentials that the same unit suits.
+  void move_to(double offset) { offset_ = offset; }
+
   [[nodiscard]] double encode(double potential) const {
     return rounded((potential - offset_) / unit_ + lift_);
   }

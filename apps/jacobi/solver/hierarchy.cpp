@@ -1,0 +1,82 @@
+#include "jacobi/solver/hierarchy.hpp"
+
+#include <multigrain/core/trace.hpp>
+
+#include "jacobi/kernels/weighted.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+template <class T>
+multigrid::Array<T> owned_part(const BlockShape& shape, T* array) {
+  return {array + shape.owned.y0 * shape.pitch + shape.owned.x0, shape.pitch};
+}
+
+/// `otherwise` stands for an array that is null.
+template <class T>
+multigrid::Values<T> owned_values(const BlockShape& shape, const T* array, T otherwise = 0) {
+  return {array == nullptr ? nullptr : owned_part(shape, array).data, shape.pitch, otherwise};
+}
+
+multigrid::Operator operator_of(const Block& block) {
+  const Links links = block.domain().links;
+  return {.east = owned_values(block.shape(), links.east, 1.0),
+          .north = owned_values(block.shape(), links.north, 1.0),
+          .fixed = owned_values(block.shape(), links.fixed)};
+}
+
+}  // namespace
+
+Hierarchy::Hierarchy(const halo::Grid& grid, Block& block, const multigrid::Options& options)
+    : comm_(grid.comm()), block_(block), options_(options), solver_(grid, operator_of(block), options) {
+  if (block.shape().kernel.multigrid) block.drop_weights();
+}
+
+multigrid::Result Hierarchy::solve(const multigrid::Goal& goal, Start start) {
+  const TraceRange range("multigrid");
+  const BlockShape& shape = block_.shape();
+  holds_ = Holds::iterate;
+  const multigrid::Result result = solver_.solve(
+      owned_part(shape, static_cast<double*>(block_.field(0))),
+      owned_values(shape, block_.domain().links.charge), goal,
+      start == Start::afresh ? multigrid::Values<float>{} : owned_values<float>(shape, block_.direction()));
+  holds_ = Holds::direction;
+  return result;
+}
+
+void Hierarchy::store() {
+  if (holds_ == Holds::iterate)
+    solver_.copy_solution(owned_part(block_.shape(), static_cast<double*>(block_.field(0))));
+  if (holds_ != Holds::nothing) solver_.copy_direction(owned_part(block_.shape(), block_.direction()));
+}
+
+// Let A w >= m > 0 at every free node, with w = 0 at the fixed ones. By the maximum principle, a residual r
+// then stands for an error of at most max(w) max|r| / m. And no eigenvalue of the sweeps' operator, A over
+// its diagonal d, lies below m / max(d w) (Collatz and Wielandt).
+Response Hierarchy::response() {
+  const TraceRange range("gain");
+  const BlockShape& shape = block_.shape();
+  const Domain domain = block_.domain();
+  Buffer<double> w;
+  const auto solve_from_zero = [&](const multigrid::Values<double>& f, const multigrid::Goal& goal) {
+    w = {};
+    agree(comm_, [&] { w = block_.zeros<double>(); });
+    return solver_.solve(owned_part(shape, w.data()), f, goal).residual.largest;
+  };
+  const auto peak = [&](Peak kind) {
+    return global_max(comm_, peak_of(kind, domain, w.data(), shape.owned, options_.device, options_.stream));
+  };
+  holds_ = Holds::nothing;
+  const double least = 1 - solve_from_zero({.value = 1}, {.largest = 0.25});
+  const double gain = least > 0 ? peak(Peak::of_values) / least : HUGE_VAL;
+  const double lowest =
+      shape.kernel.multigrid || !(least > 0) ? 1 : least / peak(Peak::of_values_times_weights);
+  Response response{Spectrum::measured(std::min(lowest, 1.0), gain)};
+  if (domain.links.charge != nullptr) {
+    solve_from_zero(owned_values(shape, domain.links.charge), {.reduction = 0.01});
+    response.reach = peak(Peak::of_values);
+  }
+  return response;
+}
+
+}  // namespace multigrain::jacobi

@@ -1,0 +1,140 @@
+// Extrapolated figures and their stated errors, against the solutions of the continuous problems. Each plate
+// is solved on a grid whose nodes meet its shapes, and on one whose nodes do not.
+#include <gtest/gtest.h>
+
+#include "jacobi/reference.hpp"
+
+namespace multigrain::jacobi {
+namespace {
+
+/// `plate` gives the proportions. `cells` are along x.
+Figures figures_with(Index cells, Plate plate, bool capacitance = true) {
+  plate.ny = (plate.ny - 1) * cells / (plate.nx - 1) + 1;
+  plate.nx = cells + 1;
+  return solve(plate, {.capacitance = capacitance}, MPI_COMM_WORLD, silent).figures;
+}
+
+/// `exact` has seven digits or more.
+void expect_to_hold(const Figure& figure, double exact) {
+  ASSERT_TRUE(figure.estimate) << exact;
+  const Estimate estimate = figure.estimate.value_or(Estimate{});
+  const double rounding = 5e-7 * std::abs(exact);
+  EXPECT_NEAR(figure.value, exact, estimate.grid_error + rounding);
+  EXPECT_NEAR(estimate.extrapolated, exact, estimate.extrapolated_error + rounding);
+  EXPECT_LT(estimate.extrapolated_error, 2e-3 * std::abs(exact));
+}
+
+// Capacitors in series.
+TEST(GridError, HoldsForALayeredCapacitor) {
+  const Plate plate{.nx = 5,
+                    .ny = 3,
+                    .width = 2,
+                    .edges = {std::nullopt, std::nullopt, 0, 1},
+                    .probes = {{"p", 1, 0.75}},
+                    .dielectrics = {{4.4, Rectangle{0, 0, 2, 0.25}}, {2.2, Rectangle{0, 0.25, 2, 0.75}}}};
+  for (const Index cells : {16, 22}) {
+    const Figures figures = figures_with(cells, plate);
+    expect_to_hold(figures.capacitance.matrix.at(0), 3.744680851);
+    expect_to_hold(figures.probes.at(0), 0.5319148936);
+  }
+}
+
+// Gauss's law.
+TEST(GridError, HoldsForARoundCoaxialLineWithTwoDielectrics) {
+  const Plate plate{
+      .nx = 3,
+      .ny = 3,
+      .width = 4.2,
+      .edges = {},
+      .electrodes = {{"core", 1, Circle{2.1, 2.1, 0.5}}, {"shield", 0, Circle{2.1, 2.1, 2, true}}},
+      .dielectrics = {{2.2, Circle{2.1, 2.1, 2}}, {10, Circle{2.1, 2.1, 1}}}};
+  const Capacitance found = figures_with(101, plate).capacitance;
+  expect_to_hold(found.matrix.at(0), 16.3462169);
+  ASSERT_EQ(found.lines.size(), 1);
+  expect_to_hold(found.lines[0].impedance_ohm, 43.76830545);
+  expect_to_hold(found.lines[0].effective_permittivity, 3.606557377);
+}
+
+// Cohn's conformal map, for a strip that is half as wide as the planes are apart.
+TEST(GridError, HoldsForAStripline) {
+  const Plate plate{.nx = 19,
+                    .ny = 3,
+                    .width = 9,
+                    .edges = {},
+                    .electrodes = {{"strip", 1, Rectangle{4.25, 0.5, 4.75, 0.5}}}};
+  for (const Index cells : {144, 189})
+    expect_to_hold(figures_with(cells, plate).capacitance.lines.at(0).impedance_ohm, 100.4324508);
+}
+
+// Cohn's maps for the two modes.
+TEST(GridError, HoldsForCoupledStriplines) {
+  const Plate plate{.nx = 13,
+                    .ny = 3,
+                    .width = 6,
+                    .edges = {},
+                    .electrodes = {{"a", 1, Rectangle{2.375, 0.5, 2.875, 0.5}},
+                                   {"b", 0, Rectangle{3.125, 0.5, 3.625, 0.5}}},
+                    .dielectrics = {{2.2, Rectangle{0, 0, 6, 1}}}};
+  for (const Index cells : {96, 138}) {
+    const Figures figures = figures_with(cells, plate);
+    expect_to_hold(figures.charges.at(4), 75.90106498 / 8.8541878128);
+    expect_to_hold(figures.capacitance.matrix.at(1), -11.95990554 / 8.8541878128);
+    expect_to_hold(figures.capacitance.modes.at(0).impedance_ohm, 77.37668694);
+    expect_to_hold(figures.capacitance.modes.at(1).impedance_ohm, 56.31118172);
+  }
+}
+
+// By Galerkin's method, with a Fourier series across the box and Chebyshev polynomials on the strip.
+TEST(GridError, HoldsForAShieldedMicrostrip) {
+  const Plate plate{.nx = 5,
+                    .ny = 3,
+                    .width = 10,
+                    .edges = {},
+                    .electrodes = {{"strip", 1, Rectangle{4, 1, 6, 1}}},
+                    .dielectrics = {{4.4, Rectangle{0, 0, 10, 1}}}};
+  for (const Index cells : {80, 74}) {
+    const Capacitance found = figures_with(cells, plate).capacitance;
+    expect_to_hold(found.matrix.at(0), 14.30331);
+    expect_to_hold(found.lines.at(0).effective_permittivity, 3.224174);
+    expect_to_hold(found.lines.at(0).impedance_ohm, 47.2937);
+  }
+}
+
+// A Fourier series; and by symmetry each edge holds a quarter of the charge.
+TEST(GridError, HoldsForAUniformlyChargedSquare) {
+  const Plate plate{.nx = 3,
+                    .ny = 3,
+                    .edges = {},
+                    .probes = {{"centre", 0.5, 0.5}, {"off", 0.25, 0.25}},
+                    .charges = {{1, Rectangle{0, 0, 1, 1}}}};
+  for (const Index cells : {32, 37}) {
+    const Figures figures = figures_with(cells, plate, false);
+    expect_to_hold(figures.probes.at(0), 0.07367135328);
+    expect_to_hold(figures.probes.at(1), 0.04528615811);
+    expect_to_hold(figures.charges.at(0), -0.25);
+  }
+}
+
+// A square core of half the shield's side has 10.2340926 (Bowman's conformal map), however the two are
+// turned.
+TEST(GridError, HoldsForSlantedPolygons) {
+  const auto square = [](double radius, bool inverted) {
+    Polygon polygon{.inverted = inverted};
+    for (const double angle : {0.3, 0.3 + M_PI / 2, 0.3 + M_PI, 0.3 - M_PI / 2})
+      polygon.corners.push_back({0.5 + radius * std::cos(angle), 0.5 + radius * std::sin(angle)});
+    return polygon;
+  };
+  const Plate plate{.nx = 3,
+                    .ny = 3,
+                    .edges = {},
+                    .electrodes = {{"core", 1, square(0.24, false)}, {"shield", 0, square(0.48, true)}}};
+  expect_to_hold(figures_with(90, plate, false).charges.at(4), 10.2340926);
+}
+
+TEST(GridError, IsNotGivenForAChargeThatHasNoLimit) {
+  const Plate touching{.nx = 3, .ny = 3, .edges = {}, .electrodes = {{"e", 1, Rectangle{0.4, 0, 0.6, 0.5}}}};
+  EXPECT_FALSE(figures_with(40, touching, false).charges.at(4).estimate);
+}
+
+}  // namespace
+}  // namespace multigrain::jacobi
