@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "multisplit/files/forcing/netcdf_reader.hpp"
 #include "multisplit/files/output/run_files.hpp"
 
 namespace multigrain::multisplit {
