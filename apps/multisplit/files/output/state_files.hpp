@@ -48,7 +48,9 @@ std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int
 
 /// This rank's cells in a variable over (..., z, y, x), at the indices `outer` of the rest.
 inline io::Hyperslab owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
-  return io::Hyperslab::of(outer, domain.grid().owned(), 3);
+  halo::Box cells{.begin = domain.cell_at(0)};
+  for (int axis = 0; axis < 3; ++axis) cells.end[axis] = cells.begin[axis] + domain.owned().size(axis);
+  return io::Hyperslab::of(outer, cells, 3);
 }
 
 /// The sum of the fingerprints of owned values, species by species, as the `layer` of a file of such states.
