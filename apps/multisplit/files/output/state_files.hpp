@@ -47,6 +47,7 @@ class FieldOutput final : public FieldSink {
 std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int> outer);
 
 /// This rank's cells in a variable over (..., z, y, x), at the indices `outer` of the rest.
+/// The exchange's block will not do, since its last axis holds both levels and species.
 inline io::Hyperslab owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
   halo::Box cells{.begin = domain.cell_at(0)};
   for (int axis = 0; axis < 3; ++axis) cells.end[axis] = cells.begin[axis] + domain.owned().size(axis);
