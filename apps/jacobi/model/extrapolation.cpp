@@ -38,7 +38,7 @@ std::optional<Limit> extrapolate(std::span<const double> values, double noise, d
     // Two extrapolations may agree by chance, so a third has a say, and a part of the correction is in doubt.
     const double drift =
         std::max(std::abs(*limit - *before), std::abs(*before - richardson(values, 2).value_or(*before)) / 4);
-    return Limit{*limit, (2 + levels_short) * drift + 0.1 * std::abs(*limit - last) + noise};
+    return Limit{*limit, (2 + levels_short) * drift + 0.05 * std::abs(*limit - last) + noise};
   }
   if (newest * middle > 0 && middle * oldest > 0 && std::abs(newest) > std::abs(oldest) / 2)
     return std::nullopt;

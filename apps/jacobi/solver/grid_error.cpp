@@ -59,7 +59,9 @@ void for_each_figure(Figures& figures, Visit visit) {
 
 std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate& plate,
                                                    const std::vector<Conductor>& conductors) {
-  const double most_nodes = std::clamp(static_cast<double>(plate.nx * plate.ny) / 3, 6e5, 1.5e6);
+  const auto solves = static_cast<double>(1 + conductors.size() * (plate.dielectrics.empty() ? 1 : 2));
+  const double most_nodes =
+      std::min(std::clamp(static_cast<double>(plate.nx * plate.ny) / 3, 6e5, 1.5e6), 4e7 / solves);
   std::vector<Series> all = series_for(figures, plate);
   const FittedMeshes meshes(plate);
   const bool feasible = meshes.nodes(least_levels - 1) <= most_nodes;
