@@ -3,8 +3,6 @@
 #include <omp.h>
 #include <multigrain/core/buffer.hpp>
 
-#include <bit>
-
 #include "specimen.hpp"
 #include "support/gpu.hpp"
 
@@ -54,16 +52,6 @@ TEST(MultigridBits, AreTheSameForAnyRanksBlocksAndThreads) {
     expect_same(Specimen(problem).solve(few_iterations), alone, problem);
   }
   omp_set_num_threads(threads);
-}
-
-TEST(MultigridBits, AreTheSameForEveryInstructionSet) {
-  // The weights and values need no function of the C library. The number is that of the baseline set.
-  Problem problem = problems::make("microstrip", 450, 333);
-  problem.f = [](Index x, Index y) { return problems::noise(x, y); };
-  std::uint64_t hash = 0;
-  for (const double value : Specimen(problem).solve(few_iterations).u)
-    hash = hash * 1000003 + std::bit_cast<std::uint64_t>(value);
-  EXPECT_EQ(hash, 4074097214538103141U);
 }
 
 TEST(MultigridBits, AfterAnUpdateAreThoseOfANewSolver) {

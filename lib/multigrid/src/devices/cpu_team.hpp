@@ -9,9 +9,10 @@ namespace multigrain::multigrid::detail {
 
 /// One thread's memory. A tile's scratch and its operands fit the second level of cache.
 struct alignas(64) Workspace {
-  static constexpr int patches = 8;  ///< In the widest tile.
+  static constexpr int patches = 16;          ///< In the widest tile.
+  static constexpr int smoothed_patches = 8;  ///< In one that uses the scratch.
   static constexpr int width = patches * patch_side;
-  static constexpr int pitch = width + 16;
+  static constexpr int pitch = smoothed_patches * patch_side + 16;
   static constexpr int plane = pitch * (patch_side + 2 * reach + 3);
 
   float scratch[CyclePass<9>::scratch_planes * plane];
@@ -43,22 +44,35 @@ class CpuTeam {
         for (int n = 0; n < (span.i1 - first + 1) / 2; ++n) f(first, n, j);
   }
 
-  /// A row's vectors are aligned. Its first and last overlap their neighbours, in place of scalar remainders.
+  /// A long row's vectors are aligned. The first and last overlap their neighbours, in place of scalar
+  /// remainders.
   template <class F>
   MULTIGRAIN_INLINE static void stage(const Span& span, F f) {
     constexpr int lanes = 16;
+    const int alignment = span.i1 - span.i0 > 8 * lanes ? -lanes : -1;
     for (int j = span.j0; j < span.j1; ++j) {
       if (span.i1 - span.i0 < lanes) {
 #pragma omp simd if (0)
         for (int i = span.i0; i < span.i1; ++i) f(i, j);
         continue;
       }
-      for (int i = span.i0; i < span.i1; i = (i + lanes) & -lanes) {
+      for (int i = span.i0; i < span.i1; i = (i + lanes) & alignment) {
         const int first = smaller(i, span.i1 - lanes);
 #pragma omp simd
         for (int lane = 0; lane < lanes; ++lane) f(first + lane, j);
       }
     }
+  }
+
+  /// Each stage runs one row behind the one before, and so finds its operands in the first level of cache.
+  template <int count, class F>
+  MULTIGRAIN_INLINE static void stages(const Span& span, F f) {
+    for (int front = span.j0; front < span.j1 + count - 1; ++front)
+      unrolled<count>([&](int k) MULTIGRID_INLINED {
+        const int row = front - k;
+        if (row >= span.j0 && row < span.j1)
+          stage({span.i0, row, span.i1, row + 1}, [&](int i, int j) MULTIGRID_INLINED { f(k, i, j); });
+      });
   }
 
   template <class F>

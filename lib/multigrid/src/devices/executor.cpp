@@ -21,13 +21,16 @@ Executor::~Executor() = default;
 /// A task is a row of patches, and a tile a run of those that are of one kind. Neighbours that are uniform
 /// overlap, and so have the same coefficients.
 template <class RunTile>
-void Executor::run_on_threads(const Tiling& tiling, const RunTile& run_tile) {
+void Executor::run_on_threads(const Tiling& tiling, Index widest, const RunTile& run_tile) {
   const Index columns = tiling.columns();
-  const Index tasks_in_row = divide_up(columns, Workspace::patches);
+  constexpr Index least_cells_for_threads = 2048;
+  const int threads = tiling.area.count() < least_cells_for_threads ? 1 : omp_get_max_threads();
+  // Wide tiles stream better, but threads need a few tasks each to end together.
+  const Index width =
+      threads == 1 ? widest : std::clamp<Index>(columns * tiling.rows() / (4 * threads), 1, widest);
+  const Index tasks_in_row = divide_up(columns, width);
   const Index patches_in_task = divide_up(columns, tasks_in_row);
   const Index tasks = tasks_in_row * tiling.rows();
-  constexpr Index least_cells_for_threads = 4096;
-  const int threads = tiling.area.count() < least_cells_for_threads ? 1 : omp_get_max_threads();
   while (std::ssize(workspaces_) < threads) workspaces_.push_back(std::make_unique<Workspace>());
 
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
@@ -51,14 +54,16 @@ void Executor::run(const VectorKernel& kernel, const Tiling& tiling) {
   if constexpr (gpu::built)
     if (on_gpu()) return launch(kernel, tiling, device_totals_.data(), stream_);
   const auto entry = with_isa([](auto isa) { return &run_vector_tile<isa()>; });
-  run_on_threads(tiling, [&](const Tile& tile, Workspace& workspace) { entry(kernel, tile, workspace); });
+  const bool smooths = std::visit([](const auto& chosen) { return chosen.scratch_planes > 0; }, kernel);
+  run_on_threads(tiling, smooths ? Workspace::smoothed_patches : Workspace::patches,
+                 [&](const Tile& tile, Workspace& workspace) { entry(kernel, tile, workspace); });
 }
 
 void Executor::run(const ScalarKernel& kernel, const Tiling& tiling) {
   if (tiling.area.empty()) return;
   if constexpr (gpu::built)
     if (on_gpu()) return launch(kernel, tiling, device_totals_.data(), stream_);
-  run_on_threads(tiling,
+  run_on_threads(tiling, Workspace::patches,
                  [&](const Tile& tile, Workspace& workspace) { run_scalar_tile(kernel, tile, workspace); });
 }
 

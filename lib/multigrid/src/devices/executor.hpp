@@ -52,7 +52,7 @@ class Executor {
 
  private:
   template <class RunTile>
-  void run_on_threads(const Tiling& tiling, const RunTile& run_tile);
+  void run_on_threads(const Tiling& tiling, Index widest, const RunTile& run_tile);
 
   Memory memory_;
   gpu::StreamHandle stream_;

@@ -38,6 +38,15 @@ class SmoothingTeam {
     each(span, f);
   }
 
+  template <int count, class F>
+  __device__ __forceinline__ static void stages(const Span& span, F f) {
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      each(span, [&](int i, int j) { f(k, i, j); });
+      wait();
+    }
+  }
+
   template <class F>
   __device__ __forceinline__ static void alternately(const Span& span, F f) {
     each(span, [&](int i, int j) { f(i, 0, j); });

@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/stencil.hpp"
+#include "kernels/weights.hpp"
 
 namespace multigrain::multigrid::detail {
 
@@ -34,16 +34,6 @@ struct CopyNodes : TileKernel {
   }
 };
 
-/// The caller's operator in a level's layout.
-struct GivenOperator {
-  const double* weights;  ///< Four planes to the east, and four to the north.
-  const float* fixed;
-
-  [[nodiscard]] MULTIGRAIN_INLINE double link(const Site<Index>& site, int x, int y, int dx, int dy) const {
-    return weights[site(x + smaller(dx, 0), y + smaller(dy, 0)) + (dy != 0 ? 4 * site.plane : 0)];
-  }
-};
-
 /// Finds the largest weight, which is infinite if any is not valid, and the sums below.
 struct Survey : TileKernel {
   enum Sum : int {
@@ -53,39 +43,46 @@ struct Survey : TileKernel {
     anchors      ///< Other links, between a free node and a fixed one.
   };
   Stencils stencils;
-  GivenOperator given;
+  GivenWeights given;
+  const float* fixed;
 
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    with_weights(given, stencils, tile,
+                 [&](const auto& weights) MULTIGRID_INLINED { run(team, tile, weights); });
+  }
+
+ private:
+  template <class Team, class W>
+  MULTIGRAIN_INLINE void run(Team& team, const Tile& tile, const W& weights) const {
     team.template largest<1>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
       Terms<1> most{};
       unrolled<8>([&](int k) MULTIGRID_INLINED {
-        const double weight = given.weights[stencils.frame(tile, i, j).in(k)];
+        const double weight = weights(stencils.frame(tile, i, j), i, j, k & 1, k >> 1 & 1, 1 - k / 4, k / 4);
         most.value[0] = larger(most.value[0], weight >= 0 ? weight : HUGE_VAL);
       });
       return most;
     });
-    const auto nodes_left = [](Index all, Index cell) {
-      return static_cast<int>(smaller<Index>(all - 2 * cell, 1 << 20));
-    };
-    const int nx = nodes_left(stencils.nx, tile.x);
-    const int ny = nodes_left(stencils.ny, tile.y);
     team.template sum<4>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
       const auto site = stencils.frame(tile, i, j);
       Terms<4> sums{};
       for_nodes([&](int x, int y) MULTIGRID_INLINED {
-        const bool free = given.fixed[site(x, y)] == 0;
+        // Truth values are 0 and 1, which vectorise with the sums.
+        const auto is_free = [&](int dx, int dy) MULTIGRID_INLINED {
+          return 1.0 - smaller(fixed[site(x + dx, y + dy)], 1.0F);
+        };
+        const double free = is_free(0, 0);
+        double counts = free;
         const auto look = [&](int dx, int dy) MULTIGRID_INLINED {
-          const double weight = given.link(site, x, y, dx, dy);
-          const bool other_free = given.fixed[site(x + dx, y + dy)] == 0;
-          const bool inside = (2 * i + x + dx < nx) & (2 * j + y + dy < ny);
-          sums.value[cuts] += inside & (weight == 0) & (free | other_free) ? 1.0 : 0.0;
-          sums.value[anchors] += (weight > 0) & (free != other_free) ? 1.0 : 0.0;
+          const double weight = weights(site, i, j, x, y, dx, dy);
+          const double linked = weight > 0 ? 1.0 : 0.0;
+          sums.value[cuts] += (weights.inside(i, j, x, y, dx, dy) - linked) * larger(free, is_free(dx, dy));
+          sums.value[anchors] += linked * fabs(free - is_free(dx, dy));
+          counts *= linked;
           return weight;
         };
         const double along_x = look(1, 0);
         const double along_y = look(0, 1);
-        const double counts = free & (along_x > 0) & (along_y > 0) ? 1.0 : 0.0;
         sums.value[anisotropy] += counts * (rough_log2(along_x) - rough_log2(along_y));
         sums.value[corners] += counts;
       });
@@ -93,7 +90,6 @@ struct Survey : TileKernel {
     });
   }
 
- private:
   /// But for a constant, and linear between powers of 2. Unlike log2(), it has the same bits everywhere.
   MULTIGRAIN_INLINE static double rough_log2(double value) {
     std::int64_t bits = 0;
@@ -108,21 +104,29 @@ struct Assemble : TileKernel {
   static constexpr double weakest = 0x1p-50;
 
   Stencils stencils;
-  GivenOperator given;
+  GivenWeights given;
+  const float* fixed;
   double scale;
 
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
+    with_weights(given, stencils, tile,
+                 [&](const auto& weights) MULTIGRID_INLINED { run(team, tile, weights); });
+  }
+
+ private:
+  template <class Team, class W>
+  MULTIGRAIN_INLINE void run(Team& team, const Tile& tile, const W& weights) const {
     team.stage(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
       const auto site = stencils.frame(tile, i, j);
       for_nodes([&](int x, int y) MULTIGRID_INLINED {
-        const float free = given.fixed[site(x, y)] == 0 ? 1.0F : 0.0F;
+        const float free = fixed[site(x, y)] == 0 ? 1.0F : 0.0F;
         float diagonal = 0;
         float lost = 0;
         for_neighbours<5>([&](int dx, int dy) MULTIGRID_INLINED {
-          const double weight = given.link(site, x, y, dx, dy);
+          const double weight = weights(site, i, j, x, y, dx, dy);
           const float link = free * static_cast<float>(larger(weight * scale, weight > 0 ? weakest : 0));
-          const float kept = given.fixed[site(x + dx, y + dy)] == 0 ? link : 0;
+          const float kept = fixed[site(x + dx, y + dy)] == 0 ? link : 0;
           diagonal += link;
           lost += link - kept;
           if (dx + dy > 0) stencils.of(dx > 0 ? east : north)[site(x, y)] = kept;
@@ -137,7 +141,8 @@ struct Assemble : TileKernel {
 /// Finds the Kind of each patch of a level. What it leaves unread follows from the rest.
 struct Classify : TileKernel {
   Stencils stencils;
-  const double* weights;  ///< The caller's, on the finest level only.
+  int points;
+  const double* weights;  ///< GivenWeights::planes.
   Tiling tiling;
   Kind* kinds;
 
@@ -169,9 +174,9 @@ struct Classify : TileKernel {
       candidates |= (kind == Kind::uniform ? 1U : 0U) << patch;
       empties |= (kind == Kind::empty ? 1U : 0U) << patch;
     }
-    if (candidates != 0 && weights != nullptr)
+    if (candidates != 0 && points == 5 && weights != nullptr)
       for (int axis = 0; axis < 2; ++axis) mark_changes(weights + 4 * axis * stencils.frame.plane);
-    if (candidates != 0 && weights == nullptr)
+    if (candidates != 0 && points == 9)
       for (int quantity = leak; quantity <= north_west; ++quantity) mark_changes(stencils.of(quantity));
 
     const Index first =

@@ -56,25 +56,22 @@ struct CyclePass : TileKernel {
     return wide;
   }
 
-  /// Colours that are not in `known` count as 0.
+  /// Relaxes the nodes of a cell that have one of the `colours`. Those that are not `known` count as 0.
   template <class Team, class A>
-  MULTIGRAIN_INLINE void relax(Team& team, const Tile& tile, const Span& span, const A& a, unsigned colours,
+  MULTIGRAIN_INLINE void relax(Team& team, const Tile& tile, const A& a, int i, int j, unsigned colours,
                                unsigned known) const {
     float* const z = team.scratch();
-    team.stage(span, [&](int i, int j) MULTIGRID_INLINED {
-      const auto site = stencils.frame(tile, i, j);
-      const auto local = team.site(i, j);
-      for_nodes([&](int x, int y) MULTIGRID_INLINED {
-        if (!(colours >> colour_of(x, y) & 1)) return;
-        float sum = b[site(x, y)];
-        for_neighbours<points>([&](int dx, int dy) MULTIGRID_INLINED {
-          if (known >> colour_of(x + dx, y + dy) & 1)
-            sum += a.link(site, x, y, dx, dy) * z[local(x + dx, y + dy)];
-        });
-        z[local(x, y)] = sum * a(inverse, site, x, y);
+    const auto site = stencils.frame(tile, i, j);
+    const auto local = team.site(i, j);
+    for_nodes([&](int x, int y) MULTIGRID_INLINED {
+      if (!(colours >> colour_of(x, y) & 1)) return;
+      float sum = b[site(x, y)];
+      for_neighbours<points>([&](int dx, int dy) MULTIGRID_INLINED {
+        if (known >> colour_of(x + dx, y + dy) & 1)
+          sum += a.link(site, x, y, dx, dy) * z[local(x + dx, y + dy)];
       });
+      z[local(x, y)] = sum * a(inverse, site, x, y);
     });
-    team.wait();
   }
 
   /// Calls f(the coarse node that lies on node (x, y) of a cell, the cell's value in a plane of the scratch).
@@ -98,8 +95,8 @@ struct Descend : CyclePass<points> {
     using Order = Smoother<points>;
     const Span wide = this->open(team, tile);
     with_coefficients<points>(this->stencils, tile, [&](const auto& a) MULTIGRID_INLINED {
-      unrolled<Order::stages>([&](int stage) MULTIGRID_INLINED {
-        this->relax(team, tile, wide, a, Order::colours(stage), Order::colours_before(stage));
+      team.template stages<Order::stages>(wide, [&](int stage, int i, int j) MULTIGRID_INLINED {
+        this->relax(team, tile, a, i, j, Order::colours(stage), Order::colours_before(stage));
       });
       restrict_residual(team, tile, wide, a);
     });
@@ -163,8 +160,8 @@ struct Ascend : CyclePass<points> {
     const Span wide = this->open(team, tile);
     with_coefficients<points>(this->stencils, tile, [&](const auto& a) MULTIGRID_INLINED {
       interpolate(team, tile, wide, a);
-      unrolled<Order::stages>([&](int stage) MULTIGRID_INLINED {
-        this->relax(team, tile, wide, a, Order::colours(Order::stages - 1 - stage), 0b1111);
+      team.template stages<Order::stages>(wide, [&](int stage, int i, int j) MULTIGRID_INLINED {
+        this->relax(team, tile, a, i, j, Order::colours(Order::stages - 1 - stage), 0b1111);
       });
     });
     const float* const z = team.scratch();
@@ -202,22 +199,31 @@ struct Ascend : CyclePass<points> {
   }
 };
 
-/// The coarsest level: a product with its inverse. It is run over one row of nx * ny cells, one for each
-/// node.
+/// The coarsest level: a product with its inverse. It is run over one row of cells, each a group of nodes.
 struct SolveCoarsest : TileKernel {
-  const double* matrix;
+  static constexpr int group = 8;
+
+  const double* matrix;  ///< With room for a group after its end.
   int nx, ny;
   Nodes<const float> b;
   Nodes<float> solution;
 
+  [[nodiscard]] Tiling groups() const { return {{0, 0, divide_up(nx * ny, group), 1}}; }
+
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
     team.each(tile.cells(), [&](int i, int) MULTIGRID_INLINED {
-      const int node = static_cast<int>(tile.x) + i;
-      double sum = 0;
+      const int first = (static_cast<int>(tile.x) + i) * group;
+      double sums[group] = {};
       for (int y = 0; y < ny; ++y)
-        for (int x = 0; x < nx; ++x) sum += matrix[(y * nx + x) * nx * ny + node] * b(x, y);
-      solution(node % nx, node / nx) = static_cast<float>(sum);
+        for (int x = 0; x < nx; ++x) {
+          const double* const row = matrix + (y * nx + x) * nx * ny + first;
+          const double value = b(x, y);
+          unrolled<group>([&](int k) MULTIGRID_INLINED { sums[k] += row[k] * value; });
+        }
+      unrolled<group>([&](int k) MULTIGRID_INLINED {
+        if (first + k < nx * ny) solution((first + k) % nx, (first + k) / nx) = static_cast<float>(sums[k]);
+      });
     });
   }
 };

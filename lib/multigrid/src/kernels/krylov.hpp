@@ -5,7 +5,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/stencil.hpp"
+#include "kernels/weights.hpp"
 
 namespace multigrain::multigrid::detail {
 
@@ -13,7 +13,7 @@ namespace multigrain::multigrid::detail {
 template <bool has_source>
 struct FindResidual : TileKernel {
   Stencils stencils;
-  const double* weights;  ///< The caller's: four planes to the east, and four to the north.
+  GivenWeights given;
   const double* u;
   const double* f;
   double scale;
@@ -22,20 +22,19 @@ struct FindResidual : TileKernel {
   template <class Team>
   MULTIGRAIN_INLINE void operator()(Team& team, const Tile& tile) const {
     if (tile.kind == Kind::uniform)
-      run<true>(team, tile);
+      run(team, tile, Weights<Source::uniform_tile>(given, stencils, tile));
     else
-      run<false>(team, tile);
+      with_weights(given, stencils, tile,
+                   [&](const auto& weights) MULTIGRID_INLINED { run(team, tile, weights); });
   }
 
  private:
   /// A term is rounded five times on its way into the residual, and the sum of weights three times more.
   static constexpr double rounding = 5 * DBL_EPSILON;
 
-  template <bool uniform, class Team>
-  MULTIGRAIN_INLINE void run(Team& team, const Tile& tile) const {
-    const Site<Index> first = stencils.frame(tile, 0, 0);
-    const double along_x = weights[first.in(0)];
-    const double along_y = weights[first.in(4)];
+  template <class Team, class W>
+  MULTIGRAIN_INLINE void run(Team& team, const Tile& tile, const W& weights) const {
+    constexpr bool uniform = W::is_uniform;
     const float* const inverses = stencils.of(inverse);
     team.template largest<3>(tile.cells(), [&](int i, int j) MULTIGRID_INLINED {
       const auto site = stencils.frame(tile, i, j);
@@ -48,12 +47,11 @@ struct FindResidual : TileKernel {
         double diagonal = -0.0;
         for_neighbours<5>([&](int dx, int dy) MULTIGRID_INLINED {
           // Each link is taken upwards, so that the two nodes of a cell that share it share its flux.
-          const Index low = site(x + smaller(dx, 0), y + smaller(dy, 0));
-          const double weight =
-              uniform ? (dy != 0 ? along_y : along_x) : weights[low + (dy != 0 ? 4 * site.plane : 0)];
+          const double weight = weights(site, i, j, x, y, dx, dy);
           const double rise = around[1 + y + larger(dy, 0)][1 + x + larger(dx, 0)] -
                               around[1 + y + smaller(dy, 0)][1 + x + smaller(dx, 0)];
-          const double flux = weight * (uniform || weight > 0 ? rise : 0);  // a dry node may hold anything
+          const double flux =
+              weight * (!W::is_stored || weight > 0 ? rise : 0);  // a dry node may hold anything
           r += dx + dy > 0 ? flux : -flux;
           size += fabs(flux);
           diagonal += weight;

@@ -8,6 +8,7 @@
 //
 //   each(span, f)        calls f(i, j) for the cells of a span, counted from the tile's first cell
 //   stage(span, f)       the same for an f that may be called twice for a cell
+//   stages<n>(span, f)   n of those as f(stage, i, j), each of which reads the cells around from those before
 //   alternately(span, f) the same as f(first, n, j), with i = first + 2 n, for an f that walks a coarse row
 //   wait()               ends the calls so far, for the whole team
 //   sum<n>(span, f)      adds the Terms that f returns to Totals::sums, in an order that no layout changes

@@ -3,7 +3,8 @@
 namespace multigrain::multigrid::detail {
 namespace {
 
-/// A level of up to 17 x 17 nodes, or as many in another shape, is solved directly.
+/// A level of up to 17 x 17 nodes, or as many in another shape, is solved directly. Smaller ones would lose
+/// thin walls and channels, and larger ones take too long to invert.
 bool is_last(Index nx, Index ny) { return nx * ny <= 300; }
 
 /// Gauss-Seidel smooths only along strong links. So while one axis has links over twice as strong as the

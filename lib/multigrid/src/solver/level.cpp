@@ -70,7 +70,7 @@ void Level::clear() { context_.executor.clear(planes_.data(), planes_.bytes()); 
 void Level::clear_vectors() { context_.executor.clear(b(), 8 * layout_.frame().plane * sizeof(float)); }
 
 void Level::classify(const double* weights) {
-  context_.executor.run(Classify{{}, stencils(), points_ == 5 ? weights : nullptr, tiling(), kinds_.data()},
+  context_.executor.run(Classify{{}, stencils(), points_, weights, tiling(), kinds_.data()},
                         {layout_.cells()});
 }
 
@@ -111,7 +111,8 @@ void Level::invert(const double* weights) {
     const HostMirror planes(executor, planes_.data(), planes_.size());
     Stencils on_host = stencils();
     on_host.data = planes.data();
-    const std::vector<double> inverse = dense_inverse(on_host, points_);
+    std::vector<double> inverse = dense_inverse(on_host, points_);
+    inverse.resize(inverse.size() + SolveCoarsest::group);
     if (inverse_.size() == 0) inverse_ = Buffer<double>(std::ssize(inverse), executor.memory());
     const auto bytes = static_cast<Index>(inverse_.bytes());
     executor.copy_rows(inverse_.data(), bytes, inverse.data(), bytes, bytes, 1);
@@ -144,13 +145,13 @@ void Level::descend(Level& coarse) {
 void Level::solve_directly() {
   receive_b();
   const Area& nodes = layout_.nodes();
-  context_.executor.run(SolveCoarsest{{},
-                                      inverse_.data(),
-                                      static_cast<int>(nodes.width()),
-                                      static_cast<int>(nodes.height()),
-                                      layout_.by_node(b()).read_only(),
-                                      layout_.by_node(z())},
-                        {{0, 0, nodes.count(), 1}});
+  const SolveCoarsest kernel{{},
+                             inverse_.data(),
+                             static_cast<int>(nodes.width()),
+                             static_cast<int>(nodes.height()),
+                             layout_.by_node(b()).read_only(),
+                             layout_.by_node(z())};
+  context_.executor.run(kernel, kernel.groups());
   send_z();
 }
 

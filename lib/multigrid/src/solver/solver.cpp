@@ -50,8 +50,7 @@ class Solver::State {
       : context_{private_grid(grid), options,
                  detail::Executor(memory_for(grid.comm(), options.device), options.stream)},
         hierarchy_(context_),
-        arrays_(context_, layout()),
-        weights_(layout().allocate<double>(8)) {}
+        arrays_(context_, layout()) {}
 
   void set_operator(const Operator& a);
   Result solve(Array<double> u, const Values<double>& f, const Goal& goal, const Values<float>& direction);
@@ -82,6 +81,7 @@ class Solver::State {
   detail::Hierarchy hierarchy_;
   detail::CallerArrays arrays_;
   detail::FloatingPieces pieces_;
+  detail::GivenWeights given_;
   Buffer<double> weights_, u_, f_;
   Buffer<float> p_;
   detail::Halos iterate_halos_;
@@ -93,6 +93,18 @@ class Solver::State {
 };
 
 void Solver::State::read_weights(const Operator& a) {
+  const double constants[] = {a.east.value, a.north.value};
+  const bool any_array =
+      global_max(context_.comm(), a.east.data != nullptr || a.north.data != nullptr ? 1 : 0) > 0;
+  if (!any_array &&
+      same_on_all(context_.comm(), {reinterpret_cast<const char*>(constants), sizeof constants})) {
+    weights_ = {};
+    given_ = {nullptr, a.east.value, a.north.value};
+    return;
+  }
+  if (weights_.size() == 0) weights_ = layout().allocate<double>(8);
+  given_ = {weights_.data()};
+
   const detail::Blocks& blocks = layout().blocks();
   const detail::Area held = grown(layout().nodes(), 2 * detail::LevelLayout::widest_halo);
   const auto read = [&](const Values<double>& values, int axis, const detail::Area& leaving,
@@ -112,9 +124,8 @@ void Solver::State::set_operator(const Operator& a) {
   if (std::exchange(used_, true)) hierarchy_.finest().clear();
   read_weights(a);
   arrays_.read(a.fixed, finest().b(), "`fixed`");
-  const detail::GivenOperator given{weights_.data(), finest().b()};
 
-  executor.reduce(Survey{{}, finest().stencils(), given}, {layout().cells()});
+  executor.reduce(Survey{{}, finest().stencils(), given_, finest().b()}, {layout().cells()});
   const double heaviest = executor.largest(context_.comm())[0];
   const auto sums = executor.sums(context_.comm());
   if (heaviest != 0 && !(heaviest >= 1e-150 && heaviest <= 1e150))
@@ -122,7 +133,7 @@ void Solver::State::set_operator(const Operator& a) {
         "multigrid: every weight must be a number from 0 to 1e150, and the largest at least 1e-150");
   weight_scale_ = heaviest > 0 ? std::exp2(-std::logb(heaviest)) : 1;
 
-  executor.run(detail::Assemble{{}, finest().stencils(), given, weight_scale_},
+  executor.run(detail::Assemble{{}, finest().stencils(), given_, finest().b(), weight_scale_},
                {layout().cells(detail::reach + 1)});
   hierarchy_.coarsen(sums[Survey::anisotropy] / std::max(sums[Survey::corners], 1.0), weights_.data());
   // Where no link is cut, only fixed nodes bound a piece.
@@ -154,7 +165,7 @@ detail::Measures Solver::State::find_residual() {
   const auto run = [&]<bool has_source>() {
     executor.reduce(
         detail::FindResidual<has_source>{
-            {}, finest().stencils(), weights_.data(), u_.data(), f_.data(), residual_scale_, finest().b()},
+            {}, finest().stencils(), given_, u_.data(), f_.data(), residual_scale_, finest().b()},
         finest().tiling());
   };
   for (;;) {
