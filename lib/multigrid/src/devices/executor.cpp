@@ -31,7 +31,10 @@ void Executor::run_on_threads(const Tiling& tiling, Index widest, const RunTile&
   const Index tasks_in_row = divide_up(columns, width);
   const Index patches_in_task = divide_up(columns, tasks_in_row);
   const Index tasks = tasks_in_row * tiling.rows();
-  while (std::ssize(workspaces_) < threads) workspaces_.push_back(std::make_unique<Workspace>());
+  while (std::ssize(workspaces_) < threads) {
+    workspaces_.push_back(std::make_unique_for_overwrite<Workspace>());  // its thread touches the pages first
+    workspaces_.back()->totals = {};
+  }
 
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (Index task = 0; task < tasks; ++task) {
@@ -70,7 +73,7 @@ void Executor::run(const ScalarKernel& kernel, const Tiling& tiling) {
 void Executor::clear(void* data, std::size_t bytes) const {
   if (bytes == 0) return;
   if (on_gpu()) return gpu::zero(data, bytes, stream_);
-  constexpr std::size_t part = 2 << 20;
+  constexpr std::size_t part = 128 << 10;
 #pragma omp parallel for schedule(static) if (bytes > part)
   for (std::size_t first = 0; first < bytes; first += part)
     std::memset(static_cast<char*>(data) + first, 0, std::min(part, bytes - first));
