@@ -153,6 +153,7 @@ Method method_of_checkpoint(const std::string& path) {
 IterationState read_checkpoint(const std::string& path, Relaxation& field) {
   const MPI_Comm comm = field.grid().comm();
   Block& block = field.block();
+  if (field.kernel().multigrid) field.spectrum();  // while the field is still free to be its scratch
   const std::vector<Rect> areas = band_areas(field);
   IterationState state;
   std::uint64_t imbalance = 0;

@@ -97,4 +97,13 @@ double peak_of(Peak peak, const Domain& domain, const double* field, const Rect&
                 }));
 }
 
+void set_free_nodes(double value, const Domain& domain, double* field, const Rect& area, Device device,
+                    gpu::StreamHandle stream) {
+  const std::uint8_t* fixed = domain.links.fixed;
+  const Index pitch = domain.pitch;
+  for_each({device, stream}, weighted::box_over(area), MULTIGRAIN_KERNEL([=](Index x, Index y) {
+             if (fixed[y * pitch + x] == 0) field[y * pitch + x] = value;
+           }));
+}
+
 }  // namespace multigrain::jacobi

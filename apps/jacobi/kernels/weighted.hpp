@@ -14,8 +14,12 @@ enum class Peak {
   of_values_times_weights  ///< Each node's value counts times the sum of its links' weights.
 };
 
-/// The largest size in `area`, of a field that is laid out as the domain is. 0 for an empty area.
+// These take a field that is laid out as the domain is.
+
+/// The largest size in `area`; 0 if that is empty.
 double peak_of(Peak peak, const Domain& domain, const double* field, const Rect& area, Device device,
                gpu::StreamHandle stream);
+void set_free_nodes(double value, const Domain& domain, double* field, const Rect& area, Device device,
+                    gpu::StreamHandle stream);
 
 }  // namespace multigrain::jacobi

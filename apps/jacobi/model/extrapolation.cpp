@@ -22,7 +22,8 @@ std::optional<double> richardson(std::span<const double> values, std::size_t age
 
 }  // namespace
 
-std::optional<Limit> extrapolate(std::span<const double> values, double noise, double levels_short) {
+std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& doubts) {
+  const auto [noise, levels_short, pointwise] = doubts;
   if (values.size() < least_levels) return std::nullopt;
   const double last = values.back();
   const double newest = step_of(values, 0);
@@ -32,19 +33,23 @@ std::optional<Limit> extrapolate(std::span<const double> values, double noise, d
   if (std::max({std::abs(newest), std::abs(middle), std::abs(oldest) / 4}) <= noise)
     return Limit{last, 4 * noise};
 
+  // The last step, or what the ones before it would come to if they halved.
+  const double step = std::max({std::abs(newest), std::abs(middle) / 2, std::abs(oldest) / 4});
   const auto limit = richardson(values, 0);
   const auto before = richardson(values, 1);
   if (limit && before) {
     // Two extrapolations may agree by chance, so a third has a say, and a part of the correction is in doubt.
     const double drift =
         std::max(std::abs(*limit - *before), std::abs(*before - richardson(values, 2).value_or(*before)) / 4);
-    return Limit{*limit, (2 + levels_short) * drift + 0.05 * std::abs(*limit - last) + noise};
+    const double doubt = pointwise ? step / 2 : 0.05 * std::abs(*limit - last);
+    return Limit{*limit, (2 + levels_short) * drift + doubt + noise};
   }
-  if (newest * middle > 0 && middle * oldest > 0 && std::abs(newest) > std::abs(oldest) / 2)
-    return std::nullopt;
-  // The steps are uneven, so nothing is extrapolated. They are taken to halve at least.
-  const double step = std::max({std::abs(newest), std::abs(middle) / 2, std::abs(oldest) / 4});
-  return Limit{last, (3 + levels_short) * step + noise};
+  const auto creeps = [](double earlier, double later) {
+    return earlier / later > 0 && earlier / later < 1.7;
+  };
+  const bool one_way = newest * middle > 0 && middle * oldest > 0 && std::abs(newest) > std::abs(oldest) / 2;
+  if (one_way && (!pointwise || (creeps(oldest, middle) && creeps(middle, newest)))) return std::nullopt;
+  return Limit{last, (3 + levels_short) * step + noise};  // the steps are uneven, so nothing is extrapolated
 }
 
 bool diverges(std::span<const double> values) {

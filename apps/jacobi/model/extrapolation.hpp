@@ -14,9 +14,17 @@ struct Limit {
 /// It takes at least this many values.
 inline constexpr std::size_t least_levels = 4;
 
-/// Nothing if the values do not settle. Changes below `noise` mean nothing. `levels_short` is the number of
-/// halvings that it would still take to resolve the finest detail.
-std::optional<Limit> extrapolate(std::span<const double> values, double noise, double levels_short);
+/// What is known of a series beside its values.
+struct Doubts {
+  double noise = 0;         ///< Changes below this mean nothing.
+  double levels_short = 0;  ///< The halvings that it would still take to resolve the finest detail.
+  /// It is read at one point, so it scatters with the places of the nodes nearby, and may look steady by
+  /// chance.
+  bool pointwise = false;
+};
+
+/// Nothing if the values do not settle.
+std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& doubts);
 
 /// Whether they grow by steps that do not shrink, as the charge of a conductor that touches another does.
 bool diverges(std::span<const double> values);

@@ -32,6 +32,13 @@ FittedMeshes::FittedMeshes(const Plate& plate) {
   coarsest_cell_ = std::min(std::clamp(4 * finest_detail_, longer / 48, longer / 12), shorter / 2);
   std::erase_if(circles, [&](const Circle& circle) { return circle.radius >= coarsest_cell_; });
   add_wires(circles);
+
+  // A probe on a node needs no interpolation.
+  constexpr std::size_t most_probes = 16;
+  for (std::size_t i = 0; i < std::min(plate.probes.size(), most_probes); ++i) {
+    add_line(0, plate.probes[i].x / h, coarsest_cell_ / 3);
+    add_line(1, plate.probes[i].y / h, coarsest_cell_ / 3);
+  }
 }
 
 void FittedMeshes::add_line(int axis, double place, double clearance) {

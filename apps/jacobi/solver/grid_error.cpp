@@ -12,14 +12,15 @@ namespace {
 struct Series {
   double own;    ///< On the plate's grid.
   double scale;  ///< The size of the figures in its unit.
-  double noise;  ///< What the solves leave uncertain.
+  Doubts doubts;
   std::vector<double> values;
   std::optional<Estimate> estimate;
 
   void add(double value, double levels_short) {
     values.push_back(value);
+    doubts.levels_short = levels_short;
     estimate = std::nullopt;
-    if (const auto limit = extrapolate(values, noise, levels_short); limit && !std::isnan(own))
+    if (const auto limit = extrapolate(values, doubts); limit && !std::isnan(own))
       estimate = {limit->value, limit->error, std::abs(own - limit->value) + limit->error};
   }
 
@@ -29,7 +30,8 @@ struct Series {
     if (!estimate) return false;
     const double size = std::max(std::abs(estimate->extrapolated), scale / 10);
     const double error = estimate->extrapolated_error;
-    return error <= 1e-3 * size && error <= std::max({estimate->grid_error / 4, 1e-5 * size, 4 * noise});
+    return error <= 1e-3 * size &&
+           error <= std::max({estimate->grid_error / 4, 1e-5 * size, 4 * doubts.noise});
   }
 };
 
@@ -39,12 +41,13 @@ std::vector<Series> series_for(Figures& figures, const Plate& plate) {
   for (const std::vector<Figure*>& alike : figures.by_unit()) {
     double scale = 0;
     for (const Figure* figure : alike) scale = std::fmax(scale, std::abs(figure->value));
-    // Potentials and charges, which come first, are as fine as the potentials' differences.
+    // Potentials come first, the probes' before all. What counts of them is their differences.
     const bool potentials = all.size() < figures.probes.size() + figures.potentials.size();
     if (potentials && plate.charges.empty()) scale = high - low;
     for (const Figure* figure : alike) {
       const double noise = 1e-8 * scale + 4 * DBL_EPSILON * std::abs(figure->value);
-      all.push_back({figure->value, scale, noise});
+      all.push_back(
+          {figure->value, scale, {.noise = noise, .pointwise = all.size() < figures.probes.size()}});
     }
   }
   return all;

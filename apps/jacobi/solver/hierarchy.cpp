@@ -57,24 +57,29 @@ Response Hierarchy::response() {
   const TraceRange range("gain");
   const BlockShape& shape = block_.shape();
   const Domain domain = block_.domain();
-  Buffer<double> w;
-  const auto solve_from_zero = [&](const multigrid::Values<double>& f, const multigrid::Goal& goal) {
-    w = {};
-    agree(comm_, [&] { w = block_.zeros<double>(); });
-    return solver_.solve(owned_part(shape, w.data()), f, goal).residual.largest;
-  };
+  Buffer<double> scratch;
+  if (!shape.kernel.multigrid) agree(comm_, [&] { scratch = block_.zeros<double>(); });
+  double* w = shape.kernel.multigrid ? static_cast<double*>(block_.field(0)) : scratch.data();
   const auto peak = [&](Peak kind) {
-    return global_max(comm_, peak_of(kind, domain, w.data(), shape.owned, options_.device, options_.stream));
+    return global_max(comm_, peak_of(kind, domain, w, shape.owned, options_.device, options_.stream));
+  };
+  const auto go_back = [&, start = block_.encoding().encode(block_.encoding().offset())] {
+    set_free_nodes(start, domain, w, shape.owned, options_.device, options_.stream);
   };
   holds_ = Holds::nothing;
-  const double least = 1 - solve_from_zero({.value = 1}, {.largest = 0.25});
+
+  constexpr double vast = 0x1p400;  // beside it, the values of the fixed nodes are as good as 0
+  const double least =
+      vast - solver_.solve(owned_part(shape, w), {.value = vast}, {.largest = vast / 4}).residual.largest;
   const double gain = least > 0 ? peak(Peak::of_values) / least : HUGE_VAL;
   const double lowest =
-      shape.kernel.multigrid || !(least > 0) ? 1 : least / peak(Peak::of_values_times_weights);
+      shape.kernel.multigrid || least <= 0 ? 1 : least / peak(Peak::of_values_times_weights);
   Response response{Spectrum::measured(std::min(lowest, 1.0), gain)};
-  if (domain.links.charge != nullptr) {
-    solve_from_zero(owned_values(shape, domain.links.charge), {.reduction = 0.01});
+  go_back();
+  if (block_.charged()) {
+    solver_.solve(owned_part(shape, w), owned_values(shape, domain.links.charge), {.reduction = 0.01});
     response.reach = peak(Peak::of_values);
+    go_back();
   }
   return response;
 }

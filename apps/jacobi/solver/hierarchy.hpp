@@ -11,13 +11,13 @@ namespace multigrain::jacobi {
 /// What the operator makes of a residual, on a plate for which theory gives no formula.
 struct Response {
   Spectrum spectrum;
-  double reach = 0;  ///< About the largest potential that the charge alone causes, in the stored unit.
+  double reach = 0;  ///< With charge: about the largest potential, as it is stored.
 };
 
 class Hierarchy {
  public:
-  /// For each node, at most, while it solves.
-  static constexpr double bytes_per_node = 64;
+  /// For each node, while it solves. A weighted plate adds two weights, and a right-hand side.
+  static double bytes_per_node(const Kernel& kernel) { return kernel.weighted ? 84 : 60; }
 
   /// Both must outlive it.
   Hierarchy(const halo::Grid& grid, Block& block, const multigrid::Options& options);
@@ -27,7 +27,8 @@ class Hierarchy {
   multigrid::Result solve(const multigrid::Goal& goal, Start start);
   /// Puts the iterate and the search direction into the block, during a solve or after it.
   void store();
-  /// It takes one solve, and another for a plate with charge.
+  /// It takes one solve, and another for a plate with charge. Multigrid's field is their scratch array, so
+  /// that goes back to its start.
   Response response();
 
   [[nodiscard]] multigrid::Statistics statistics() const { return solver_.statistics(); }

@@ -61,7 +61,7 @@ int choose_depth(const halo::Grid& grid, const Backend& backend) {
 app::MemoryNeed memory_for(const BlockShape& shape, const Plate& plate, Device device) {
   const bool has_levels = shape.kernel.multigrid || shape.kernel.weighted;
   return shape.memory_need(device, Coefficients::bytes_per_node(plate, shape.kernel) +
-                                       (has_levels ? Hierarchy::bytes_per_node : 0));
+                                       (has_levels ? Hierarchy::bytes_per_node(shape.kernel) : 0));
 }
 
 Relaxation::Relaxation(Plate plate, const std::optional<Mesh>& mesh, const Options& options, MPI_Comm comm,
@@ -204,7 +204,7 @@ const Spectrum& Relaxation::spectrum() { return response().spectrum; }
 double Relaxation::scale() {
   const auto [low, high] = std::ranges::minmax(block_->plate().potentials());
   const double reach = response().reach;
-  return block_->encoding().unit() * (low == high && reach > 0 ? reach : 1 + reach);
+  return block_->encoding().unit() * (low == high && reach > 0x1p-400 ? reach : std::max(reach, 1.0));
 }
 
 double Relaxation::residual_for(double bound) {

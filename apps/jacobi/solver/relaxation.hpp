@@ -33,7 +33,8 @@ class Relaxation {
   /// Frees the levels. Multigrid's search direction goes with them.
   void drop_levels();
 
-  /// The first call on a plate that is not uniform takes a solve or two.
+  /// The first call on a plate that is not uniform takes a solve or two, and must come before multigrid
+  /// changes the field: see Hierarchy::response().
   const Spectrum& spectrum();
   /// About the largest distance of the solution from the offset. Likewise.
   double scale();
