@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <multigrain/core/error.hpp>
 
 #include "common/checkpoint/checkpoint_file.hpp"
 #include "common/solver/fingerprint.hpp"
@@ -146,8 +147,12 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
 }
 
 Method method_of_checkpoint(const std::string& path) {
-  const std::string name = io::Reader(path).text("", "method");
-  return static_cast<Method>(std::ranges::find(method_names, name) - method_names.begin());
+  try {
+    const std::string name = io::Reader(path).text("", "method");
+    return static_cast<Method>(std::ranges::find(method_names, name) - method_names.begin());
+  } catch (const InputError&) {
+    return Method::automatic;
+  }
 }
 
 IterationState read_checkpoint(const std::string& path, Relaxation& field) {

@@ -8,7 +8,8 @@ namespace multigrain::jacobi {
 /// Collective.
 void write_checkpoint(const std::string& path, const Relaxation& field, IterationState state);
 
-/// The method that wrote the file, or `automatic` if it names none. Does not communicate. Throws InputError.
+/// The method that wrote the file. Does not communicate. `automatic` for a file that cannot tell, which
+/// read_checkpoint() will refuse.
 Method method_of_checkpoint(const std::string& path);
 
 /// Collective. Sets the field, but not its halo. Throws InputError.

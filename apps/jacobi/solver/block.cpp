@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "jacobi/kernels/weighted.hpp"
+
 namespace multigrain::jacobi {
 namespace {
 
@@ -63,6 +65,11 @@ void Block::excite(const Excitation& excitation) {
   charged_ = excitation.charged && !plate().charges.empty();
   Buffer<std::uint8_t> bits(shape_.elements() / 8);
   fill(bits.span());
+}
+
+void Block::rewind(double* field) const {
+  set_free_nodes(encoding_.encode(encoding_.offset()), domain(), field, shape_.owned,
+                 memory_ == Memory::device ? Device::gpu : Device::cpu, stream_);
 }
 
 Domain Block::domain() const {

@@ -28,6 +28,8 @@ class Block {
 
   /// Goes back to the start, with other potentials in the same unit.
   void excite(const Excitation& excitation);
+  /// Puts the owned free nodes of such a field back to the start. Only for multigrid, or a weighted plate.
+  void rewind(double* field) const;
   /// As Coefficients::drop_weights().
   void drop_weights() { coefficients_.drop_weights(); }
 

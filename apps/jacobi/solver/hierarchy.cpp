@@ -63,9 +63,6 @@ Response Hierarchy::response() {
   const auto peak = [&](Peak kind) {
     return global_max(comm_, peak_of(kind, domain, w, shape.owned, options_.device, options_.stream));
   };
-  const auto go_back = [&, start = block_.encoding().encode(block_.encoding().offset())] {
-    set_free_nodes(start, domain, w, shape.owned, options_.device, options_.stream);
-  };
   holds_ = Holds::nothing;
 
   constexpr double vast = 0x1p400;  // beside it, the values of the fixed nodes are as good as 0
@@ -75,11 +72,11 @@ Response Hierarchy::response() {
   const double lowest =
       shape.kernel.multigrid || least <= 0 ? 1 : least / peak(Peak::of_values_times_weights);
   Response response{Spectrum::measured(std::min(lowest, 1.0), gain)};
-  go_back();
+  block_.rewind(w);
   if (block_.charged()) {
     solver_.solve(owned_part(shape, w), owned_values(shape, domain.links.charge), {.reduction = 0.01});
     response.reach = peak(Peak::of_values);
-    go_back();
+    block_.rewind(w);
   }
   return response;
 }

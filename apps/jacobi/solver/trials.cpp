@@ -12,7 +12,7 @@ balance::Step trial_step(MPI_Comm comm, Index nx, Index rows, int exchanges, con
   const auto field = std::make_shared<Relaxation>(bare, options, comm);
   if (field->kernel().multigrid)
     return [field] {
-      field->block().excite({.offset = field->block().encoding().offset()});
+      field->block().rewind(static_cast<double*>(field->block().field(0)));
       return std::max(field->cycle({.max_iterations = 8}).iterations, 1);
     };
   return [field, exchanges] {
