@@ -18,10 +18,10 @@ MULTIGRAIN_INLINE bool is_inside(Index point) {
   double x = 0;
   double y = 0;
   for (int step = 0; step < 1000; ++step) {
-    if (x * x + y * y > 4) return false;
-    const double next_x = x * x - y * y + cx;
+    const double xx = x * x, yy = y * y;
+    if (xx + yy > 4) return false;
     y = 2 * x * y + cy;
-    x = next_x;
+    x = xx - yy + cx;
   }
   return true;
 }

@@ -41,9 +41,10 @@ TEST_ON_BOTH_DEVICES(ForEach, VisitsEachCellOfABoxOnceAndNoOther) {
       expect_one_visit(executor, form, box, 3);
 }
 
-TEST(GpuForEach, CoversAxesThatAreLongerThanOneLaunch) {
+TEST(GpuForEach, CoversLargeBoxesAndAxesThatAreLongerThanOneLaunch) {
   MULTIGRAIN_NEED_GPU();
-  expect_one_visit(Device::gpu, Form::ij, {{0, 0}, {33, 140'000}}, 2);
+  expect_one_visit(Device::gpu, Form::i, {{-5}, {2'000'003}}, 1);
+  expect_one_visit(Device::gpu, Form::ij, {{0, 0}, {33, 530'001}}, 2);
   expect_one_visit(Device::gpu, Form::ijk, {{0, 0, 0}, {33, 1, 140'000}}, 3);
 }
 

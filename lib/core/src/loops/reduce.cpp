@@ -7,6 +7,11 @@
 namespace multigrain::detail {
 namespace {
 
+// A small box gets the blocks that fit on the GPU at once. A large one gets several times as many, so that
+// multiprocessors that end early find more work.
+constexpr int least_blocks_per_multiprocessor = 4, most_blocks_per_multiprocessor = 24;
+constexpr int tiles_per_warp = 16;
+
 std::int64_t magnitude_bits(double value) { return std::bit_cast<std::int64_t>(value) & INT64_MAX; }
 
 /// Adding and subtracting a large number cuts each term at a fixed bit (Rump, Ogita and Oishi's extraction).
@@ -53,24 +58,29 @@ std::int64_t global_max_key(MPI_Comm comm, std::int64_t key) {
 }
 
 ReductionScratch reduction_scratch() {
-  // A few times as many blocks as fit at once, so that multiprocessors that end early find more work.
-  constexpr int blocks_per_multiprocessor = 24;
   struct Owner {
+    int multiprocessors = 0;
     Buffer<std::int64_t> host, words;
   };
   // A reduction ends before its call returns, so a thread's streams can share these.
   thread_local std::map<int, Owner> by_device;
   const int device = gpu::current();
   Owner& owner = by_device[device];
-  if (owner.words.size() == 0) {
-    const int blocks = blocks_per_multiprocessor * gpu::properties(device).multiprocessors;
-    owner = {Buffer<std::int64_t>(std::max(blocks, ExactSum::word_count), Memory::pinned),
-             Buffer<std::int64_t>(ExactSum::word_count, Memory::device)};
+  if (owner.multiprocessors == 0) {
+    constexpr int words = ExactSum::word_count + 1;
+    const int multiprocessors = gpu::properties(device).multiprocessors;
+    owner.host = Buffer<std::int64_t>(std::max(most_blocks_per_multiprocessor * multiprocessors, words),
+                                      Memory::pinned);
+    owner.words = Buffer<std::int64_t>(words, Memory::device);
+    const gpu::Stream stream;
+    gpu::zero(owner.words.data(), owner.words.bytes(), stream.get());
+    gpu::synchronize(stream.get());
+    owner.multiprocessors = multiprocessors;
   }
-  return {static_cast<int>(owner.host.size()), owner.host.data(), owner.words.data()};
+  return {owner.multiprocessors, owner.host.data(), owner.words.data()};
 }
 
-WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int most_blocks) {
+WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int multiprocessors) {
   constexpr int warps_per_block = reduce_threads / 32;
   WarpTiles tiles{};
   tiles.lanes_a = lanes_for(box.size(0), 32);
@@ -81,7 +91,10 @@ WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int most_blocks) 
     tiles.end[axis] = box.end[axis];
     all *= tiles.count[axis] = divide_up(box.size(axis), tile[axis]);
   }
-  tiles.blocks = static_cast<int>(std::min<Index>(divide_up(all, warps_per_block), most_blocks));
+  const Index blocks = std::clamp<Index>(all / (warps_per_block * tiles_per_warp),
+                                         least_blocks_per_multiprocessor * multiprocessors,
+                                         most_blocks_per_multiprocessor * multiprocessors);
+  tiles.blocks = static_cast<int>(std::min(blocks, divide_up(all, warps_per_block)));
   const Index warps = Index{tiles.blocks} * warps_per_block;
   tiles.step[0] = warps % tiles.count[0];
   tiles.step[1] = warps / tiles.count[0] % tiles.count[1];

@@ -4,6 +4,7 @@
 #include <multigrain/core/box.hpp>
 #include <multigrain/core/gpu.hpp>
 #include <multigrain/core/placement.hpp>
+#include <multigrain/core/simd.hpp>
 
 #include <algorithm>
 #include <array>
@@ -99,7 +100,7 @@ struct Caller {
     return axis == fastest ? a : axis == second ? b : c;
   }
   template <class Kernel>
-  static auto on_cpu(const Kernel& kernel, I a, I b, I c) {
+  MULTIGRAIN_SIMD_ENTRY static auto on_cpu(const Kernel& kernel, I a, I b, I c) {
     return kernel(along<axes>(a, b, c)...);
   }
 #ifdef __CUDACC__

@@ -1,7 +1,6 @@
 // One reduction over a box, for the CPU and the GPU, on one rank or over a communicator:
 //
-//   const double fastest = reduce(comm, device, box, op::maximum, MULTIGRAIN_KERNEL([=](Index i) { return
-//   v[i]; }));
+//   double most = reduce(comm, device, box, op::maximum, MULTIGRAIN_KERNEL([=](Index i) { return v[i]; }));
 #pragma once
 
 #include <multigrain/core/loops/reduce_cpu.hpp>

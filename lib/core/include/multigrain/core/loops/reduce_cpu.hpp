@@ -14,13 +14,13 @@ auto reduce_on_cpu(Reduction, const Box& box, Index parallel_from, const Kernel&
   using I = typename Caller::Integer;
   using Partial = typename Reduction::Partial;
   std::vector<Partial> partials(omp_get_max_threads(), Reduction::identity());
-  share_among_threads(box, parallel_from, [&](const ThreadShare& share) {
+  share_among_threads(box, parallel_from, [&](const ThreadShare& share) MULTIGRAIN_SIMD_ENTRY {
     const Kernel kernel = shared;
     constexpr int width = 128;
     alignas(64) Partial lanes[width];
     for (Partial& lane : lanes) lane = Reduction::identity();
-    share.for_rows<I>([&](I begin, I end, I b, I c) {
-      const auto add = [&](I first, I count) {
+    share.for_rows<I>([&](I begin, I end, I b, I c) MULTIGRAIN_SIMD_ENTRY {
+      const auto add = [&](I first, I count) MULTIGRAIN_SIMD_ENTRY {
 #pragma omp simd
         for (I n = 0; n < count; ++n)
           lanes[n] = Reduction::combine(lanes[n], Reduction::lift(Caller::on_cpu(kernel, first + n, b, c)));
@@ -44,12 +44,12 @@ template <class Caller, class Kernel>
 ExactSum reduce_on_cpu(ExactSummation, const Box& box, Index parallel_from, const Kernel& shared) {
   using I = typename Caller::Integer;
   std::vector<ExactSum> partials(omp_get_max_threads());
-  share_among_threads(box, parallel_from, [&](const ThreadShare& share) {
+  share_among_threads(box, parallel_from, [&](const ThreadShare& share) MULTIGRAIN_SIMD_ENTRY {
     const Kernel kernel = shared;
     ExactSum sum;
     alignas(64) double terms[exact_batch];
     int held = 0;
-    share.for_rows<I>([&](I begin, I end, I b, I c) {
+    share.for_rows<I>([&](I begin, I end, I b, I c) MULTIGRAIN_SIMD_ENTRY {
       while (begin < end) {
         const I count = std::min<I>(exact_batch - held, end - begin);
         double* const free = terms + held;

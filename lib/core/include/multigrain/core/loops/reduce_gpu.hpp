@@ -21,17 +21,18 @@ struct WarpTiles {
 
 /// What the reductions of one host thread need on the current GPU. It is made at their first use.
 struct ReductionScratch {
-  int most_blocks;
-  void* host;           ///< Pinned: 8 bytes for each block, and at least the words of an ExactSum.
-  std::int64_t* words;  ///< Those of an ExactSum, on the GPU.
+  int multiprocessors;
+  std::int64_t* host;  ///< Pinned: 8 bytes for each block, and at least as many words as follow.
+  std::int64_t*
+      words;  ///< On the GPU: those of an ExactSum, and a count of blocks. All 0 between reductions.
 };
 ReductionScratch reduction_scratch();
-WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int most_blocks);
+WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int multiprocessors);
 
 #ifdef __CUDACC__
 template <class Caller, int depth>
-WarpTiles warp_tiles(const Box& box, int most_blocks) {
-  return warp_tiles(box, Caller::indices == 1 ? depth : 1, Caller::indices == 1 ? 1 : depth, most_blocks);
+WarpTiles warp_tiles(const Box& box, int multiprocessors) {
+  return warp_tiles(box, Caller::indices == 1 ? depth : 1, Caller::indices == 1 ? 1 : depth, multiprocessors);
 }
 
 /// Calls `add(term)` for each of this thread's cells.
@@ -75,8 +76,8 @@ template <class Caller, int depth, class Reduction, class Twin>
 auto reduce_on_gpu(Reduction, const Box& box, gpu::StreamHandle stream, const Twin& twin) {
   using Partial = typename Reduction::Partial;
   const ReductionScratch scratch = reduction_scratch();
-  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.most_blocks);
-  auto* const results = static_cast<Partial*>(scratch.host);
+  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.multiprocessors);
+  auto* const results = reinterpret_cast<Partial*>(scratch.host);
   reduce_kernel<Caller, depth, Reduction><<<tiles.blocks, reduce_threads, 0, stream>>>(twin, tiles, results);
   gpu::check_launch("reduce");
   gpu::synchronize(stream);
@@ -93,55 +94,77 @@ __device__ __forceinline__ double add_and_keep_error(double& sum, double term) {
   return __dadd_rn(__dsub_rn(before, __dsub_rn(sum, taken)), __dsub_rn(term, taken));
 }
 
-/// A thread keeps its sum in two doubles, without error. What they cannot hold goes to the block's integer
-/// words, of which each lane has its own copy, and those are added to `total` at the end.
+using ExactWord = unsigned long long;
+/// A block's copy of an ExactSum's words for each lane, so that a warp's atomics do not collide.
+using LaneWords = ExactWord[ExactSum::word_count][32];
+
+/// Adds the block's words to `total`. The last block to do so moves that to the host.
+__device__ __forceinline__ void hand_in(const LaneWords& words, ExactWord* total, std::int64_t* host) {
+  constexpr int word_count = ExactSum::word_count;
+  const int word = threadIdx.x;
+  if (word < word_count) {
+    long long amount = 0;
+    for (int lane = 0; lane < 32; ++lane) amount += words[word][(word + lane) % 32];
+    // With its carry passed on, a digit of the total has room for all blocks. The last three words are
+    // counts.
+    const long long carry = word < word_count - 4 ? amount >> 32 : 0;
+    if (carry != 0) atomicAdd(total + word + 1, carry);
+    if (amount != 0) atomicAdd(total + word, amount - (carry << 32));
+    __threadfence();
+  }
+  __syncthreads();
+  const bool last = __syncthreads_or(word == 0 && atomicAdd(total + word_count, 1) == gridDim.x - 1);
+  if (!last || word > word_count) return;
+  __threadfence();
+  host[word] = atomicExch(total + word, 0);
+}
+
+/// A thread keeps its sum in two doubles, without error. What they cannot hold goes to the block's words.
 template <class Caller, int depth, class Twin>
 __global__ void __launch_bounds__(reduce_threads)
-    exact_sum_kernel(Twin twin, WarpTiles tiles, unsigned long long* total) {
-  constexpr int word_count = ExactSum::word_count;
-  __shared__ unsigned long long words[word_count][32];
-  for (int word = threadIdx.x / 32; word < word_count; word += reduce_threads / 32)
-    words[word][threadIdx.x % 32] = 0;
+    exact_sum_kernel(Twin twin, WarpTiles tiles, ExactWord* total, std::int64_t* host) {
+  __shared__ LaneWords words;
+  const int lane = threadIdx.x % 32;
+  for (int word = threadIdx.x / 32; word < ExactSum::word_count; word += reduce_threads / 32)
+    words[word][lane] = 0;
   __syncthreads();
 
   const auto spill = [&](double term) {
-    ExactSum::spread(
-        term, [&](int word, std::int64_t amount) { atomicAdd(&words[word][threadIdx.x % 32], amount); });
+    ExactSum::spread(term, [&](int word, std::int64_t amount) {
+      if (amount != 0) atomicAdd(&words[word][lane], amount);
+    });
   };
   double high = 0, low = 0;
-  for_terms<Caller, depth>(tiles, made(twin), [&](auto term) {
-    double rest = static_cast<double>(term);
-    if (fabs(rest) < 0x1p960)
-      rest = add_and_keep_error(low, add_and_keep_error(high, rest));  // cannot overflow
+  for_terms<Caller, depth>(tiles, made(twin), [&](auto given) {
+    const double term = static_cast<double>(given), before = high;
+    double rest = add_and_keep_error(high, term);
+    if (rest == 0) return;
+    // An overflow, an infinity or a NaN makes the error NaN. Errors are below 2^971, so `low` cannot
+    // overflow.
+    if (isfinite(rest)) {
+      rest = add_and_keep_error(low, rest);
+    } else {
+      high = before;
+      rest = term;
+    }
     if (rest != 0) spill(rest);
   });
   spill(high);
   spill(low);
   __syncthreads();
-
-  const int word = threadIdx.x;
-  if (word >= word_count) return;
-  long long amount = 0;
-  for (int lane = 0; lane < 32; ++lane) amount += words[word][(word + lane) % 32];
-  // With its carry passed on, a digit of the total has room for all blocks. The last three words are counts.
-  const long long carry = word < word_count - 4 ? amount >> 32 : 0;
-  if (carry != 0) atomicAdd(total + word + 1, carry);
-  if (amount != 0) atomicAdd(total + word, amount - (carry << 32));
+  hand_in(words, total, host);
 }
 
 template <class Caller, int depth, class Twin>
 ExactSum reduce_on_gpu(ExactSummation, const Box& box, gpu::StreamHandle stream, const Twin& twin) {
   const ReductionScratch scratch = reduction_scratch();
-  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.most_blocks);
-  ExactSum sum;
-  const std::span<std::int64_t> words = sum.words();
-  gpu::zero(scratch.words, words.size_bytes(), stream);
+  const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.multiprocessors);
   exact_sum_kernel<Caller, depth><<<tiles.blocks, reduce_threads, 0, stream>>>(
-      twin, tiles, reinterpret_cast<unsigned long long*>(scratch.words));
+      twin, tiles, reinterpret_cast<ExactWord*>(scratch.words), scratch.host);
   gpu::check_launch("reduce");
-  gpu::copy(scratch.host, scratch.words, words.size_bytes(), stream);
   gpu::synchronize(stream);
-  std::copy_n(static_cast<const std::int64_t*>(scratch.host), words.size(), words.begin());
+  ExactSum sum;
+  std::copy_n(scratch.host, ExactSum::word_count, sum.words().begin());
   return sum;
 }
 #endif

@@ -4,6 +4,7 @@
 #include <multigrain/core/mpi.hpp>
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -59,19 +60,19 @@ struct Extremum {
   using Limits = std::numeric_limits<Term>;
   static constexpr bool real = std::is_floating_point_v<Term>;
   static constexpr Partial top = std::numeric_limits<Partial>::max(), sign = ~top;
-  static constexpr Partial infinite = real && sizeof(Term) == 8 ? Partial(0x7ffLL << 52) : 0xff << 23;
   static constexpr Term high = real ? Limits::infinity() : Limits::max();
   static constexpr Term low = real ? Term(-Limits::infinity()) : Limits::lowest();
 
   MULTIGRAIN_INLINE static Partial identity() { return lift(largest ? low : high); }
   MULTIGRAIN_INLINE static Partial lift(Term term) {
     Partial bits = 0;
-    if constexpr (real)
+    if constexpr (real) {
       __builtin_memcpy(&bits, &term, sizeof bits);
-    else
+      return std::isnan(term) ? top : key_of(bits);
+    } else {
       bits = static_cast<Partial>(term);
-    const Partial key = largest ? ordered(bits) : ~ordered(bits);
-    return real && (bits & top) > infinite ? top : key;
+      return key_of(bits);
+    }
   }
   MULTIGRAIN_INLINE static Partial combine(Partial a, Partial b) { return a > b ? a : b; }
   static Term result(Partial key) {
@@ -86,6 +87,7 @@ struct Extremum {
   }
 
  private:
+  MULTIGRAIN_INLINE static Partial key_of(Partial bits) { return largest ? ordered(bits) : ~ordered(bits); }
   /// From a term's bits to a signed integer of the same order, and back.
   MULTIGRAIN_INLINE static Partial ordered(Partial bits) {
     if constexpr (real)

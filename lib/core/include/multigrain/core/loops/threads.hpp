@@ -1,4 +1,7 @@
 // How a loop shares a box among the CPU's threads, and gets the widest SIMD instructions.
+//
+// A kernel gets those by being inlined into one of the functions run_as_*. Clang's MULTIGRAIN_SIMD_ENTRY
+// inlines only one level of calls, so every function between there and the kernel has it too.
 #pragma once
 
 #include <omp.h>
@@ -43,7 +46,7 @@ struct ThreadShare {
 
   /// Calls `row(begin, end, b, c)`.
   template <class I, class Row>
-  void for_rows(const Row& row) const {
+  MULTIGRAIN_SIMD_ENTRY void for_rows(const Row& row) const {
     const Box all = box;
     const Index width = all.size(0), height = all.size(1), each = divide_up(all.cells(), threads);
     const Index first = each * thread;
@@ -62,7 +65,9 @@ struct ThreadShare {
 template <class Work>
 void share_among_threads(const Box& box, Index parallel_from, const Work& work) {
   const Isa isa = best_isa();
-  const auto run = [&](const ThreadShare& share) { run_as(isa, [&] { work(share); }); };
+  const auto run = [&](const ThreadShare& share) {
+    run_as(isa, [&]() MULTIGRAIN_SIMD_ENTRY { work(share); });
+  };
   if (box.cells() < parallel_from || omp_get_max_threads() == 1) return run({box});
 #pragma omp parallel
   run({box, omp_get_thread_num(), omp_get_num_threads()});
