@@ -66,9 +66,41 @@ def workspace(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Workspa
     return Workspace(tmp_path_factory.mktemp("programs"), prefix)
 
 
-def test_the_tutorial_prints_what_it_says(prefix: Path, tmp_path: Path) -> None:
-    follow(Page(RELEASE / "tutorial.md"), tmp_path, prefix)
-    assert json.loads((tmp_path / "heat.json").read_text())["work"]["amount"] == 100 * 512 * 512
+@pytest.fixture(scope="module")
+def tutorial(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The folder in which the page was followed."""
+    folder = tmp_path_factory.mktemp("tutorial")
+    follow(Page(RELEASE / "tutorial.md"), folder, prefix)
+    return folder
+
+
+def test_the_tutorial_prints_what_it_says(tutorial: Path) -> None:
+    assert json.loads((tutorial / "heat.json").read_text())["work"]["amount"] == 100 * 512 * 512
+
+
+def libraries_in(link_line: str) -> set[str]:
+    return set(re.findall(r"(?:\s-l|/lib)([\w+]+)(?=\.so|\.a|\s)", f" {link_line} "))
+
+
+def test_the_tutorial_links_nothing_for_files_or_opencl(tutorial: Path, workspace: Workspace) -> None:
+    system = {"hwloc", "gomp", "omp", "pthread", "cudart_static", "dl", "rt", "m", "stdc++"}
+    system |= libraries_in(shell("mpicxx -show", tutorial, "MPI's libraries"))
+    own = {f"multigrain_{name}" for name in ("balance", "core", "halo", "meter", "portable", "rng")}
+    by_cmake = shell("rm out/heat; cmake --build out --verbose | grep -e '-o heat '", tutorial, "linking")
+    assert libraries_in(by_cmake) - system == own
+    by_pkg_config = libraries_in(workspace.do("pkg-config --libs multigrain")) - system
+    assert own <= by_pkg_config <= own | {"multigrain_multigrid"}
+
+
+def test_a_program_that_only_exchanges_may_keep_its_own_names(workspace: Workspace) -> None:
+    (workspace.folder / "names.cpp").write_text("""
+        #include <multigrain/halo/halo.hpp>
+        using namespace multigrain;
+        struct Box {} box;
+        int Array, View, Executor, Traversal, op, for_each, reduce;
+        int sum(Box) { return Array + View + Executor + Traversal + op + for_each + reduce; }
+    """)
+    workspace.do("mpicxx -std=c++20 -fsyntax-only names.cpp $(pkg-config --cflags multigrain)")
 
 
 @pytest.mark.parametrize("suffix", COMPILERS)
