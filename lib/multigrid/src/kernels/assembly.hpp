@@ -1,8 +1,8 @@
 // The kernels that bring in the caller's arrays, and make the finest level of them.
 #pragma once
 
-#include <cfloat>
 #include <cmath>
+#include <type_traits>
 
 #include "kernels/weights.hpp"
 
@@ -154,10 +154,13 @@ struct Classify : TileKernel {
       team.mark(around, [&](int i, int j) MULTIGRID_INLINED {
         const auto site = stencils.frame(tile, i, j);
         const auto own = planes[site.at];
+        const std::remove_const_t<decltype(own)> others[] = {
+            planes[site.in(1)], planes[site.in(2)], planes[site.in(3)],
+            planes[site.at - (j > around.j0 ? site.pitch : 0)]};
         const auto left = planes[site.at - 1];
-        const auto below = planes[site.at - (j > around.j0 ? site.pitch : 0)];
-        return (own != planes[site.in(1)]) | (own != planes[site.in(2)]) | (own != planes[site.in(3)]) |
-               ((i > around.i0) & (own != left)) | (own != below);
+        int changes = i > around.i0 && own != left ? 1 : 0;
+        unrolled<4>([&](int k) MULTIGRID_INLINED { changes |= own != others[k] ? 1 : 0; });
+        return changes;
       });
     };
     const int patches = static_cast<int>(divide_up(tile.width, patch_side));

@@ -85,8 +85,10 @@ struct ShareEdges : TileKernel, Interpolation {
       // smooth errors. It gets a coarse node that is not in use, unless it leaks so much that it has none.
       const float own_inverse = a(inverse, site, x, y);
       const float leaking = leak_at(0) * own_inverse;
-      const float adopted = (own_inverse > 0) & (leaking < 0.2F) ? 1 - leaking : 0.0F;
-      const bool upwards = takes_part(-1) & !takes_part(1) & ((dx == 1 ? i : j) < last);
+      const float adopted = own_inverse > 0 && leaking < 0.2F ? 1 - leaking : 0.0F;
+      const bool low_in_use = takes_part(-1);
+      const bool high_in_use = takes_part(1);
+      const bool upwards = low_in_use && !high_in_use && (dx == 1 ? i : j) < last;
 
       const float from_low = low / total;
       const float from_high = high / total;

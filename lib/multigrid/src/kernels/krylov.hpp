@@ -1,4 +1,4 @@
-// The three passes of conjugate gradients. All are bound by memory: on uniform tiles they move 12, 12 and 28
+// The three passes of conjugate gradients. On uniform tiles they move 12, 12 and 28
 // bytes a node. Only the solution u and the caller's operator are in double precision.
 #pragma once
 

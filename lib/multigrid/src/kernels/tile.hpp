@@ -13,7 +13,7 @@
 //   wait()               ends the calls so far, for the whole team
 //   sum<n>(span, f)      adds the Terms that f returns to Totals::sums, in an order that no layout changes
 //   largest<n>(span, f)  the same for Totals::largest; the terms are not negative
-//   mark(span, f)        marks each patch that has a cell within reach + 1 for which f returns true
+//   mark(span, f)        marks each patch that has a cell within reach + 1 for which f returns 1
 //   marked(patch)        whether it has been marked, by its number in the tile
 //   scratch(), site(i, j)  Kernel::scratch_planes planes that cover the tile and its reach
 #pragma once

@@ -1,12 +1,11 @@
 // Flexible conjugate gradients: each direction is made conjugate to the last one explicitly, so the rounding
 // of the preconditioner does no harm. An iteration waits for the device twice, for its products and its
 // residual.
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/error.hpp>
 #include <multigrain/core/thread_guard.hpp>
 #include <multigrain/multigrid/multigrid.hpp>
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
 #include "ranks/caller_arrays.hpp"
