@@ -135,31 +135,26 @@ void Medium::weigh(const Mesh& mesh, Index x, Index y, const RowOfLinks& row) co
   };
 
   const double face = cut(dielectrics_, 1, mesh.y.around(y));
-  const auto in_parallel = [&](const Span& span) {
+  // The mean over the slices of 1 / (each one's mean of `term`).
+  const auto mean_of_inverses = [&](const Span& span, const auto& term) {
     double sum = 0;
     double thickness = 0;
     for (const Slice& one : slices) {
       const double presence = one.presence(span);
-      sum += one.thickness * presence * presence / one.mean(span, [](double value) { return 1 / value; });
+      sum += one.thickness * presence * presence / one.mean(span, term);
       thickness += one.thickness * presence;
     }
     return sum / thickness;
+  };
+  const auto in_parallel = [&](const Span& span) {
+    return mean_of_inverses(span, [](double value) { return 1 / value; });
   };
   fill_in_runs(slices, {nodes.first, std::min(nodes.last, mesh.x.nodes() - 1)}, row.east.data() + skipped,
                link, in_parallel, [&](Index node) { return face / length_of(link(node)); });
 
   if (y + 1 < mesh.y.nodes()) {
     const double distance = cut(dielectrics_, 1, mesh.y.link(y));
-    const auto in_series = [&](const Span& span) {
-      double sum = 0;
-      double thickness = 0;
-      for (const Slice& one : slices) {
-        const double presence = one.presence(span);
-        sum += one.thickness * presence * presence / one.mean(span, itself);
-        thickness += one.thickness * presence;
-      }
-      return thickness / sum;
-    };
+    const auto in_series = [&](const Span& span) { return 1 / mean_of_inverses(span, itself); };
     fill_in_runs(slices, nodes, row.north.data() + skipped, around, in_series,
                  [&](Index node) { return length_of(around(node)) / distance; });
   }

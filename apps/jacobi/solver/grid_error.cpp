@@ -1,5 +1,6 @@
 #include "jacobi/solver/grid_error.hpp"
 
+#include <omp.h>
 #include <multigrain/core/trace.hpp>
 #include <multigrain/core/wire.hpp>
 
@@ -7,6 +8,21 @@
 
 namespace multigrain::jacobi {
 namespace {
+
+/// While it lives, there are no more threads than a grid of that size keeps busy. On shared cores, thousands
+/// of short parallel loops would spend their time waiting for each other.
+class ThreadsFor {
+ public:
+  explicit ThreadsFor(double nodes) {
+    omp_set_num_threads(static_cast<int>(std::clamp<double>(nodes / 1e5, 1, before_)));
+  }
+  ThreadsFor(const ThreadsFor&) = delete;
+  ThreadsFor& operator=(const ThreadsFor&) = delete;
+  ~ThreadsFor() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
 
 /// One figure's values on the fitted grids.
 struct Series {
@@ -71,6 +87,7 @@ std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate
   for (int level = 0;
        feasible && meshes.nodes(level) <= most_nodes && !std::ranges::all_of(all, &Series::settled);
        ++level) {
+    const ThreadsFor threads(meshes.nodes(level));
     auto fitted = figures_on(meshes.mesh(level), plate, conductors, !figures.capacitance.names.empty());
     if (!fitted && !all.front().values.empty()) break;
     if (fitted)
