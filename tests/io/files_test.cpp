@@ -220,6 +220,17 @@ TEST_F(Files, LoadTheLastRecordOrAChosenOne) {
   EXPECT_THAT(refusal_of([&] { load(path, grid, state, {.record = 3}); }), HasSubstr("it has 3 records"));
 }
 
+TEST_F(Files, TakeRecordsThatDoNotEndOnFourBytes) {
+  SampleField<std::int8_t> mask(grid, {});
+  Output output(path, grid);
+  for (const int time : {1, 2, 3}) {
+    mask.fill(10 * time);
+    output.write(time, {{"mask", mask.array()}});
+  }
+  EXPECT_THAT(shell("ncdump -v mask f.nc"),
+              HasSubstr("mask = 10, 11, 12, 13, 14, 15, 20, 21, 22, 23, 24, 25, 30, 31, 32, 33, 34, 35 ;"));
+}
+
 TEST_F(Files, ContinueAfterARestartAsIfThereHadBeenNone) {
   write_records({1, 2, 3, 4});
   const std::string unbroken = bytes();

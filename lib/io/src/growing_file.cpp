@@ -38,6 +38,16 @@ ino_t inode_of(const OwnedStream& stream) {
   return stream && fstat(fileno(stream.get()), &file) == 0 ? file.st_ino : 0;
 }
 
+/// A record ends on a multiple of four bytes, but PnetCDF does not write the padding after the last value.
+void pad_last_record(const OutputFile& piece) {
+  const Records records = records_of(piece.temporary());
+  const Index end = records.start + records.count * records.bytes_each;
+  struct stat file {};
+  if (stat(piece.temporary().c_str(), &file) != 0 ||
+      (file.st_size < end && truncate(piece.temporary().c_str(), end) != 0))
+    cannot_write(piece.path(), errno);
+}
+
 }  // namespace
 
 /// The bytes that go from a piece to the end of the file.
@@ -117,10 +127,12 @@ GrowingFile::Addition GrowingFile::make_room(const OutputFile& piece) {
 void GrowingFile::add(MPI_Comm comm, std::optional<OutputFile>& piece) {
   std::string plan;
   agree(comm, [&] {
-    if (piece && !file_)
-      adopt(*piece);
-    else if (piece)
+    if (!piece) return;
+    pad_last_record(*piece);
+    if (file_)
       plan = wire::pack(make_room(*piece), piece->temporary(), piece->path());
+    else
+      adopt(*piece);
   });
   broadcast(comm, plan);
   if (plan.empty()) return;
