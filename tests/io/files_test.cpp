@@ -145,6 +145,14 @@ TEST_F(Files, TakeTheLibrarysOwnArrays) {
   EXPECT_EQ(u.held(), u.filled(1));
 }
 
+TEST_F(Files, GiveBackValuesThatTheProgramPackedItself) {
+  u.fill(1);
+  save(path, grid, state, {.attributes = {{"u:scale_factor", 0.1}}});
+  u.fill(50);
+  load(path, grid, state);
+  EXPECT_EQ(u.held(), u.filled(1));
+}
+
 TEST_F(Files, KeepNumbersToTheBit) {
   const std::uint64_t seed = 0xfedcba9876543211;
   save(path, grid, {{"t", 0.1 + 0.2}, {"step", -7}, {"seed", seed}});

@@ -26,7 +26,9 @@ void check_stored(const Reader& file, const Declaration& wanted, Index record) {
   if (!fits || stored.type != wanted.type)
     file.refuse("it has " + stored.text() + ", but the program has " + wanted.text() +
                 (fits ? "; load it into that type" : "; use the same grid, staggering and components"));
-  if (!file.numbers(wanted.name, "scale_factor").empty() || !file.numbers(wanted.name, "add_offset").empty())
+  // This library's own files hold the values as the program had them, whatever the attributes say.
+  if (file.numbers("", detail::format_name).empty() && (!file.numbers(wanted.name, "scale_factor").empty() ||
+                                                        !file.numbers(wanted.name, "add_offset").empty()))
     file.refuse("its " + wanted.name + " is packed with scale_factor or add_offset; unpack it first");
   if (stored.has_records && (record >= file.records() || record < -file.records()))
     file.refuse("it has " + std::to_string(file.records()) + " records, so there is no record " +
