@@ -5,6 +5,7 @@
 #include <multigrain/io/io.hpp>
 #include <multigrain/io/reader.hpp>
 
+#include <cmath>
 #include <complex>
 #include <csignal>
 
@@ -368,9 +369,17 @@ TEST_F(Files, GoOnAfterARecordThatIsRefused) {
   EXPECT_THAT(refusal_of([&] {
                 output.write(2, {state[0], {"time", 2.5}});
               }),
-              HasSubstr("that of a coordinate"));
+              HasSubstr("equals the record's time, 2;"));
   output.write(3, {state[0], {"time", 3.0}});
   EXPECT_THAT(Reader(path).read("time"), ElementsAre(1, 3));
+}
+
+TEST_F(Files, KeepInfinitiesAndNanInSinglePrecision) {
+  const std::array values{0.5, HUGE_VAL, -HUGE_VAL, std::nan(""), 1e-300, -3.0};
+  halo::Array<double> h(grid, Device::cpu);
+  h.fill([&](Index i, Index j) { return values[i + 3 * j]; });
+  save(path, grid, {{"h", h}}, {.single_precision = true});
+  EXPECT_THAT(shell("ncdump -v h f.nc"), HasSubstr("h = 0.5, Infinityf, -Infinityf, NaNf, 0, -3 ;"));
 }
 
 TEST_F(Files, StayWholeIfOneRanksValueOverflowsAFloat) {

@@ -1,4 +1,5 @@
 #include <multigrain/core/agreement.hpp>
+#include <multigrain/core/buffer.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/halo/gather.hpp>
 #include <multigrain/io/reader.hpp>
@@ -86,13 +87,15 @@ class Snapshot {
     if (time_) file.write(time_id(), number, &*time_);
     auto id = static_cast<int>(declared_.size() - items_.size());
     for (const Item& item : items_) {
-      if (item.number != nullptr) file.write(id, number, item.declared.type, item.number);
+      const Type stored = declared_[id].type;
+      if (item.number != nullptr) file.write(id, number, stored, item.number);
       for (Index n = 0; item.number == nullptr && n < item.components(); ++n)
-        file.write(id, item.block(grid_, record, n), item.declared.type,
-                   [&](const Hyperslab& part, void* values) {
-                     halo::copy_out(grid_, item.field, part.box(grid_.dimensions()), item.first_component + n,
-                                    values, stream);
-                   });
+        file.write(id, item.block(grid_, record, n), stored, [&](const Hyperslab& part, void* values) {
+          const Buffer<double> wide(stored != item.declared.type ? part.values() : 0);
+          halo::copy_out(grid_, item.field, part.box(grid_.dimensions()), item.first_component + n,
+                         wide.size() > 0 ? wide.data() : values, stream);
+          round_to_floats(item, wide.span(), static_cast<float*>(values));
+        });
       ++id;
     }
   }
@@ -125,6 +128,16 @@ class Snapshot {
  private:
   [[nodiscard]] int time_id() const { return static_cast<int>(coordinates_.size()); }
 
+  /// PnetCDF would refuse an infinity too, which a float holds.
+  void round_to_floats(const Item& item, std::span<const double> values, float* rounded) const {
+    for (const double value : values) {
+      *rounded = static_cast<float>(value);
+      if (std::isinf(*rounded++) && !std::isinf(value))
+        throw Error(path_ + ": cannot write " + item.declared.name + ": a float cannot hold its value " +
+                    shortest_text(value) + "; leave out `single_precision`");
+    }
+  }
+
   [[nodiscard]] auto find(const std::string& name) const {
     return std::ranges::find(declared_, name, &Declaration::name);
   }
@@ -137,6 +150,9 @@ class Snapshot {
 
   void declare(const Item& item) {
     Declaration variable = item.declared;
+    if (time_ && variable.name == time_name)
+      throw InputError(path_ + ": a variable named 'time' must be a double that equals the record's time, " +
+                       shortest_text(*time_) + "; or choose another name");
     if (std::ranges::count(declared_, variable.name, &Declaration::name) > 0)
       throw InputError(path_ + ": the name '" + variable.name + "' is that of a coordinate; choose another");
     if (item.number != nullptr)
