@@ -58,6 +58,9 @@ TEST(Gather, RefusesTheSameOnEveryRank) {
   const Grid grid(MPI_COMM_WORLD, {.cells = {8, 6}});
   SampleField<float> field(grid, {});
   EXPECT_THAT(refusal_of([&] { return gather<double>(grid, field.view()); }), HasSubstr("another type"));
+  EXPECT_THAT(refusal_of([&] { return gather<int>(grid, field.view()); }), HasSubstr("another type"));
+  EXPECT_THAT(refusal_of([&] { scatter(grid, field.view(), std::vector<int>(48)); }),
+              HasSubstr("another type"));
   EXPECT_THAT(refusal_of([&] { return gather<float>(grid, field.view(), grid.size()); }),
               HasSubstr("the root must be a rank"));
   EXPECT_THAT(refusal_of([&] { scatter(grid, field.view(), std::vector<float>(47)); }),

@@ -10,6 +10,7 @@
 #include <multigrain/halo/field.hpp>
 
 #include <span>
+#include <string>
 #include <vector>
 
 namespace multigrain::halo {
@@ -40,14 +41,24 @@ void gather_bytes(const Grid& grid, const Field& field, std::span<std::byte> who
 void scatter_bytes(const Grid& grid, const Field& field, std::span<const std::byte> whole, int root = 0,
                    gpu::StreamHandle stream = nullptr);
 
+namespace detail {
+/// Throws InputError if the field's elements are known to be of another type.
+template <class T>
+void require_elements(const Field& field, const std::string& call) {
+  const Number held = field.options.number;
+  if (field.element_bytes != sizeof(T) ||
+      (number_of<T> != Number::unknown && held != Number::unknown && number_of<T> != held))
+    throw InputError("halo " + call + ": the field's elements are of another type");
+}
+}  // namespace detail
+
 /// Empty on the other ranks.
 template <class T>
 std::vector<T> gather(const Grid& grid, const Field& field, int root = 0,
                       gpu::StreamHandle stream = nullptr) {
   std::vector<T> whole;
   agree(grid.comm(), [&] {
-    if (field.element_bytes != sizeof(T))
-      throw InputError("halo gather: the field's elements are of another type");
+    detail::require_elements<T>(field, "gather");
     check_field(grid, field);
     if (grid.rank() == root) whole.resize(whole_length(grid, field.options));
   });
@@ -59,6 +70,8 @@ std::vector<T> gather(const Grid& grid, const Field& field, int root = 0,
 template <class Whole>
 void scatter(const Grid& grid, const Field& field, const Whole& whole, int root = 0,
              gpu::StreamHandle stream = nullptr) {
+  agree(grid.comm(),
+        [&] { detail::require_elements<std::remove_cvref_t<decltype(*whole.data())>>(field, "scatter"); });
   scatter_bytes(grid, field, std::as_bytes(std::span(whole.data(), whole.size())), root, stream);
 }
 
