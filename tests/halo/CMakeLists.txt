@@ -14,6 +14,10 @@ if(TARGET mg-example-diffusion-opencl) # It has the same needs.
   multigrain_test(halo-opencl LINK test_halo_cases multigrain::halo_opencl RANKS 1 3 SOURCES opencl_test.cpp)
   target_compile_definitions(test-halo-opencl PRIVATE
     CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
+  if(TARGET multigrain::io)
+    target_link_libraries(test-halo-opencl PRIVATE multigrain::io)
+    target_compile_definitions(test-halo-opencl PRIVATE MULTIGRAIN_HAS_IO)
+  endif()
 endif()
 
 multigrain_test(halo-mpi-query LINK multigrain::halo RANKS 2 SOURCES mpi_query_test.cpp)

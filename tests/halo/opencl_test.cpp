@@ -11,6 +11,14 @@
 #include "random_case.hpp"
 #include "refusal.hpp"
 
+#ifdef MULTIGRAIN_HAS_IO
+#include <multigrain/io/io.hpp>
+#include <multigrain/io/reader.hpp>
+
+#include "io/sample_field.hpp"
+#include "support/scratch.hpp"
+#endif
+
 namespace multigrain::halo {
 namespace {
 
@@ -139,6 +147,65 @@ TEST_P(Opencl, AFieldIsScatteredAndGathered) {
   EXPECT_EQ(read(queues_[1], buffer), (std::vector{-1, -1, first, first + 1, -1}));
   EXPECT_EQ(gather<int>(ring_, field), ring_.rank() == 0 ? whole : std::vector<int>{});
 }
+
+#ifdef MULTIGRAIN_HAS_IO
+class OpenclFiles : public Opencl {
+ protected:
+  std::string shared_path() {
+    std::string path = scratch_.path("f.nc");
+    broadcast(MPI_COMM_WORLD, path);
+    return path;
+  }
+  void TearDown() override { barrier(MPI_COMM_WORLD); }
+
+ private:
+  test::Scratch scratch_;
+};
+
+TEST_P(OpenclFiles, AreSavedAndLoadedFromAnyLayout) {
+  const std::string path = shared_path();
+  // A value before the array makes an offset, and a buffer even for a rank without cells.
+  const auto shifted = [](std::vector<int> values) {
+    values.insert(values.begin(), -1);
+    return values;
+  };
+  int turn = 0;
+  for (const test::FieldCase& one : test::field_cases) {
+    SCOPED_TRACE(one.name);
+    const cl::CommandQueue& queue = queues_[++turn % 2];
+    const Grid grid(MPI_COMM_WORLD, one.grid);
+    const test::SampleField<int> sample(grid, one.field);
+    const cl::Buffer saved = holding(shifted(sample.filled()));
+    const cl::Buffer loaded = holding(shifted(sample.held()));
+    io::save(path, grid, {{"u", opencl::view<int>(saved(), queue(), grid, one.field, 1)}});
+    const std::vector<int> whole = sample.whole();
+    EXPECT_EQ(io::Reader(path).read("u"), std::vector<double>(whole.begin(), whole.end()));
+    io::load(path, grid, {{"u", opencl::view<int>(loaded(), queue(), grid, one.field, 1)}});
+    EXPECT_EQ(read(queue, loaded), shifted(sample.filled()));
+    barrier(MPI_COMM_WORLD);
+  }
+}
+
+TEST_P(OpenclFiles, TakeTheNumbersOfAnElementAsComponents) {
+  const std::string path = shared_path();
+  const auto first = static_cast<int>(ring_.owned().begin[0]);
+  const std::vector<int> pairs{0, 0, 0, 0, first, -first, first + 1, -first - 1, 0, 0};
+  const cl::Buffer saved = holding(pairs);
+  const cl::Buffer loaded = holding(std::vector<int>(pairs.size()));
+  const auto state = [&](const cl::Buffer& buffer) {
+    return io::Variables{{"up,down", opencl::view<std::array<int, 2>>(buffer(), queues_[1](), ring_, {}, 1)}};
+  };
+  io::Output(path, ring_).write(0.5, state(saved));
+  std::vector<double> counted(ring_.cells(0));
+  std::iota(counted.begin(), counted.end(), 0);
+  EXPECT_EQ(io::Reader(path).read("up"), counted);
+  io::load(path, ring_, state(loaded));
+  EXPECT_EQ(read(queues_[1], loaded), pairs);
+}
+
+INSTANTIATE_TEST_SUITE_P(OnCpu, OpenclFiles, testing::Values(CL_DEVICE_TYPE_CPU));
+INSTANTIATE_TEST_SUITE_P(OnGpu, OpenclFiles, testing::Values(CL_DEVICE_TYPE_GPU));
+#endif
 
 TEST_P(Opencl, BuffersThatCannotServeAreRefusedOnEveryRank) {
   const cl::Buffer good = holding({0, 0, 0, 0});

@@ -1,6 +1,9 @@
 #include <multigrain/halo/opencl.hpp>
 
+#include <mutex>
+
 #include "grid/foreign_device.hpp"
+#include "opencl/copy_kernel.hpp"
 #include "opencl/queue_opencl.hpp"
 
 namespace multigrain::halo::opencl {
@@ -38,10 +41,19 @@ class OpenclDevice final : public detail::ForeignDevice {
           "kernels must both read and write its OpenCL buffer; create it with CL_MEM_READ_WRITE");
   }
 
-  [[nodiscard]] std::unique_ptr<detail::Queue> queue() const override { return queue_on(queue_.get()); }
+  [[nodiscard]] std::unique_ptr<detail::Queue> queue() const override {
+    std::call_once(compiled_, [&] {
+      program_ = copy_program(queried<cl_context>(clGetCommandQueueInfo, queue_.get(), CL_QUEUE_CONTEXT),
+                              queried<cl_device_id>(clGetCommandQueueInfo, queue_.get(), CL_QUEUE_DEVICE));
+    });
+    return queue_on(queue_.get());
+  }
 
  private:
   Owned<cl_command_queue> queue_;
+  /// Files and gathers make a queue for each part of a field. This keeps them from compiling anew each time.
+  mutable std::shared_ptr<_cl_program> program_;
+  mutable std::once_flag compiled_;
 };
 
 }  // namespace
