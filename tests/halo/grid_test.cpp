@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "grid/process_grid.hpp"
 #include "random_case.hpp"
 #include "refusal.hpp"
@@ -114,6 +116,16 @@ TEST(ProcessGrid, GivesEachNodeACompactPartHoweverRanksAreDealtOut) {
     const auto grid = detail::choose_process_grid({.cells = {256, 256, 256}}, 3, nodes);
     EXPECT_EQ(grid.ranks, (std::array{4, 4, 4}));
     EXPECT_EQ(extent_of_first_node(grid, nodes), (std::array{2, 2, 2}));
+  }
+}
+
+TEST(ProcessGrid, KeepsBlocksCompactWhereTheLastNodeIsNotFull) {
+  for (const auto& [ranks, on_a_node] : {std::pair{100'000, 128}, {1000, 128}, {1000, 48}, {4096, 56}}) {
+    std::vector<int> nodes(ranks);
+    for (int rank = 0; rank < ranks; ++rank) nodes[rank] = rank / on_a_node;
+    const auto [x, y, z] = detail::choose_process_grid({.cells = {3001, 3001, 3001}}, 3, nodes).ranks;
+    // A block's surface is in proportion to x + y + z, which is least for a cube.
+    EXPECT_LT(x + y + z, 1.5 * 3 * std::cbrt(ranks)) << x << " x " << y << " x " << z;
   }
 }
 

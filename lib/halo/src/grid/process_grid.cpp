@@ -39,8 +39,12 @@ ProcessGrid arrange(const Shape& ranks, const Shape& tile, const std::vector<int
   return grid;
 }
 
-/// Empty blocks, cell faces between nodes, and cell faces between ranks.
-using Cost = std::array<double, 3>;
+/// Empty blocks, and the weighted cell faces between ranks.
+using Cost = std::array<double, 2>;
+
+/// What a face between nodes counts for, where one inside a node counts for 1: about the ratio of the two
+/// bandwidths. Without a bound, the least gain between nodes would buy blocks of any thinness.
+constexpr double between_nodes_weight = 8;
 
 /// The pairs of neighbours along one axis that lie on different nodes. Stops once there are over `most`.
 double cuts_between_nodes(std::span<const int> nodes, Index stride, Index length, bool periodic,
@@ -84,14 +88,14 @@ Cost cost_of(const Shape& ranks, const Shape& tile, const GridOptions& options,
   double filled = 1;
   for (int axis = 0; axis < 3; ++axis)
     filled *= static_cast<double>(std::min<Index>(ranks[axis], options.cells[axis]));
-  Cost cost{count - filled, 0, faces_between_ranks(ranks, options)};
+  Cost cost{count - filled, faces_between_ranks(ranks, options)};
   Index stride = std::ssize(tile_nodes);
   for (int axis = 2; axis >= 0 && cost < least; --axis) {
     const int tiles = ranks[axis] / tile[axis];
     stride /= tiles;
     if (tiles == 1) continue;
     const int faces_of_tile = per_tile / tile[axis];
-    const double cut = face_of(ranks, options, axis) * faces_of_tile;
+    const double cut = (between_nodes_weight - 1) * face_of(ranks, options, axis) * faces_of_tile;
     const double most = cost[0] < least[0] ? count : (least[1] - cost[1]) / cut + 1;
     cost[1] += cut * cuts_between_nodes(tile_nodes, stride, tiles, options.periodic[axis], most);
   }

@@ -11,8 +11,8 @@ struct ProcessGrid {
   std::vector<std::array<int, 3>> coordinates;  ///< By rank.
 };
 
-/// The process grid that `options` allow with the fewest empty blocks, then the least surface between nodes,
-/// then the least surface in all. `nodes` numbers each rank's node from 0. `options.cells` has no zeros.
+/// The process grid that `options` allow with the fewest empty blocks, then the least surface, of which that
+/// between nodes weighs most. `nodes` numbers each rank's node from 0. `options.cells` has no zeros.
 ProcessGrid choose_process_grid(const GridOptions& options, int dimensions, std::span<const int> nodes);
 
 }  // namespace multigrain::halo::detail
