@@ -78,8 +78,11 @@ class Comparison {
       : case_(c), block_(c.grid.owned()), arrays_(c.problem, block_), exact_(arrays_.u) {
     const Result result = Solver(c.grid, arrays_.matrix()).solve({exact_.data()}, {arrays_.f.data()}, {});
     if (result.residual.scaled > 1e-14) throw Error("the reference solution is not accurate");
-    for (Index y = block_.begin[1]; y < block_.end[1]; ++y)
-      for (Index x = block_.begin[0]; x < block_.end[0]; ++x) rows_.push_back(row_of(c.problem, x, y));
+    rows_.resize(block_.cells());
+#pragma omp parallel for
+    for (Index k = 0; k < block_.cells(); ++k)
+      rows_[k] =
+          row_of(c.problem, block_.begin[0] + k % block_.size(0), block_.begin[1] + k / block_.size(0));
   }
 
   void run(const std::string& method) {
@@ -99,10 +102,11 @@ class Comparison {
  private:
   /// Sets error_, from values at the free nodes.
   bool is_close(const std::vector<double>& u) {
-    error_ = 0;
+    double most = 0;
+#pragma omp parallel for reduction(max : most)
     for (std::size_t k = 0; k < u.size(); ++k)
-      if (rows_[k].free) error_ = std::max(error_, std::isnan(u[k]) ? HUGE_VAL : std::abs(u[k] - exact_[k]));
-    error_ = global_max(comm(), error_);
+      if (rows_[k].free) most = std::max(most, std::isnan(u[k]) ? HUGE_VAL : std::abs(u[k] - exact_[k]));
+    error_ = global_max(comm(), most);
     return error_ <= target_error;
   }
 
