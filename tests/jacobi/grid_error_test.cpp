@@ -131,6 +131,18 @@ TEST(GridError, HoldsForSlantedPolygons) {
   expect_to_hold(figures_with(90, plate, false).charges.at(4), 10.2340926);
 }
 
+// Two circles, one off the other's centre, have 2 pi / acosh((a^2 + b^2 - d^2) / 2ab).
+TEST(GridError, HoldsForAWireThatIsThinnerThanACell) {
+  const Plate plate{
+      .nx = 3,
+      .ny = 3,
+      .edges = {},
+      .electrodes = {{"wire", 1, Circle{0.613, 0.5, 0.006}}, {"shield", 0, Circle{0.5, 0.5, 0.45, true}}}};
+  const double exact =
+      2 * M_PI / std::acosh((0.006 * 0.006 + 0.45 * 0.45 - 0.113 * 0.113) / (2 * 0.006 * 0.45));
+  expect_to_hold(figures_with(40, plate, false).charges.at(4), exact);
+}
+
 TEST(GridError, IsNotGivenForAChargeThatHasNoLimit) {
   const Plate touching{.nx = 3, .ny = 3, .edges = {}, .electrodes = {{"e", 1, Rectangle{0.4, 0, 0.6, 0.5}}}};
   EXPECT_FALSE(figures_with(40, touching, false).charges.at(4).estimate);

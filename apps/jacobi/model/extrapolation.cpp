@@ -23,7 +23,7 @@ std::optional<double> richardson(std::span<const double> values, std::size_t age
 }  // namespace
 
 std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& doubts) {
-  const auto [noise, levels_short, pointwise] = doubts;
+  const auto [noise, levels_short, curved, pointwise] = doubts;
   if (values.size() < least_levels) return std::nullopt;
   const double last = values.back();
   const double newest = step_of(values, 0);
@@ -41,7 +41,9 @@ std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& d
     // Two extrapolations may agree by chance, so a third has a say, and a part of the correction is in doubt.
     const double drift =
         std::max(std::abs(*limit - *before), std::abs(*before - richardson(values, 2).value_or(*before)) / 4);
-    const double doubt = pointwise ? step / 2 : 0.05 * std::abs(*limit - last);
+    const double doubt = std::max(0.05 * std::abs(*limit - last), pointwise ? step / 2
+                                                                  : curved  ? step / 5
+                                                                            : 0);
     return Limit{*limit, (2 + levels_short) * drift + doubt + noise};
   }
   const auto creeps = [](double earlier, double later) {

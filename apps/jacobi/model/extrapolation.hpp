@@ -18,9 +18,9 @@ inline constexpr std::size_t least_levels = 4;
 struct Doubts {
   double noise = 0;         ///< Changes below this mean nothing.
   double levels_short = 0;  ///< The halvings that it would still take to resolve the finest detail.
-  /// It is read at one point, so it scatters with the places of the nodes nearby, and may look steady by
-  /// chance.
-  bool pointwise = false;
+  // With these, the values scatter with the places of the nodes, and may look steady by chance.
+  bool curved = false;     ///< A border runs between the grid's lines.
+  bool pointwise = false;  ///< The figure is read at one point.
 };
 
 /// Nothing if the values do not settle.

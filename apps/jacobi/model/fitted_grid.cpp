@@ -9,11 +9,21 @@ FittedMeshes::FittedMeshes(const Plate& plate) {
   std::vector<Circle> circles;
   const auto add_shape = [&](const Shape& shape) {
     const Outline outline(shape, plate);
+    curved_ |= outline.curved();
     for (int axis = 0; axis < 2; ++axis)
       corners.at(axis).insert(corners.at(axis).end(), outline.corners(axis).begin(),
                               outline.corners(axis).end());
     if (const auto* circle = std::get_if<Circle>(&shape))
       circles.push_back({circle->x / h, circle->y / h, circle->radius / h});
+    if (const auto* image = std::get_if<Image>(&shape); image != nullptr && outline.curved())
+      smallest_unfitted_ = std::min(
+          {smallest_unfitted_, 2 * own.x.length() / image->width, 2 * own.y.length() / image->height});
+    if (std::holds_alternative<Polygon>(shape) && outline.curved()) {
+      const double size = std::max(outline.extent(0).high - outline.extent(0).low,
+                                   outline.extent(1).high - outline.extent(1).low);
+      smallest_unfitted_ = std::min(smallest_unfitted_, size / 16);
+      finest_detail_ = std::min(finest_detail_, size / 8);
+    }
   };
   for (const Electrode& electrode : plate.electrodes) add_shape(electrode.shape);
   for (const Region& region : plate.dielectrics) add_shape(region.shape);

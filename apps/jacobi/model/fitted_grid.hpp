@@ -20,6 +20,12 @@ class FittedMeshes {
   [[nodiscard]] Mesh mesh(int level) const;
   /// How many more levels it takes until the cells are as small as the finest detail.
   [[nodiscard]] double levels_short(int level) const;
+  /// Whether some border runs between the lines.
+  [[nodiscard]] bool curved() const { return curved_; }
+  /// Whether a part of a curved shape may still lie unseen between the lines.
+  [[nodiscard]] bool may_miss(int level) const {
+    return std::ldexp(coarsest_cell_, -level) > smallest_unfitted_;
+  }
 
  private:
   /// Unless it is off the plate, or within `clearance` of another.
@@ -31,6 +37,8 @@ class FittedMeshes {
   std::array<std::vector<double>, 2> lines_;  ///< That all the meshes have.
   double coarsest_cell_ = 0;
   double finest_detail_ = HUGE_VAL;
+  double smallest_unfitted_ = HUGE_VAL;
+  bool curved_ = false;
 };
 
 /// A plate's electrodes on a fitted mesh.

@@ -51,7 +51,7 @@ struct Series {
   }
 };
 
-std::vector<Series> series_for(Figures& figures, const Plate& plate) {
+std::vector<Series> series_for(Figures& figures, const Plate& plate, bool curved) {
   const auto [low, high] = std::ranges::minmax(plate.potentials());
   std::vector<Series> all;
   for (const std::vector<Figure*>& alike : figures.by_unit()) {
@@ -62,8 +62,9 @@ std::vector<Series> series_for(Figures& figures, const Plate& plate) {
     if (potentials && plate.charges.empty()) scale = high - low;
     for (const Figure* figure : alike) {
       const double noise = 1e-8 * scale + 4 * DBL_EPSILON * std::abs(figure->value);
-      all.push_back(
-          {figure->value, scale, {.noise = noise, .pointwise = all.size() < figures.probes.size()}});
+      all.push_back({figure->value,
+                     scale,
+                     {.noise = noise, .curved = curved, .pointwise = all.size() < figures.probes.size()}});
     }
   }
   return all;
@@ -81,12 +82,11 @@ std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate
   const auto solves = static_cast<double>(1 + conductors.size() * (plate.dielectrics.empty() ? 1 : 2));
   const double most_nodes =
       std::min(std::clamp(static_cast<double>(plate.nx * plate.ny) / 3, 6e5, 1.5e6), 4e7 / solves);
-  std::vector<Series> all = series_for(figures, plate);
   const FittedMeshes meshes(plate);
+  std::vector<Series> all = series_for(figures, plate, meshes.curved());
   const bool feasible = meshes.nodes(least_levels - 1) <= most_nodes;
-  for (int level = 0;
-       feasible && meshes.nodes(level) <= most_nodes && !std::ranges::all_of(all, &Series::settled);
-       ++level) {
+  for (int level = 0; feasible && meshes.nodes(level) <= most_nodes; ++level) {
+    if (std::ranges::all_of(all, &Series::settled) && !meshes.may_miss(level - 1)) break;
     const ThreadsFor threads(meshes.nodes(level));
     auto fitted = figures_on(meshes.mesh(level), plate, conductors, !figures.capacitance.names.empty());
     if (!fitted && !all.front().values.empty()) break;
