@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS checkpoint/*.cpp cli/*.cpp input/*.cpp outpu
 multigrain_app_library(common SOURCES ${sources}
   LINK mg_solver_base multigrain::balance multigrain::halo multigrain::io)
 target_link_libraries(mg_common
-  PRIVATE Boost::program_options tomlplusplus::tomlplusplus PNG::PNG wx_base mg_trace)
+  PRIVATE Boost::program_options tomlplusplus::tomlplusplus absl::time PNG::PNG wx_base mg_trace)
 set_source_files_properties(cli/examples.cpp PROPERTIES COMPILE_DEFINITIONS "${ways_to_examples}")
 
 # Writes MPI traces. It also goes into the library that mg-monitor loads into other people's programs.

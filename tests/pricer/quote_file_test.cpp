@@ -83,8 +83,20 @@ TEST(QuoteFile, TenorsAndDatesBecomeYears) {
        {74 / 365.0, 2000, 0.2},
        {347 / 365.0, 2000, 0.2},
        {1.5, 2000, 0.2}});
-  expect_quotes({"expiry,strike,vol\n20270319,2000,0.2\n", "'today': '2027-01-04'"},
-                {{74 / 365.0, 2000, 0.2}});
+  for (const std::string date :
+       {"20270319", "19.03.2027", "19MAR27", "\"Mar 19, 2027\"", "2027/03/19 00:00:00"})
+    expect_quotes({"expiry,strike,vol\n" + date + ",2000,0.2\n", "'today': '2027-01-04'"},
+                  {{74 / 365.0, 2000, 0.2}});
+}
+
+TEST(QuoteFile, ATickerMayDifferFromTheAssetsNameUnlessItIsAnotherAssets) {
+  const std::string one = "ticker,expiry,strike,vol\nSPX,3M,2000,19\n";
+  expect_quotes({one}, {{0.25, 2000, 0.19}});
+  expect_quotes({one + "NDX,3M,2000,24\n", "'ticker': 'ndx'"}, {{0.25, 2000, 0.24}});
+  const test::Scratch scratch;
+  std::string market = market_reading({one}, scratch);
+  market.insert(market.size() - 1, ", {'name': 'spx', 'spot': 2000, 'vol': 0.2}");
+  EXPECT_THAT(why_refused(market), testing::HasSubstr("and 'A' in some"));
 }
 
 TEST(QuoteFile, StrikesMayBeOfTheForward) {

@@ -9,10 +9,12 @@
 
 namespace multigrain::pricer {
 
+struct BookFile;
+
 /// Reads the keys `implied_vol`, `fit` and `fit_tolerance` of an asset whose other keys are read. The quotes
-/// are checked, but not yet fitted. A file's path is added to `inputs`.
+/// are checked, but not yet fitted. `book` has all assets' names, and a file's path is added to its inputs.
 ImpliedSurface read_implied_surface(const app::Entry& entry, const Asset& asset, const Curve& rate,
-                                    app::Words& inputs);
+                                    BookFile& book);
 
 // The steps of that.
 
@@ -21,6 +23,8 @@ struct QuoteKeys {
   enum class Axis { expiries, strikes };
   enum class StrikeUnit { price, percent_of_spot, fraction_of_spot, percent_of_forward, fraction_of_forward };
 
+  std::optional<std::string> ticker;
+  app::Words assets;  ///< Of the book, in lower case.
   std::optional<Axis> rows;
   std::string expiry_column, strike_column, vol_column;
   std::optional<StrikeUnit> strike_unit;
@@ -53,7 +57,7 @@ std::vector<Quote> quotes_in(const QuoteCells& cells, const app::CsvTable& table
 
 /// The years of "3M", "1Y6M", "2 weeks" or "ON".
 std::optional<double> tenor_years(std::string_view text);
-/// "2027-03-19", "20270319" or "19-Mar-27".
+/// A day that app::read_date() takes, with no time of day.
 std::optional<std::chrono::sys_days> calendar_date(const std::string& text);
 /// The strike as a price.
 double strike_price(double number, QuoteKeys::StrikeUnit unit, double expiry, const Asset& asset,

@@ -130,7 +130,8 @@ class QuoteFinder {
     return columns[0];
   }
 
-  /// A file that lists several assets gives each its own rows.
+  /// A file that lists several assets gives each its own rows. A lone ticker may be spelt unlike the asset's
+  /// name, but may not be that of another asset.
   void keep_own_rows(const CsvRow& header, std::size_t shift) {
     const auto heading = std::ranges::find_if(header.cells, [](const std::string& cell) {
       static const std::set<std::string> words{"asset", "underlying", "underlier", "ticker",
@@ -143,11 +144,14 @@ class QuoteFinder {
     };
     std::set<std::string> names;
     for (const CsvRow* row : rows_) names.insert(name_in(row));
-    if (names.size() <= 1) return;
-    if (names.contains("") || !names.contains(app::lower(asset_.name)))
-      table_.refuse(header, fmt::format("the column '{}' must name an asset in every row, and '{}' in some",
-                                        app::printable(*heading), app::printable(asset_.name)));
-    std::erase_if(rows_, [&](const CsvRow* row) { return name_in(row) != app::lower(asset_.name); });
+    const std::string own = keys_.ticker.value_or(asset_.name);
+    const auto is_asset = [&](const std::string& name) { return std::ranges::count(keys_.assets, name) > 0; };
+    if (names.size() <= 1 && !keys_.ticker && std::ranges::none_of(names, is_asset)) return;
+    if (names.contains("") || !names.contains(app::lower(own)))
+      table_.refuse(header, fmt::format("the column '{}' must name an asset in every row, and '{}' in some; "
+                                        "the key ticker chooses another name",
+                                        app::printable(*heading), app::printable(own)));
+    std::erase_if(rows_, [&](const CsvRow* row) { return name_in(row) != app::lower(own); });
   }
 
   void read_long_table(const CsvRow& header) {

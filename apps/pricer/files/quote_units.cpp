@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
 #include "common/input/csv_numbers.hpp"
+#include "common/input/written_date.hpp"
 #include "pricer/files/quote_file.hpp"
 #include "pricer/surface/smile.hpp"
 
@@ -224,18 +224,9 @@ std::optional<double> tenor_years(std::string_view text) {
 
 std::optional<std::chrono::sys_days> calendar_date(const std::string& text) {
   if (text.size() > longest_label) return std::nullopt;
-  if (text.size() == 8 && text.find_first_not_of("0123456789") == std::string::npos)
-    return calendar_date(fmt::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6)));
-  for (const char* format :
-       {"%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%d%b%y", "%d%b%Y"}) {
-    std::tm parts{};
-    const char* const rest = strptime(text.c_str(), format, &parts);
-    if (rest == nullptr || (*rest != 0 && std::string_view(rest + 1) != "00:00:00") || parts.tm_year < 0)
-      continue;
-    const auto date = std::chrono::year(1900 + parts.tm_year) / (parts.tm_mon + 1) / parts.tm_mday;
-    if (date.ok()) return date;
-  }
-  return std::nullopt;
+  const auto written = app::read_date(text);
+  if (!written || written->local.time_s != 0 || !written->zone.empty()) return std::nullopt;
+  return std::chrono::year(written->local.year) / written->local.month / written->local.day;
 }
 
 double strike_price(double number, StrikeUnit unit, double expiry, const Asset& asset, const Curve& rate) {

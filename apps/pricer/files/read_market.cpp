@@ -121,8 +121,6 @@ std::vector<Dividend> read_dividends(const Entry& entry) {
 }
 
 Asset read_asset(const Entry& entry, const Curve& rate, BookFile& file) {
-  entry.allow_only({"name", "spot", "dividend_yield", "dividends", "vol", "heston", "local_vol", "jumps",
-                    "quanto", "implied_vol", "fit", "fit_tolerance"});
   Asset asset{.name = entry.at("name").text(), .spot = entry.at("spot").positive()};
   if (const auto yield = entry.find("dividend_yield")) asset.dividend_yield = read_curve(*yield, read_rate);
   if (const auto quanto = entry.find("quanto")) asset.quanto = read_quanto(*quanto);
@@ -137,7 +135,7 @@ Asset read_asset(const Entry& entry, const Curve& rate, BookFile& file) {
     entry.refuse("give exactly one of vol, heston, local_vol and implied_vol");
   for (const char* key : {"fit", "fit_tolerance"})
     if (!quoted && entry.find(key)) entry.at(key).refuse("this key goes with implied_vol");
-  if (quoted) asset.implied = read_implied_surface(entry, asset, rate, file.inputs);
+  if (quoted) asset.implied = read_implied_surface(entry, asset, rate, file);
   if (vol) asset.vol = read_vol_curve(*vol);
   if (heston) asset.heston = read_heston(*heston);
   if (local_vol) asset.local_vol = read_local_vol(*local_vol);
@@ -207,11 +205,12 @@ Market read_market(const Entry& entry, Indefinite indefinite, BookFile& file) {
   if (assets.empty() || std::ssize(assets) > most_assets)
     entry.at("assets").refuse(fmt::format("expected 1 to {} assets", most_assets));
   for (const Entry& listed : assets) {
-    Asset asset = read_asset(listed, market.rate, file);
-    if (!file.asset_numbers.emplace(asset.name, market.assets.size()).second)
+    listed.allow_only({"name", "spot", "dividend_yield", "dividends", "vol", "heston", "local_vol", "jumps",
+                       "quanto", "implied_vol", "fit", "fit_tolerance"});
+    if (!file.asset_numbers.emplace(listed.at("name").text(), file.asset_numbers.size()).second)
       listed.at("name").refuse("another asset has this name");
-    market.assets.push_back(std::move(asset));
   }
+  for (const Entry& listed : assets) market.assets.push_back(read_asset(listed, market.rate, file));
   if (const auto correlation = entry.find("correlation"))
     market.correlation = read_correlation(*correlation, market, indefinite, file);
   fit_to_quotes(market);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "common/input/csv_keys.hpp"
+#include "pricer/files/book_file.hpp"
 #include "pricer/files/choice_names.hpp"
 #include "pricer/files/quote_file.hpp"
 #include "pricer/surface/fit.hpp"
@@ -16,6 +17,7 @@ using app::Entry;
 
 QuoteKeys read_quote_keys(const Entry& entry) {
   QuoteKeys keys;
+  if (const auto key = entry.find("ticker")) keys.ticker = key->text();
   if (const auto key = entry.find("rows"))
     keys.rows = static_cast<QuoteKeys::Axis>(key->choice({"expiries", "strikes"}));
   if (const auto key = entry.find("expiry_column")) keys.expiry_column = key->text();
@@ -37,14 +39,16 @@ QuoteKeys read_quote_keys(const Entry& entry) {
 }
 
 std::vector<Quote> read_quote_file(const Entry& entry, const Asset& asset, const Curve& rate,
-                                   app::Words& inputs) {
+                                   BookFile& book) {
   if (entry.is_table())
-    entry.allow_only({"file", "fit", "fit_tolerance", "rows", "expiry_column", "strike_column", "vol_column",
-                      "strike_unit", "expiry_unit", "vol_unit", "today", "separator", "decimal"});
+    entry.allow_only({"file", "fit", "fit_tolerance", "ticker", "rows", "expiry_column", "strike_column",
+                      "vol_column", "strike_unit", "expiry_unit", "vol_unit", "today", "separator",
+                      "decimal"});
   const Entry file = entry.is_table() ? entry.at("file") : entry;
-  const QuoteKeys keys = entry.is_table() ? read_quote_keys(entry) : QuoteKeys{};
+  QuoteKeys keys = entry.is_table() ? read_quote_keys(entry) : QuoteKeys{};
+  for (const auto& [name, number] : book.asset_numbers) keys.assets.push_back(app::lower(name));
   const app::CsvFormat format{.separator = entry.is_table() ? app::given_separator(entry) : std::nullopt};
-  const std::string& path = inputs.emplace_back(file.file_path());
+  const std::string& path = book.inputs.emplace_back(file.file_path());
   return file.blame([&] {
     const app::CsvTable table = app::read_csv(path, format);
     return quotes_in(find_quote_cells(table, keys, asset), table, keys, asset, rate);
@@ -113,7 +117,7 @@ void put_in_order(std::vector<Quote>& quotes) {
 }  // namespace
 
 ImpliedSurface read_implied_surface(const Entry& entry, const Asset& asset, const Curve& rate,
-                                    app::Words& inputs) {
+                                    BookFile& book) {
   const Entry source = entry.at("implied_vol");
   if (!source.is_text() && !source.is_table())
     source.refuse(
@@ -125,7 +129,7 @@ ImpliedSurface read_implied_surface(const Entry& entry, const Asset& asset, cons
   };
   Asset quoted = asset;
   ImpliedSurface& surface = quoted.implied.emplace();
-  surface.quotes = source.is_text() || source.find("file") ? read_quote_file(source, asset, rate, inputs)
+  surface.quotes = source.is_text() || source.find("file") ? read_quote_file(source, asset, rate, book)
                                                            : read_listed_quotes(source, asset, rate);
   if (const auto fit = inside_or_beside("fit"))
     surface.model = static_cast<FittedModel>(fit->choice(fit_names));
