@@ -46,16 +46,6 @@ auto with_advice_on_steps(Step step) {
   }
 }
 
-/// A test of whether a trade depends on an asset whose model misses its quotes.
-auto rests_on_poor_fit(const Market& market) {
-  std::vector<bool> poor;
-  for (const Asset& asset : market.assets)
-    poor.push_back(asset.implied && worst_miss(*asset.implied) != nullptr);
-  return [poor](const Trade& trade) {
-    return std::ranges::any_of(trade.underlying.assets, [&](int asset) { return poor[asset]; });
-  };
-}
-
 class PricerDriver final : public app::Driver {
  public:
   PricerDriver(const app::Context& context, BookFile input, const PricingOptions& options, CsvPaths csv,
@@ -106,9 +96,6 @@ class PricerDriver final : public app::Driver {
 
   app::Outcome solve() override {
     result_ = with_advice_on_steps([&] { return price_book(book_, options_, *rounds_); });
-    if (result_.ending == app::Ending::finished &&
-        std::ranges::any_of(book_.trades, rests_on_poor_fit(book_.market)))
-      result_.ending = app::Ending::broke_down;
     return {.ending = result_.ending,
             .position = rounds_->paths(),
             .place = fmt::format("path {:.0f}", rounds_->paths()),
@@ -137,9 +124,10 @@ class PricerDriver final : public app::Driver {
       if (!csv_.by_figure.empty()) outputs.write(csv_.by_figure, as_long_csv(book_, result_));
     }
     shaped_->finish();
-    if (const std::string& trouble = shaped_->trouble(); !trouble.empty())
+    if (const std::string trouble = first_among_ranks(shaped_->trouble()); !trouble.empty())
       context_.observer.warn("a kernel for this job would be faster, but " + trouble);
-    if (const std::string trouble = cache_->trouble(); !trouble.empty()) context_.observer.warn(trouble);
+    if (const std::string trouble = first_among_ranks(cache_->trouble()); !trouble.empty())
+      context_.observer.warn(trouble);
   }
 
   app::Rehearsed rehearse(app::Rehearsal& rehearsal) override {
@@ -147,6 +135,13 @@ class PricerDriver final : public app::Driver {
   }
 
  private:
+  /// Collective. The first text that is not empty.
+  [[nodiscard]] std::string first_among_ranks(const std::string& own) const {
+    const std::vector<std::string> all = gather_all(context_.comm, own);
+    const auto first = std::ranges::find_if(all, [](const std::string& text) { return !text.empty(); });
+    return first == all.end() ? "" : *first;
+  }
+
   /// One warning for all the trades that `affected` picks by number.
   void warn_about(const std::function<bool(Index)>& affected, const char* text) const {
     app::Words ids;
@@ -178,7 +173,7 @@ class PricerDriver final : public app::Driver {
         has(Failure::undefined),
         "delta and gamma are withheld, because the payoff breaks today at the very spot; move the spot "
         "to the side that you mean");
-    warn_about([&, poor = rests_on_poor_fit(book_.market)](Index t) { return poor(book_.trades[t]); },
+    warn_about([&](Index t) { return result_.trades[t].has_poor_fit; },
                "the model misses its quotes by more than fit_tolerance, and the standard error does not "
                "include that");
     warn_about([&](Index t) { return !result_.trades[t].reached_target; },

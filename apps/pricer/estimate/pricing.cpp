@@ -5,6 +5,7 @@
 
 #include "pricer/greeks/bumps.hpp"
 #include "pricer/plan/least_steps.hpp"
+#include "pricer/surface/fit.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -113,8 +114,16 @@ BookResult price_book(const Book& book, const PricingOptions& options, RoundRunn
   } catch (const RoundRunner::Stopped& stop) {
     result.ending = stop.ending;
   }
-  for (const TradeResult& trade : result.trades)
-    if (trade.failure != Failure::none || !trade.reached_target) result.ending = app::Ending::broke_down;
+  std::vector<bool> misses;
+  for (const Asset& asset : book.market.assets)
+    misses.push_back(asset.implied && worst_miss(*asset.implied) != nullptr);
+  for (std::size_t t = 0; t < result.trades.size(); ++t) {
+    TradeResult& trade = result.trades[t];
+    trade.has_poor_fit =
+        std::ranges::any_of(book.trades[t].underlying.assets, [&](int i) { return misses[i]; });
+    if (trade.failure != Failure::none || !trade.reached_target || trade.has_poor_fit)
+      result.ending = app::Ending::broke_down;
+  }
   return result;
 }
 

@@ -15,13 +15,14 @@ struct TradeResult {
   int steps = 0;
   double step_bias = 0;  ///< Its measured size, which the error includes.
   bool reached_target = true;
+  bool has_poor_fit = false;        ///< The model of one of its assets misses the quotes.
   Failure failure = Failure::none;  ///< Of the price, or else of a Greek.
   Greeks greeks;
   std::vector<QuoteVega> quote_vegas = {};
 };
 
 struct BookResult {
-  /// `broke_down` if a trade has a failure or misses its target.
+  /// `broke_down` if a trade has a failure or a poor fit, or misses its target.
   app::Ending ending = app::Ending::finished;
   std::vector<TradeResult> trades;  ///< In the book's order. None if the observer ended the run.
 };

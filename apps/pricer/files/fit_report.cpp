@@ -6,6 +6,7 @@
 
 #include "pricer/files/choice_names.hpp"
 #include "pricer/files/report.hpp"
+#include "pricer/surface/fit.hpp"
 
 namespace multigrain::pricer {
 namespace {
@@ -66,13 +67,6 @@ app::Json fits_json(const Market& market) {
                     {"quotes", std::move(quotes)}});
   }
   return fits;
-}
-
-const Quote* worst_miss(const ImpliedSurface& surface) {
-  const auto miss = [](const Quote& quote) { return std::abs(quote.error); };
-  if (!surface.fits()) return &surface.worst_central();
-  const Quote& worst = *std::ranges::max_element(surface.quotes, {}, miss);
-  return miss(worst) <= surface.tolerance ? nullptr : &worst;
 }
 
 app::Words fit_warnings(const Market& market) {

@@ -24,7 +24,5 @@ std::string fit_summary(const Market& market);
 app::Json fits_json(const Market& market);
 /// One for each asset that misses a quote by more than its tolerance.
 app::Words fit_warnings(const Market& market);
-/// The quote to name among those missed by more than the tolerance, a central one first; null if none is.
-const Quote* worst_miss(const ImpliedSurface& surface);
 
 }  // namespace multigrain::pricer

@@ -149,6 +149,13 @@ void fit_to_quotes(Market& market) {
   on_all_threads(quoted.size(), [&](std::size_t i) { fit_to_quotes(*quoted[i], market.rate); });
 }
 
+const Quote* worst_miss(const ImpliedSurface& surface) {
+  const auto miss = [](const Quote& quote) { return std::abs(quote.error); };
+  if (!surface.fits()) return &surface.worst_central();
+  const Quote& worst = *std::ranges::max_element(surface.quotes, {}, miss);
+  return miss(worst) <= surface.tolerance ? nullptr : &worst;
+}
+
 std::vector<std::vector<double>> quote_jacobian(const Asset& asset, const Curve& rate) {
   constexpr double bump = 1e-6;
   const Calibration calibration = calibrate(asset, rate, smiles_of(asset, rate));

@@ -17,6 +17,9 @@ void fit_to_quotes(Asset& asset, const Curve& rate);
 /// The same for every asset that has quotes, on all threads.
 void fit_to_quotes(Market& market);
 
+/// The quote to name among those missed by more than the tolerance, a central one first; null if none is.
+const Quote* worst_miss(const ImpliedSurface& surface);
+
 /// result[q][p] is the derivative of fitted parameter p by the volatility of quote q. The parameters are a
 /// local volatility's `values`, row after row; or v0, kappa, theta, vol_of_vol and rho.
 std::vector<std::vector<double>> quote_jacobian(const Asset& asset, const Curve& rate);

@@ -106,6 +106,27 @@ class Roughness {
   std::vector<Vector> rows_;
 };
 
+/// Adds a penalty on neighbouring volatilities that are far apart, which does not weaken. Noisy quotes can be
+/// met by spikes and troughs without bound, but paths step over those, and so would not reprice the quotes.
+Residuals with_steepness_bounded(Residuals penalty, double tolerance) {
+  constexpr double steepest = 0.2;  // in the logarithm
+  constexpr double give = 0.1;      // beyond that, for the cost of one quote that is off by the tolerance
+  return [penalty = std::move(penalty), weight = tolerance / (give * give)](const Vector& log_vols,
+                                                                            Slopes slopes) {
+    Evaluation terms = penalty(log_vols, slopes);
+    for (std::size_t i = 0; i + 1 < log_vols.size(); ++i) {
+      const double rise = log_vols[i + 1] - log_vols[i];
+      const double excess = std::max(std::abs(rise) - steepest, 0.0);
+      terms.values.push_back(weight * excess * excess);
+      if (slopes == Slopes::skipped) continue;
+      Vector& row = terms.slopes.emplace_back(log_vols.size());
+      row[i + 1] = std::copysign(2 * weight * excess, rise);
+      row[i] = -row[i + 1];
+    }
+    return terms;
+  };
+}
+
 /// The greatest error, where those beyond 10 delta count half.
 double misfit(const Stage& stage, const Vector& state) {
   const Vector errors = stage.residuals(state)(stage.parameters, Slopes::skipped).values;
@@ -127,7 +148,7 @@ void fit_row(Stage& stage, const Vector& state, const Roughness& roughness, doub
   std::vector<Trial> trials;
   for (int k = 0; k < most_weights; ++k) {
     const double weight = 0.05 * vol * std::pow(0.4, k);
-    stage.penalty = roughness.weighted(weight);
+    stage.penalty = with_steepness_bounded(roughness.weighted(weight), tolerance);
     stage.parameters = least_squares(stage.residuals(state), stage.parameters, 0.01);
     Trial trial{weight, misfit(stage, state), roughness.of(stage.parameters), stage.parameters};
     const auto good = std::ranges::find_if(trials, [&](const Trial& t) { return t.misfit <= tolerance / 2; });
@@ -138,7 +159,7 @@ void fit_row(Stage& stage, const Vector& state, const Roughness& roughness, doub
   // Where the errors have a floor, the smoothest row near that floor.
   const double least = std::ranges::min(trials, {}, &Trial::misfit).misfit;
   const auto chosen = std::ranges::find_if(trials, [&](const Trial& t) { return !(t.misfit > 1.1 * least); });
-  stage.penalty = roughness.weighted(chosen->weight);
+  stage.penalty = with_steepness_bounded(roughness.weighted(chosen->weight), tolerance);
   stage.parameters = least_squares(stage.residuals(state), chosen->parameters, 1e-7);
 }
 
