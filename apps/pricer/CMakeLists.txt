@@ -23,12 +23,14 @@ configure_file(products/products.hpp.in include/pricer/products/products.hpp)
 file(GLOB sources CONFIGURE_DEPENDS book/*.cpp script/*.cpp surface/*.cpp plan/*.cpp greeks/*.cpp importance/*.cpp estimate/*.cpp)
 multigrain_app_library(pricer_solver
   SOURCES ${sources} engine/cpu_engine.cpp engine/shaped_kernels.cpp engine/shaped_source.cpp engine/simulator.cpp
+          engine/step_records.cpp
   CUDA_SOURCES engine/gpu_engine.cu engine/gpu_general.cu engine/gpu_adjoint.cu
   LINK mg_solver_base mg_expression multigrain::balance multigrain::rng)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-  # Otherwise a struct of vectors is copied in narrower pieces than are read back, which stalls the loads.
-  list(APPEND MULTIGRAIN_FLAGS_avx2 -mmove-max=256 -mstore-max=256)
-  list(APPEND MULTIGRAIN_FLAGS_avx512 -mmove-max=512 -mstore-max=512)
+  # Otherwise a struct of vectors is copied through memory, in narrower pieces than are read back, which stalls the loads.
+  set(in_registers --param=sra-max-scalarization-size-Ospeed=4096)
+  list(APPEND MULTIGRAIN_FLAGS_avx2 -mmove-max=256 -mstore-max=256 ${in_registers})
+  list(APPEND MULTIGRAIN_FLAGS_avx512 -mmove-max=512 -mstore-max=512 ${in_registers})
 endif()
 multigrain_simd_sources(mg_pricer_solver engine/cpu_kernels.cpp engine/cpu_general.cpp engine/cpu_adjoint.cpp)
 target_include_directories(mg_pricer_solver PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)

@@ -5,7 +5,7 @@ multigrain_test(pricer LINK mg_pricer RANKS 1
   SOURCES bias_bound_test.cpp book_test.cpp errors_test.cpp greeks_test.cpp models_test.cpp reference_test.cpp
           serial_test.cpp)
 multigrain_test(pricer-market LINK mg_pricer RANKS 1 SOURCES carry_test.cpp quote_file_test.cpp step_weights_test.cpp surface_test.cpp)
-multigrain_test(pricer-twins LINK mg_pricer RANKS 1 SOURCES twins_test.cpp)
+multigrain_test(pricer-twins LINK mg_pricer RANKS 1 SOURCES twins_test.cpp tables_test.cpp)
 multigrain_test(pricer-quote-vegas LINK mg_pricer RANKS 1 SOURCES quote_vega_test.cpp)
 multigrain_test(pricer-shaped LINK mg_pricer RANKS 1 SOURCES kernel_cache_test.cpp shaped_test.cpp)
 multigrain_test(pricer-hard LINK mg_pricer RANKS 1 SOURCES closed_forms.cpp coverage_test.cpp hard_trades_test.cpp)

@@ -48,6 +48,15 @@ std::vector<Job> example_jobs() {
                     .reduce_variance = turn % 5 != 0,
                     .single_precision = turn % 2 == 0};
   };
+  const Book rough = book_of(
+      "'rate': 0.03, 'correlation': 0.4, 'assets': [{'name': 'A', 'spot': 1, 'dividends': [[0.3, 0.02]], "
+      "'heston': {'v0': 0.04, 'kappa': 1, 'theta': 0.04, 'vol_of_vol': 0.7, 'rho': -0.6}}, {'name': 'B', "
+      "'spot': 1, 'jumps': {'intensity': 2, 'mean': -0.1, 'stdev': 0.1}, 'local_vol': {'times': [0], "
+      "'spots': [0.5, 1, 2], 'values': [[0.3, 0.2, 0.25]]}}]",
+      "'product': 'barrier', 'underlying': {'worst_of': {'A': 1, 'B': 1}}, 'maturity': 1, 'option': 'call', "
+      "'strike': 0.9, 'lower': 0.7, 'knock': 'out', 'rebate': 0.1, 'monitoring': 'continuous'");
+  const Group pair = group_trades(rough)[0];
+  jobs.push_back(price_job(pair, make_grid(pair, 3, 8), {}, {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}));
   for (const char* file : {"examples/pricer/desk.json", "examples/pricer/scripts.json"}) {
     const Book book = read_book(app::read_json(app::read_file(test::source_file(file)))).book;
     for (const Group& group : group_trades(book)) {

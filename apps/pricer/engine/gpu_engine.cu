@@ -4,6 +4,7 @@
 #include <multigrain/core/stopwatch.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "pricer/engine/engine.hpp"
 #include "pricer/engine/gpu_tiles.cuh"
@@ -44,6 +45,7 @@ class GpuEngine final : public Engine {
                    "cudaFuncSetAttribute");
     // Enough for most jobs, since allocating takes longer than many a job.
     reserve(tables_, 4 << 20, Memory::device);
+    reserve(records_, 1 << 20, Memory::device);
     reserve(team_matrix_, 1 << 14, Memory::device);
     reserve(words_, 1 << 18, Memory::device);
     reserve(host_words_, 1 << 18, Memory::pinned);
@@ -52,8 +54,8 @@ class GpuEngine final : public Engine {
   }
 
   void begin(const Job& job) override {
-    reserve(tables_, job.tables.bytes(), Memory::device);
-    gpu::copy(tables_.data(), job.tables.data(), job.tables.bytes(), stream_.get());
+    upload(tables_, {job.tables.data(), job.tables.bytes()});
+    has_records_ = false;
     plan_ = job.plan;
     plan_.tables = tables_.data();
     function_ = kernel_function(plan_.kernel, job.tables.single());
@@ -85,7 +87,9 @@ class GpuEngine final : public Engine {
     const Index later = expected_tiles_ = std::max<Index>(expected_tiles_ - count, 0);
     if (const app::LoadedKernel* kernel =
             shaped_ ? shaped_->kernel((count + later) * tile_steps_) : nullptr) {
-      void* arguments[] = {&plan_, &launch_, &plan_.tables};
+      if (!std::exchange(has_records_, true)) upload(records_, shaped_->step_records());
+      const std::byte* records = records_.data();
+      void* arguments[] = {&plan_, &launch_, &plan_.tables, &records};
       const Index blocks = std::min<Index>(divide_up(count, most_warps_per_block), 1024 * multiprocessors_);
       kernel->launch(blocks, most_warps_per_block * tile_paths, arguments, stream_.get());
       return gpu::synchronize(stream_.get());
@@ -121,6 +125,11 @@ class GpuEngine final : public Engine {
     }
     buffer = {};
     buffer = Buffer<T>(count, memory);
+  }
+
+  void upload(Buffer<std::byte>& buffer, std::span<const std::byte> bytes) {
+    reserve(buffer, bytes.size(), Memory::device);
+    gpu::copy(buffer.data(), bytes.data(), bytes.size(), stream_.get());
   }
 
   [[nodiscard]] std::size_t shared_bytes() const { return warps_per_block_ * launch_.shared_bytes; }
@@ -182,6 +191,8 @@ class GpuEngine final : public Engine {
   double device_bytes_ = 0;
   gpu::Stream stream_;
   Buffer<std::byte> tables_;
+  Buffer<std::byte> records_;
+  bool has_records_ = false;  ///< Of this job.
   Buffer<std::byte> scratch_;
   Buffer<uint2> team_matrix_;
   Buffer<unsigned long long> words_;

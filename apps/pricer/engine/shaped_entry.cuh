@@ -6,14 +6,15 @@
 
 namespace multigrain::pricer {
 
-/// `tables` are the plan's. As an argument of their own they are known not to change.
+/// `tables` are the plan's, and `records` its StepRecords. As arguments they are known not to change.
 extern "C" __global__ void __launch_bounds__(most_warps_per_block* tile_paths, shape::least_blocks)
     simulate_shaped_tiles(const __grid_constant__ Plan plan, const __grid_constant__ Launch launch,
-                          const std::byte* __restrict__ tables) {
+                          const std::byte* __restrict__ tables, const std::byte* __restrict__ records) {
   Quad<shape::Real> quads[Plan::slots.quads];
   shape::Real values[Plan::slots.values], indexed[Plan::slots.values];
-  walk_tiles<Plan::kernel>(plan, tables, launch, Index{blockIdx.x} * most_warps_per_block + warp_in_block(),
-                           quads, values, indexed);
+  walk_tiles<Plan::kernel>(plan, tables, records, launch,
+                           Index{blockIdx.x} * most_warps_per_block + warp_in_block(), quads, values,
+                           indexed);
 }
 
 }  // namespace multigrain::pricer

@@ -31,10 +31,10 @@ const app::LoadedKernel* ShapedKernels::kernel(double asset_steps) {
 
 void ShapedKernels::consider(double remaining_s) {
   if (entry_ == nullptr || entry_->kernel || entry_->compiling.valid() || !trouble_.empty() ||
-      remaining_s < 1.5 * entry_->shaped.compile_s)
+      remaining_s < 1.5 * entry_->compile_s)
     return;
   entry_->compiling =
-      std::async(std::launch::async, &app::KernelCompiler::compile, compiler_, entry_->shaped.source);
+      std::async(std::launch::async, &app::KernelCompiler::compile, compiler_, entry_->source);
 }
 
 void ShapedKernels::finish() {
@@ -48,9 +48,11 @@ void ShapedKernels::finish() {
 }
 
 ShapedKernels::Entry* ShapedKernels::look_up() {
-  const std::optional<ShapedSource> shaped = shaped_source(*std::exchange(job_, nullptr), architecture_);
+  std::optional<ShapedSource> shaped = shaped_source(*std::exchange(job_, nullptr), architecture_);
   if (!shaped) return nullptr;
-  const auto [place, is_new] = entries_.try_emplace(shaped->source.text, Entry{*shaped});
+  step_records_ = std::move(shaped->step_records);
+  const auto [place, is_new] =
+      entries_.try_emplace(shaped->source.text, Entry{shaped->source, shaped->compile_s});
   Entry& entry = place->second;
   if (!is_new) return &entry;
   if (const auto kept = compiler_->find(shaped->source)) {

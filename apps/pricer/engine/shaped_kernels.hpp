@@ -27,6 +27,8 @@ class ShapedKernels {
   void begin(const Job& job, int architecture);
   /// Null as long as there is none. `asset_steps` of the job are still to come.
   const app::LoadedKernel* kernel(double asset_steps);
+  /// For that kernel.
+  [[nodiscard]] std::span<const std::byte> step_records() const { return step_records_; }
   /// Hears how long the rest of the job would take without one.
   void consider(double remaining_s);
   /// Waits for those that are still being compiled.
@@ -39,7 +41,8 @@ class ShapedKernels {
 
  private:
   struct Entry {
-    ShapedSource shaped;
+    app::KernelSource source;
+    double compile_s;
     std::future<std::string> compiling = {};
     std::optional<app::LoadedKernel> kernel = {};
   };
@@ -53,6 +56,7 @@ class ShapedKernels {
   const Job* job_ = nullptr;              ///< Until it has been looked up.
   int architecture_ = 0;
   Entry* entry_ = nullptr;
+  std::vector<std::byte> step_records_;
   int loaded_ = 0;
   std::string trouble_;
 };

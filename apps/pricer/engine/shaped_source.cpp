@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "pricer/engine/step_records.hpp"
 #include "pricer/products/products.hpp"
 
 namespace multigrain::pricer {
@@ -21,17 +22,33 @@ namespace {
 // Code is counted in steps of a Heston asset, once all loops are unrolled. These limits and least_blocks()
 // were measured on an H200.
 
-/// Longer code overflows the GPU's cache, and is slower than the kernel for any shape.
-constexpr double most_code = 32;
+/// Longer code takes minutes to compile.
+constexpr double most_code = 64;
 /// Beyond this, the four steps of a chunk share their code.
 constexpr double most_code_for_chunks = 24;
+/// Beyond this, the compiler does not unroll loops over assets and twins by itself.
+constexpr double most_code_for_pragmas = 20;
 
 /// That must fit on a multiprocessor, which sets the registers of a thread. Without a figure, the assembler
 /// loads rows again and again to save registers that are there to be had. Twins' states are seldom touched.
 int least_blocks(const Plan& plan, bool single) {
-  if (plan.kernel == Kernel::twins) return 4;
+  if (plan.kernel == Kernel::twins) return plan.assets == 1 ? 4 : plan.assets <= 4 && single ? 3 : 2;
   const int words = (plan.slots.values + 4 * plan.slots.quads) * (single ? 1 : 2);
-  return words <= 32 ? 6 : words <= 64 ? 5 : words <= 160 ? 4 : single ? 2 : 3;
+  return words <= 64 ? 6 : words <= 160 ? 4 : words <= 300 ? 3 : 2;
+}
+
+/// Lets a price's other scenarios, which differ in their steps alone, follow the base, if the registers
+/// allow.
+Plan with_coarse_walks(Plan plan) {
+  constexpr int most_values = 320;
+  const int walks = 1 + plan.other_scenarios;
+  if (plan.kernel != Kernel::general || walks == 1 || walks > 1 + most_coarse_walks ||
+      walks * plan.slots.values > most_values)
+    return plan;
+  plan.coarse_walks = std::exchange(plan.other_scenarios, 0);
+  plan.has_coarse = false;
+  plan.slots.per_walk = std::exchange(plan.slots.values, walks * plan.slots.values);
+  return plan;
 }
 
 /// Statements that tell the compiler about `row`.
@@ -75,6 +92,7 @@ std::string known_of_plan(const Plan& plan) {
   MULTIGRAIN_CONSTANT(twins);
   MULTIGRAIN_CONSTANT(has_terms);
   MULTIGRAIN_CONSTANT(has_coarse);
+  MULTIGRAIN_CONSTANT(coarse_walks);
   if (plan.other_scenarios == 0) MULTIGRAIN_CONSTANT(other_scenarios);
 #undef MULTIGRAIN_CONSTANT
   add("moments", fmt::format("{}, {}", plan.moments.antithetic, plan.moments.controlled));
@@ -87,22 +105,28 @@ std::string known_of_plan(const Plan& plan) {
 template <class R>
 class ShapeWriter {
  public:
-  explicit ShapeWriter(const Job& job) : job_(job), plan_(job.plan) {
+  explicit ShapeWriter(const Job& job)
+      : job_(job), plan_(with_coarse_walks(job.plan)), records_(rows(plan_.watched, plan_.steps)) {
     std::vector<Scenario> scenarios{plan_.base};
-    for (const Scenario& other : rows(plan_.scenarios, plan_.other_scenarios)) scenarios.push_back(other);
+    for (const Scenario& other : rows(plan_.scenarios, plan_.other_scenarios + plan_.coarse_walks))
+      scenarios.push_back(other);
     for (const Scenario& scenario : scenarios) add_scenario(scenario);
+    code_ *= 1 + plan_.coarse_walks;
   }
 
   [[nodiscard]] std::optional<ShapedSource> source(int architecture) const {
-    if (!scenarios_agree_ || code_ > most_code) return std::nullopt;
+    if (!scenarios_agree_ || code_ > most_code || job_.tables.bytes() / sizeof(Quad<R>) >= most_gathered_rows)
+      return std::nullopt;
     const int steps_together = 4 * code_ <= most_code_for_chunks ? 4 : 1;
     std::string text = fmt::format(
         "#define MULTIGRAIN_KNOWN_OF_PLAN{}\n"
         "#include \"pricer/kernel/plan.hpp\"\n#include \"pricer/payoff/product_list.hpp\"\n{}"
         "namespace multigrain::pricer {{\nusing Products = ProductList<{}>;\n"
-        "namespace shape {{\nusing Real = {};\nconstexpr int steps_together = {}, least_blocks = {};\n}}\n",
+        "namespace shape {{\nusing Real = {};\nconstexpr int steps_together = {}, least_blocks = {};\n"
+        "constexpr bool is_long = {};\n}}\n",
         known_of_plan(plan_), product_includes_, fmt::join(product_structs_, ", "),
-        sizeof(R) == 4 ? "float" : "double", steps_together, least_blocks(plan_, sizeof(R) == 4));
+        sizeof(R) == 4 ? "float" : "double", steps_together, least_blocks(plan_, sizeof(R) == 4),
+        code_ > most_code_for_pragmas);
     for (const auto& [type, by_number] : facts_) {
       text += fmt::format("__forceinline__ void fix({}& row, int number) {{\n", type);
       for (const auto& [number, facts] : by_number)
@@ -114,7 +138,8 @@ class ShapeWriter {
                          kernel_headers(),
                          {fmt::format("--gpu-architecture=sm_{}", architecture), "--fmad=false",
                           "--prec-div=false", "--ftz=true"}},
-                        0.8 + 0.12 * code_ + 0.003 * code_ * code_};
+                        0.8 + 0.12 * code_ + 0.003 * code_ * code_,
+                        records_.bytes()};
   }
 
  private:
@@ -138,15 +163,46 @@ class ShapeWriter {
     std::erase_if(stored->second, [&](const std::string& fact) { return !facts.statements.contains(fact); });
   }
 
+  /// Moves a table that goes by step into the records. `member` is where the row of that `number` has it.
+  template <class RowAt>
+  void record(Facts& facts, const char* member, int number, std::uint32_t table, StepRecords::Read read,
+              RowAt row_at) {
+    facts.value(fmt::format("{}.offset", member).c_str(),
+                records_.add(fmt::format("{} {}", member, number), table, read, row_at));
+  }
+  template <template <class> class Row>
+  void record(Facts& facts, const char* member, int number, Reals<Row> table,
+              StepRecords::Read read = StepRecords::Read::always) {
+    record(facts, member, number, table.offset, read,
+           [all = rows(table, table.offset != 0 ? plan_.steps : 0)](int step) {
+             return all.empty() ? Row<R>{} : all[step];
+           });
+  }
+  /// For rows whose member `first` is a row of another table. It then counts from the start of all tables,
+  /// which saves an address too.
+  template <template <class> class Row>
+  void record(Facts& facts, const char* member, int number, Reals<Row> table, R Row<R>::*first,
+              Reals<Quad> other) {
+    record(facts, member, number, table.offset, StepRecords::Read::always,
+           [=, all = rows(table, plan_.steps)](int step) {
+             Row<R> row = all[step];
+             row.*first += static_cast<R>(other.offset) / sizeof(Quad<R>);
+             return row;
+           });
+  }
+
   void add_scenario(const Scenario& row) {
+    records_.begin_scenario();
     const int pairs = row.twins.offset != 0 ? plan_.pairs_per_asset : 0;
     const int twins = row.twins.offset != 0 ? plan_.twins : 0;
     Facts of_all;
+    if (plan_.continuous) record(of_all, "crossings", -1, row.crossings);
+    if (plan_.has_coarse || plan_.coarse_walks != 0) record(of_all, "merged", 0, row.merged);
     if (twins != 0) of_all.is_zero("twins.offset", false);
     offer("Scenario", 0, of_all);
     const double most = std::exchange(code_, plan_.assets * plan_.assets / 200.0);
     for (int i = 0; i < plan_.assets; ++i) {
-      add_asset(rows(row.assets, plan_.assets)[i], i);
+      add_asset(rows(row.assets, plan_.assets)[i], i, i);
       for (int p = i * pairs; p < (i + 1) * pairs; ++p)
         add_pair(rows(row.pairs, p + 1)[p], p, rows(row.assets, plan_.assets)[i], i);
     }
@@ -155,16 +211,31 @@ class ShapeWriter {
     code_ = std::max(code_, most);
   }
 
-  void add_asset(const AssetPlan& row, int i) {
+  /// Of asset i, or of a copy of it that has a number of its own.
+  void add_asset(const AssetPlan& row, int i, int number) {
     Facts facts;
     MULTIGRAIN_KNOWN(model);
     MULTIGRAIN_KNOWN(variance_factor);
     MULTIGRAIN_KNOWN(sign_factor);
     MULTIGRAIN_KNOWN(jump_factor);
-    MULTIGRAIN_HAS(jumps);
-    MULTIGRAIN_KNOWN(local_vol.logarithmic);
-    MULTIGRAIN_HAS(local_vol.search);
-    agree("AssetPlan", i, facts);
+    record(facts, "steps", number, row.steps);
+    if (row.jumps.offset != 0) {
+      record(facts, "jumps", number, row.jumps);
+    } else {
+      MULTIGRAIN_HAS(jumps);
+    }
+    if (row.model == Model::heston) {
+      record(facts, "heston", number, row.heston, &HestonStep<R>::first_loadings, row.loadings);
+      facts.value("loadings.offset", 0);
+    }
+    if (row.model == Model::local_vol) {
+      MULTIGRAIN_KNOWN(local_vol.logarithmic);
+      MULTIGRAIN_HAS(local_vol.search);
+      record(facts, "local_vol.steps", number, row.local_vol.steps, &LocalVolStep<R>::first_cell,
+             row.local_vol.cells);
+      facts.value("local_vol.cells.offset", 0);
+    }
+    agree("AssetPlan", number, facts);
     code_ += (row.model == Model::heston ? 1 : 0.3) + (row.jumps.offset != 0 ? 0.5 : 0);
 
     const auto steps = rows(row.steps, plan_.steps);
@@ -180,6 +251,9 @@ class ShapeWriter {
     if (row.model == Model::heston &&
         in_all(rows(row.heston, plan_.steps), [](const auto& step) { return step.exponent == 0; }))
       of_heston.is_zero("exponent", true);
+    if (row.model == Model::heston &&
+        in_all(rows(row.heston, plan_.steps), [](const auto& step) { return step.nears_zero == 0; }))
+      of_heston.is_zero("nears_zero", true);
     offer("HestonStep<shape::Real>", i, of_heston);
   }
 
@@ -189,9 +263,17 @@ class ShapeWriter {
     MULTIGRAIN_KNOWN(up_slot);
     MULTIGRAIN_KNOWN(down_slot);
     MULTIGRAIN_HAS(assets);
+    if (row.copying == Copying::scaled)
+      record(facts, "factors", number, row.factors, StepRecords::Read::where_watched);
+    if (row.copying == Copying::linear) record(facts, "tangent", number, row.tangent);
     agree("PairPlan", number, facts);
-    for (int side = 0; side < 2 && row.copying == Copying::walked; ++side)
-      add_asset(row.assets.offset == 0 ? own : rows(row.assets, 2)[side], asset);
+    for (int side = 0; side < 2 && row.copying == Copying::walked; ++side) {
+      if (row.assets.offset == 0) {
+        add_asset(own, asset, asset);
+      } else {
+        add_asset(rows(row.assets, 2)[side], asset, plan_.assets + 2 * number + side);
+      }
+    }
   }
 
   void add_twin(const TwinPlan& row, int number) {
@@ -199,6 +281,7 @@ class ShapeWriter {
     MULTIGRAIN_KNOWN(asset);
     MULTIGRAIN_KNOWN(copy_slot);
     MULTIGRAIN_KNOWN(slot);
+    if (plan_.continuous) record(facts, "crossings", number, row.crossings);
     agree("TwinPlan", number, facts);
     add_trade(rows(row.trade, 1)[0], plan_.trades + number);
   }
@@ -209,8 +292,16 @@ class ShapeWriter {
     MULTIGRAIN_KNOWN(continuous);
     MULTIGRAIN_KNOWN(script_states);
     MULTIGRAIN_KNOWN(instructions);
-    MULTIGRAIN_KNOWN(shares_dates);
-    MULTIGRAIN_HAS(script);
+    record(facts, "dates", number, row.dates.offset, StepRecords::Read::where_watched,
+           [chunks = rows(row.dates, plan_.chunks)](int step) {
+             return Date<R>{chunks[step / 4].weight[step % 4], chunks[step / 4].amount[step % 4]};
+           });
+    facts.value("is_always_dated", is_always_dated(row));
+    if (row.script.offset != 0) {
+      record(facts, "script", number, row.script, StepRecords::Read::where_watched);
+    } else {
+      MULTIGRAIN_HAS(script);
+    }
     if (row.last_step + 1 == plan_.steps) facts.value("last_step", std::numeric_limits<int>::max());
     // A twin runs the script of the only trade.
     const int first_instruction = (number < plan_.trades ? number : 0) * most_instructions_shaped;
@@ -220,6 +311,15 @@ class ShapeWriter {
     code_ += (row.continuous != 0 ? 0.5 : 0.1) + 0.1 * row.instructions;
     for (int k = 0; k < row.instructions && code_ <= most_code; ++k)
       add_instruction(rows(row.code, row.instructions)[k], first_instruction + k);
+  }
+
+  [[nodiscard]] bool is_always_dated(const TradePlan& trade) const {
+    const auto dates = rows(trade.dates, plan_.chunks);
+    for (int step = 0; const int watched : rows(plan_.watched, plan_.steps)) {
+      if (watched != 0 && dates[step / 4].weight[step % 4] == 0) return false;
+      ++step;
+    }
+    return true;
   }
 
   void add_instruction(const Instruction<R>& row, int number) {
@@ -244,7 +344,8 @@ class ShapeWriter {
   static constexpr int most_instructions_shaped = 10 * static_cast<int>(most_code);
 
   const Job& job_;
-  const Plan& plan_;
+  Plan plan_;
+  StepRecords records_;
   std::map<std::string, std::map<int, std::set<std::string>>> facts_;  ///< By type, then number.
   bool scenarios_agree_ = true;
   double code_ = 0;  ///< Of one step.

@@ -184,20 +184,21 @@ void ShiftedWalks::add_pair(int i, const Sides<Shift>& shifts, Sides<int> slots,
   builder_.outcomes().add_pair(unmoved_, i, pair);
 }
 
-Reals<Number> ShiftedWalks::add_factors(int i, const Sides<Shift>& shifts) {
+Reals<ScaleStep> ShiftedWalks::add_factors(int i, const Sides<Shift>& shifts) {
   const auto own = asset_steps(market_.assets[i], market_.rate, grid_);
-  std::vector<double> factors(2 * own.size());
-  for (const int side : {0, 1}) {
-    const Shift& shift = side == 0 ? shifts.up : shifts.down;
+  std::vector<ScaleStep<double>> factors(own.size());
+  const auto fill = [&](const Shift& shift, double ScaleStep<double>::*side) {
     const auto [asset, rate, grid] = moved(i, shift);
     const auto steps = asset_steps(asset, rate, grid);
     double gained = 0;
     for (std::size_t k = 0; k < own.size(); ++k) {
       gained += steps[k].drift - own[k].drift;
-      factors[2 * k + side] = (1 + shift.spot) * std::exp(gained);
+      factors[k].*side = (1 + shift.spot) * std::exp(gained);
     }
-  }
-  return builder_.tables().add_numbers(factors);
+  };
+  fill(shifts.up, &ScaleStep<double>::up);
+  fill(shifts.down, &ScaleStep<double>::down);
+  return builder_.tables().add_reals(factors);
 }
 
 /// The tables are smooth, so a small central difference in double gives their derivatives.
@@ -234,7 +235,6 @@ int ShiftedWalks::add_twin(int asset, int copy_slot, const Shift& shift) {
     if (dates_.offset == 0)
       dates_ = builder_.tables().add_reals(dates_of(*group_.trades[0], market_.rate, grid_));
     trade.dates = dates_;
-    trade.shares_dates = 1;
   } else {
     const Moved any = moved(0, shift);
     trade.dates = builder_.tables().add_reals(dates_of(*group_.trades[0], any.rate, any.grid));

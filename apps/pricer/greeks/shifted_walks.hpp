@@ -66,7 +66,7 @@ class ShiftedWalks {
   Sides<int> claim_copies();
   [[nodiscard]] Copying copying_for(int i, const Sides<Shift>& shifts, bool for_curvature) const;
   void add_pair(int i, const Sides<Shift>& shifts, Sides<int> slots, bool for_curvature);
-  Reals<Number> add_factors(int i, const Sides<Shift>& shifts);
+  Reals<ScaleStep> add_factors(int i, const Sides<Shift>& shifts);
   Reals<TangentStep> add_tangent(int i, const Shift& shift);
   int add_twin(int asset, int copy_slot, const Shift& shift);
 

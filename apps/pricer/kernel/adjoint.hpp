@@ -66,6 +66,8 @@ class Adjoint {
     if (own.nodes != 0) differentiate(own, asset, i, step, log_ratio, ratio, watched);
   }
 
+  MULTIGRAIN_INLINE void catch_up(int /*step*/) const {}
+
   MULTIGRAIN_INLINE void observe(int step) {
     if (walk_ == Walk::summing) return;
     MULTIGRAIN_ROLLED

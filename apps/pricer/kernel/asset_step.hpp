@@ -23,14 +23,23 @@ struct AssetState {
     variance() = constant<T>(start.variance);
   }
 
+  [[nodiscard]] MULTIGRAIN_INLINE T new_ratio() const {
+    return lanes::exp2(log_ratio() * Scalar<T>(1.4426950408889634));
+  }
+
+  /// Where a trade looks, after a step that has not shown its price.
+  MULTIGRAIN_INLINE void catch_up(const AssetPlan& asset) const {
+    if (asset.model != Model::local_vol) ratio() = new_ratio();
+  }
+
   /// Ends a step of asset i at which a trade looks.
-  MULTIGRAIN_INLINE void show(int i, const T& new_ratio, const T& step_variance) const {
+  MULTIGRAIN_INLINE void show(int i, const T& shown, const T& step_variance) const {
     const Plan& plan = path.plan;
     if (plan.continuous)
       spread() = plan.combination == Combination::basket
-                     ? sqrt(step_variance) * (ratio() + new_ratio) * (path.number(plan.weights, i) / 2)
+                     ? sqrt(step_variance) * (ratio() + shown) * (path.number(plan.weights, i) / 2)
                      : step_variance;
-    ratio() = new_ratio;
+    ratio() = shown;
   }
 
   const Path<T>& path;
@@ -45,23 +54,20 @@ MULTIGRAIN_INLINE AssetState<T> state_of_asset(const Path<T>& path, int i) {
 template <class T>
 MULTIGRAIN_INLINE Move<T> advance_heston(const Path<T>& path, const AssetPlan& asset, int i, T& variance,
                                          int step) {
-  const auto terms = shaped(path.read(asset.heston, step), i);
-  const T price = path.of_step(i, step);
-  const T own = path.of_step(asset.variance_factor, step);
-  return heston_step(terms, variance,
-                     asset.sign_factor == 0
-                         ? rotated(constant<T>(terms.rho), constant<T>(terms.rho_complement), price, own)
-                         : correlated_normals(terms, path.rows(asset.loadings), variance, price, own,
-                                              path.of_step(asset.sign_factor, step)));
+  const auto terms = shaped(path.at(asset.heston, step), i);
+  return heston_step(
+      terms, variance,
+      HestonDraws<T>{path.of_step(i, step), path.of_step(asset.variance_factor, step), asset.sign_factor != 0,
+                     path.of_step(asset.sign_factor, step), path.rows(asset.loadings)});
 }
 
 /// Moves a state of asset i by one step: it diffuses, jumps by `jumps`, then pays its dividend. Returns the
-/// diffusion's variance.
+/// diffusion's variance. A local volatility's price is shown whatever `shows` says.
 template <class T, class Measure>
 MULTIGRAIN_SHARED_STAGE T advance_asset(const Measure& measure, const AssetPlan& asset, int i,
-                                        const AssetState<T> state, int step, const T& jumps, bool watched) {
+                                        const AssetState<T> state, int step, const T& jumps, bool shows) {
   const Path<T>& path = state.path;
-  const auto now = shaped(path.read(asset.steps, step), i);
+  const auto now = shaped(path.at(asset.steps, step), i);
   Move<T> move;
   if (asset.model == Model::local_vol) {
     const T local = measure.local_deviation(asset, i, state, step, now.deviation);
@@ -77,7 +83,7 @@ MULTIGRAIN_SHARED_STAGE T advance_asset(const Measure& measure, const AssetPlan&
   if (asset.jumps.offset != 0) log_ratio += jumps;
   if (now.dividend != 0) log_ratio = log(max(exp(log_ratio) - now.dividend, lanes::splat<T>(ruined_ratio)));
   state.log_ratio() = log_ratio;
-  if (watched || asset.model == Model::local_vol) state.show(i, exp(log_ratio), move.variance);
+  if (shows || asset.model == Model::local_vol) state.show(i, state.new_ratio(), move.variance);
   return move.variance;
 }
 

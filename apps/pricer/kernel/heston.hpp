@@ -37,20 +37,36 @@ MULTIGRAIN_INLINE HestonNormals<T> rotated(const T& cosine, const T& sine, const
   return {lanes::fma(cosine, price, sine * own), lanes::fma(sine, price, -cosine * own)};
 }
 
-/// For an asset whose `price` normal is correlated with others. plan/heston_tables.cpp explains the rows.
+/// A step's variates. `price` is correlated with other assets', and `own` is independent.
+template <class T>
+struct HestonDraws {
+  T price, own;
+  bool is_correlated;  ///< With any other asset. Only then do the next two count.
+  T sign;
+  const Quad<Scalar<T>>* loadings;  ///< plan/heston_tables.cpp explains the rows.
+};
+
+/// For a correlated asset whose variance is near 0.
 template <class T, class R>
-MULTIGRAIN_INLINE HestonNormals<T> correlated_normals(const HestonStep<R>& step, const Quad<R>* loadings,
-                                                      const T& variance, const T& price, const T& own,
-                                                      const T& sign) {
+MULTIGRAIN_INLINE HestonNormals<T> tabulated_normals(const HestonStep<R>& step, const T& variance,
+                                                     const HestonDraws<T>& draws) {
   using lanes::splat;
-  const T one = splat<T>(1);
-  const T place = min(lanes::fma(splat<T>(step.per_least_variance), variance, one),
+  const T place = min(lanes::fma(splat<T>(step.per_least_variance), variance, splat<T>(1)),
                       splat<T>(0.999 * (1 << loading_octaves)));
-  const Whole<T> bits = lanes::reinterpret<Whole<T>>(place) - lanes::reinterpret<Whole<T>>(one);
-  const Quad<T> row = gather<T>(loadings + nearest_whole(step.first_loadings),
-                                bits >> ((lanes::is_single<T> ? 23 : 52) - loading_bits));
-  const auto [along, across] = rotated(row[0], row[1], price, own);
-  return {along, lanes::fma(row[2], across, row[3] * sign)};
+  constexpr int shift = (lanes::is_single<T> ? 23 : 52) - loading_bits;
+  const auto first = nearest_whole(step.first_loadings) - (lanes::reinterpret<Whole<R>>(R{1}) >> shift);
+  const Quad<T> row = gather<T>(draws.loadings, (lanes::reinterpret<Whole<T>>(place) >> shift) + first);
+  const auto [along, across] = rotated(row[0], row[1], draws.price, draws.own);
+  return {along, lanes::fma(row[2], across, row[3] * draws.sign)};
+}
+
+/// Far from 0 those rows come to this: a share of about 0.09 psi of the variance of `across` goes to the
+/// sign. `root` is sqrt(psi) / 2 to first order, and at most 2 / 3. The polynomial is sqrt(1 - share) within
+/// 4e-7.
+template <class T>
+MULTIGRAIN_INLINE T diluted(const T& across, const T& sign, const T& root) {
+  const T kept = lanes::polynomial(root * root, 1, -0.174061991, -0.0149890683, -0.00321337363);
+  return lanes::fma(kept, across, root * (Scalar<T>(0.59) * sign));
 }
 
 /// Turns a standard normal into a standard exponential: -log of the chance of exceeding z. Below -0.85 it
@@ -87,34 +103,41 @@ MULTIGRAIN_INLINE T cumulant_of(Scalar<T> exponent, const Mask& near_zero, const
 }
 
 template <class T, class R>
-MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance,
-                                      const HestonNormals<T>& normals) {
+MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance, const HestonDraws<T>& draws) {
   using lanes::fma;
   using lanes::splat;
   using lanes::sqrt_normal;
   const T least = splat<T>(lanes::is_single<T> ? 0 : 1e-200);  // that sqrt_normal takes
-  const T z = normals.along;
   const T mean = next_mean(step, variance);
   const T half_spread = fma(splat<T>(step.half_spread_slope), variance, splat<T>(step.half_spread_base));
-  const T square = mean * mean;
-  const auto near_zero = half_spread > R(0.75) * square;  // Andersen's psi > 1.5
+  const T excess = fma(mean, mean, -half_spread);
+  // Andersen's psi > 1.5
+  const auto near_zero = half_spread > (step.nears_zero != 0 ? 3 * excess : splat<T>(HUGE_VAL));
 
-  // Far from 0, the next variance is (sqrt(centre) + sqrt(a) z)^2, with a + centre = mean.
-  const T centre = sqrt_normal(lanes::abs(square - half_spread));
+  // Far from 0, the next variance is (sqrt(centre) + sqrt(a) z)^2, with a + centre = mean. Near 0
+  // these may not be numbers, and are not selected.
+  const T centre = sqrt_normal(excess);
   const T inverse = lanes::divide_normal(splat<T>(1), select(near_zero, mean, mean + centre));
   const T a = half_spread * inverse;
-  T departure = fma(z, fma(a, z, sqrt_normal(fma(4 * a, centre, least))), -a);
+  const T root = sqrt_normal(fma(4 * a, centre, least));
+  HestonNormals<T> normals =
+      rotated(splat<T>(step.rho), splat<T>(step.rho_complement), draws.price, draws.own);
+  T departure = fma(normals.along, fma(a, normals.along, root), -a);
+  if (draws.is_correlated) normals.across = diluted(normals.across, draws.sign, root * inverse);
 
   // Near 0, it is 0, or with a chance of 1 / rarity exponential with the mean `size`.
-  const T rarity = fma(a, inverse, splat<T>(0.5));
-  const T size = mean * rarity;
-  if (lanes::any(near_zero))
-    departure = select(near_zero, fma(size, max(as_exponential(z) - lanes::rough_log(rarity), T{}), -mean),
-                       departure);
+  const auto rarity = [&] { return fma(a, inverse, splat<T>(0.5)); };
+  const auto size = [&] { return mean * rarity(); };
+  if (lanes::any(near_zero)) {
+    const HestonNormals<T> own = draws.is_correlated ? tabulated_normals(step, variance, draws) : normals;
+    const T beyond = max(as_exponential(own.along) - lanes::rough_log(rarity()), T{});
+    departure = select(near_zero, fma(size(), beyond, -mean), departure);
+    normals.across = select(near_zero, own.across, normals.across);
+  }
 
   T drift = fma(splat<T>(step.drift_slope), variance, splat<T>(step.drift_base));
   if (step.exponent != 0)
-    drift -= cumulant_of(step.exponent, near_zero, select(near_zero, size, a + a),
+    drift -= cumulant_of(step.exponent, near_zero, select(near_zero, size(), a + a),
                          select(near_zero, mean, centre));
   const T next = max(mean + departure, T{});
   const T integral = integral_between(step, variance, next);

@@ -26,10 +26,11 @@ template <class T>
 struct PartialLevel {
   MULTIGRAIN_INLINE void add(int i, const AssetState<T>& state) {
     const Plan& plan = state.path.plan;
-    const T part = state.path.number(plan.weights, i) * state.ratio();
+    const T weight = constant<T>(state.path.number(plan.weights, i));
     if (plan.combination == Combination::basket) {
-      value += part;
+      value = lanes::fma(weight, state.ratio(), value);
     } else {
+      const T part = weight * state.ratio();
       if (plan.continuous) variance = select(part < value, state.spread(), variance);
       value = min(value, part);
     }
@@ -81,7 +82,7 @@ MULTIGRAIN_SHARED_STAGE void bridge_to(const T& level, const T& variance, const 
     crossing.variance /= middle * middle;
   }
   if (plan.draw_factor != 0) crossing.draw = path.of_step(plan.draw_factor, step);
-  const auto terms = path.read(crossings, step);
+  const auto terms = path.at(crossings, step);
   crossing.growth = terms.growth;
   crossing.skew = terms.skew;
   crossing.logarithmic = plan.logarithmic;

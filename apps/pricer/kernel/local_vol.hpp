@@ -38,14 +38,16 @@ MULTIGRAIN_INLINE LocalVolatility<T> local_vol(const Path<T>& path, const LocalV
   const T place = fma(splat<T>(axis.per_unit), table.logarithmic ? log_ratio : ratio, splat<T>(axis.origin));
   const T bucket = min(max(place, T{}), splat<T>(table.buckets - 1));
   const T inside = min(max(ratio, splat<T>(axis.lowest)), splat<T>(axis.highest));
-  const auto now = path.read(table.steps, step);
+  const auto now = path.at(table.steps, step);
   const T column = column_of(path, table, inside, bucket);
-  const Quad<T> cell = gather<T>(path.rows(table.cells), nearest_whole(column, now.first_cell));
-
-  const T fraction = splat<T>(now.fraction);
-  const T slope = fma(cell[3], fraction, cell[1]);
-  return {fma(slope, inside, fma(cell[2], fraction, cell[0])), select(inside == ratio, slope * inside, T{}),
-          fma(cell[3], inside, cell[2]), inside, column};
+  const auto at_this_time = [&]<class V>(const Quad<V>& cell) {
+    const V fraction = splat<V>(now.fraction);
+    return Quad<V>{{fma(cell[2], fraction, cell[0]), fma(cell[3], fraction, cell[1]), cell[2], cell[3]}};
+  };
+  const Quad<T> line =
+      gather_mapped(path.rows(table.cells), now.first_cell, table.columns, column, at_this_time);
+  return {fma(line[1], inside, line[0]), select(inside == ratio, line[1] * inside, T{}),
+          fma(line[3], inside, line[2]), inside, column};
 }
 
 }  // namespace multigrain::pricer

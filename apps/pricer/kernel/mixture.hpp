@@ -31,12 +31,12 @@ class PricingMeasure {
   [[nodiscard]] MULTIGRAIN_INLINE T local_deviation(const AssetPlan& asset, int /*i*/,
                                                     const AssetState<T>& state, int step,
                                                     R root_years) const {
-    return root_years * local_vol(path_, asset.local_vol, step, state.log_ratio(), state.ratio()).value;
+    return root_years * local_vol(state.path, asset.local_vol, step, state.log_ratio(), state.ratio()).value;
   }
 
   /// The sum of a step's jumps.
   [[nodiscard]] MULTIGRAIN_INLINE T jumps(const AssetPlan& asset, int /*i*/, int step) const {
-    return draw_jumps(path_.read(asset.jumps, step), path_.of_step(asset.jump_factor, step),
+    return draw_jumps(path_.at(asset.jumps, step), path_.of_step(asset.jump_factor, step),
                       path_.of_step(asset.jump_factor + 1, step))
         .sum;
   }

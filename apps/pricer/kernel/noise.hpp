@@ -187,14 +187,16 @@ class Noise {
     for (int factor = 0; factor < factors; ++factor) path_.set_quad(factor, philox_.normals(mrg_words()));
   }
 
-  /// Fills the Quads that follow them.
-  MULTIGRAIN_SHARED_STAGE void draw_signs(int chunk) const {
+  /// Fills the Quads that follow them. A block of random bits serves as many whole chunks as it can.
+  MULTIGRAIN_SHARED_STAGE void draw_signs(int chunk) {
     const Plan& plan = path_.plan;
-    rng::Block<lanes::Word<T>> block{};
     MULTIGRAIN_ROLLED
     for (int k = 0; k < plan.signs; ++k) {
-      if (k % 32 == 0) block = philox_.words(chunk, 1 + k / 32);
-      path_.set_quad(plan.factors + k, philox_.signs(block, k % 32));
+      if (k % 32 == 0 && used_bits_ + plan.signs > 32) {
+        sign_bits_ = philox_.words(chunk, 1 + k / 32);
+        used_bits_ = 0;
+      }
+      path_.set_quad(plan.factors + k, philox_.signs(sign_bits_, used_bits_++));
     }
   }
 
@@ -212,6 +214,8 @@ class Noise {
   const Path<T>& path_;
   PhiloxNoise<T> philox_;
   rng::MrgState mrg_[lanes::width<T>];
+  rng::Block<lanes::Word<T>> sign_bits_{};
+  int used_bits_ = 32;  ///< Of each of its words.
 };
 
 }  // namespace multigrain::pricer

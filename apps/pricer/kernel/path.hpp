@@ -19,6 +19,9 @@
 #define MULTIGRAIN_STEPS_OF_CHUNK MULTIGRAIN_ROLLED
 #endif
 
+/// After a lambda's parameters.
+#define MULTIGRAIN_INLINE_LAMBDA __attribute__((always_inline))
+
 #ifdef __CUDACC__
 #define MULTIGRAIN_SHARED_STAGE MULTIGRAIN_INLINE
 #else
@@ -93,6 +96,32 @@ MULTIGRAIN_INLINE Loaded<Row> shaped(const Row& row, int /*number*/) {
 }
 #endif
 
+template <class Body>
+MULTIGRAIN_INLINE void loop(int count, const Body& body) {
+  MULTIGRAIN_ROLLED
+  for (int i = 0; i < count; ++i) body(i);
+}
+
+#ifdef MULTIGRAIN_KERNEL_ONLY
+/// The compiler gives up unrolling a loop of very long code, whatever a pragma says, and one slot that is
+/// then unknown keeps all of them out of the registers. This way never fails, but takes longer to compile.
+template <int first, int end, class Body>
+MULTIGRAIN_INLINE void unrolled(const Body& body) {
+  if constexpr (!shape::is_long) {
+    loop(end, body);
+  } else if constexpr (end - first == 1) {
+    body(first);
+  } else if constexpr (end > first) {
+    unrolled<first, (first + end) / 2>(body);
+    unrolled<(first + end) / 2, end>(body);
+  }
+}
+#define MULTIGRAIN_FOR_EACH(plan, member, ...) unrolled<0, Plan::member>(__VA_ARGS__)
+#else
+/// Calls a lambda for 0 up to that member of the plan.
+#define MULTIGRAIN_FOR_EACH(plan, member, ...) loop((plan).member, __VA_ARGS__)
+#endif
+
 template <class T>
 struct Path {
   using R = Scalar<T>;
@@ -113,6 +142,34 @@ struct Path {
   [[nodiscard]] MULTIGRAIN_INLINE R number(Reals<Number> table, int index) const {
     return read(table, index).value;
   }
+
+  // A shaped kernel finds all rows of a step in one record, as engine/step_records.hpp explains. So a table
+  // that goes by step is read through these alone.
+
+  template <class AnyTable>
+  [[nodiscard]] MULTIGRAIN_INLINE decltype(auto) at(AnyTable table, int step) const {
+    if constexpr (is_shaped) {
+      return load(reinterpret_cast<decltype(rows(table))>(records + record_offsets[step] + table.offset));
+    } else {
+      return read(table, step);
+    }
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE Date<R> date(Reals<Dates> dates, int step) const {
+    if constexpr (is_shaped) return at(Reals<Date>{dates.offset}, step);
+    const Dates<R>* of_chunk = rows(dates) + static_cast<unsigned>(step) / 4;
+    return {load(&of_chunk->weight[step & 3]), load(&of_chunk->amount[step & 3])};
+  }
+  /// Whether a trade looks at the level.
+  [[nodiscard]] MULTIGRAIN_INLINE bool is_watched(int step) const {
+    return plan.always_watched || at(is_shaped ? Table<int>{} : plan.watched, step) != 0;
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE Path in_scenario(int number) const {
+    Path result = *this;
+    if constexpr (is_shaped)
+      result.record_offsets = reinterpret_cast<const std::uint32_t*>(records) + number * plan.steps;
+    return result;
+  }
+
   [[nodiscard]] MULTIGRAIN_INLINE Loaded<AssetPlan> asset(const Scenario& scenario, int i) const {
     return shaped(read(scenario.assets, i), i);
   }
@@ -244,6 +301,8 @@ struct Path {
   int team_size = 1;
   int team_member = 0;
   const std::byte* tables = plan.tables;
+  const std::byte* records = nullptr;
+  const std::uint32_t* record_offsets = nullptr;
 };
 
 }  // namespace multigrain::pricer

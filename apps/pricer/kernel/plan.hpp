@@ -24,6 +24,8 @@ inline constexpr int panel_rows = 8;
 
 /// Single precision can count the rows of a table that paths look up.
 inline constexpr int most_gathered_rows = 1 << 23;
+/// So many rows may be read beyond the last one that a path can look up.
+inline constexpr int gathered_padding = 32;
 
 /// A value for each step of a chunk.
 template <class T>
@@ -87,11 +89,10 @@ template <class R>
 struct alignas(16) HestonStep {
   R mean_base, mean_slope, half_spread_base, half_spread_slope;
   R integral_base, integral_slope, lever, free_share;
-  R drift_base, drift_slope;
+  R drift_base, drift_slope, rho, rho_complement;
   R per_least_variance, first_loadings;  ///< Find the loadings of an asset that is correlated with others.
-  R rho, rho_complement;                 ///< Those of one that is not.
   R exponent;                            ///< 0 if the drift holds the martingale correction.
-  R unused = 0;
+  R nears_zero;  ///< 0 if no variance is so low that the step takes its exponential form.
 };
 
 /// A table of Heston's loadings has 2^bits rows for each octave of the variance.
@@ -116,6 +117,7 @@ struct alignas(2 * sizeof(R)) LocalVolStep {
 
 /// Prices are over the spot. A column is the interval between two of the table's spots.
 struct LocalVolPlan {
+  int columns = 0;
   int buckets = 0;           ///< Of equal width, from the first spot to the last,
   bool logarithmic = false;  ///< in the log price or else in the price.
   Reals<LocalVolAxis> axis;
@@ -137,7 +139,7 @@ struct AssetPlan {
   Reals<AssetStart> start;
   Reals<AssetStep> steps;
   Reals<HestonStep> heston;
-  Reals<Quad> loadings;  ///< With a sign_factor.
+  Reals<Quad> loadings;  ///< With a sign_factor, for the steps that near 0.
   LocalVolPlan local_vol;
   Reals<JumpStep> jumps;
 };
@@ -147,6 +149,12 @@ struct AssetPlan {
 template <class R>
 struct Dates {
   Quad<R> weight, amount;
+};
+
+/// One step's part of Dates.
+template <class R>
+struct alignas(2 * sizeof(R)) Date {
+  R weight, amount;
 };
 
 /// A control variate pays max(sign x (exp(X) - threshold), 0). X adds up the shocks and draws, weighted.
@@ -174,7 +182,7 @@ struct TradePlan {
   Reals<ScriptStep> script;  ///< By step, for a trade that runs a script in the place of a product's code.
   Reals<Instruction> code;
   int script_states = 0, instructions = 0;
-  int shares_dates = 0;       ///< Not 0 for a twin that has those of its original.
+  int is_always_dated = 0;    ///< In a shaped kernel, not 0 if each watched step is one of its dates.
   int first_instruction = 0;  ///< Its number for shaped().
 };
 
@@ -228,6 +236,8 @@ struct MergedStep {
   R draw_share, lean;
 };
 
+inline constexpr int most_coarse_walks = 3;
+
 /// Term k adds Plan::term_weights[k] x the value of trade t to column Plan::term_columns[k] + t. But for the
 /// base scenario's own, a value is taken less the base's, so that little cancels.
 struct TermRange {
@@ -251,12 +261,17 @@ struct alignas(16) TangentStep {
   R quanto, unused[3] = {};
 };
 
+template <class R>
+struct alignas(2 * sizeof(R)) ScaleStep {
+  R up, down;
+};
+
 struct PairPlan {
   Copying copying = Copying::walked;
   int up_slot = 0, down_slot = 0;
   Reals<AssetStart> starts;
   Table<AssetPlan> assets;  ///< None if they take the steps of the asset itself.
-  Reals<Number> factors;    ///< By step, then side.
+  Reals<ScaleStep> factors;
   Reals<TangentStep> tangent;
 };
 
@@ -275,7 +290,8 @@ struct Scenario {
   Table<AssetPlan> assets;
   Table<TradePlan> trades;
   Reals<CrossingTerms> crossings;  ///< By step.
-  Reals<MergedStep> merged;        ///< By step, in a coarse walk.
+  int is_coarse = 0;
+  Reals<MergedStep> merged;  ///< By step, in a coarse walk.
   Table<TiltPlan> tilts;
   Table<LegPlan> legs;
   TermRange terms;
@@ -361,6 +377,7 @@ struct Slots {
   int merged = 0, pending_jumps = 0;   ///< What a coarse walk has gathered: by factor, and by asset.
   int deviation = 0, log_density = 0;  ///< For importance sampling: by asset, and by tilt.
   int delta = 0, vega = 0;             ///< Scores of likelihood ratios.
+  int per_walk = 0;  ///< With coarse walks, each has this many values again, after the base's.
   /// A kernel keeps this many values for each asset, from `log_ratio` to the end.
   int per_asset = 1;
 };
@@ -429,9 +446,10 @@ struct AnyPlan {
   int most_script_states = 0, most_instructions = 0;  ///< Of any of them.
   Scenario base;
 
-  bool has_terms = false;  ///< Or else the columns are the values of the base's trades.
-  bool has_coarse = false;
+  bool has_terms = false;   ///< Or else the columns are the values of the base's trades.
+  bool has_coarse = false;  ///< Among the other scenarios.
   int other_scenarios = 0;
+  int coarse_walks = 0;  ///< In a shaped kernel alone: other scenarios that follow the base step by step.
   Table<Scenario> scenarios;  ///< Those beside the base.
   int pairs_per_asset = 0, twins = 0;
   Table<int> term_columns;

@@ -86,7 +86,7 @@ template <class T, class R, class Price>
 MULTIGRAIN_INLINE void run_script(const Path<T>& path, const TradePlan& trade, int step,
                                   const Crossing<T, R>& crossing, Price price) {
   const int state = trade.slot + first_script_state;
-  const ScriptStep<R> row = path.read(trade.script, step);
+  const ScriptStep<R> row = path.at(trade.script, step);
   // A shaped kernel passes over all registers and instructions, so that it knows each one that it touches.
   if (row.target >= 0) {
     const auto hit = lanes::either(crossing.to_level <= row.lower, crossing.to_level >= row.upper);
@@ -105,7 +105,7 @@ MULTIGRAIN_INLINE void run_script(const Path<T>& path, const TradePlan& trade, i
     return path.value((number < first_temporary ? state : temporaries) + number);
   };
   at(level_register) = crossing.to_level;
-  at(interest_register) = constant<T>(load(&path.rows(trade.dates)[step / 4].amount[step % 4]));
+  at(interest_register) = constant<T>(path.date(trade.dates, step).amount);
   MULTIGRAIN_ROLLED
   for (int next = is_shaped ? 0 : ~row.target; next < path.plan.most_instructions; ++next) {
     if (is_shaped && (next < ~row.target || next >= trade.instructions)) continue;

@@ -156,9 +156,7 @@ class Trades {
       // The compiler then sees which loads a twin has in common with the others.
       const TradePlan original = shaped(path_.read(original_), 0);
       trade.terms = original.terms;
-      trade.script = original.script;
       trade.code = original.code;
-      if (trade.shares_dates != 0) trade.dates = original.dates;
       return trade;
     } else {
       return path_.read(trades_, index);
@@ -170,16 +168,17 @@ class Trades {
                                       const Price& price) const {
     if (step > trade.last_step) return;
     if (trade.script.offset != 0) return run_script(path_, trade, step, crossing, price);
-    const Dates<R>* dates = path_.rows(trade.dates) + static_cast<unsigned>(step) / 4;
-    const R weight = load(&dates->weight[step & 3]);
-    const R amount = load(&dates->amount[step & 3]);
+    const Date<R> date = path_.date(trade.dates, step);
+#ifdef MULTIGRAIN_KERNEL_ONLY
+    if (trade.is_always_dated != 0) __builtin_assume(date.weight != 0);
+#endif
     if (trade.continuous == 0) {
       update(trade, [&]<class Product>(Product, const auto& terms, auto& state) {
-        Product::observe(terms, state, Observation<T, R>{crossing.to_level, weight, amount});
+        Product::observe(terms, state, Observation<T, R>{crossing.to_level, date.weight, date.amount});
       });
     } else {
-      crossing.weight = weight;
-      crossing.amount = amount;
+      crossing.weight = date.weight;
+      crossing.amount = date.amount;
       cross(trade, crossing);
     }
     final_level(trade) = crossing.to_level;

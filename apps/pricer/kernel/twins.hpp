@@ -4,68 +4,79 @@
 // The cost is a few steps for each asset's step, however many assets and Greeks there are.
 #pragma once
 
-#include "pricer/kernel/level.hpp"
 #include "pricer/kernel/local_vol.hpp"
-#include "pricer/kernel/trades.hpp"
+#include "pricer/kernel/step.hpp"
 
 namespace multigrain::pricer {
-
-/// Follows a walk that has no twins.
-template <class T>
-struct NoTwins {
-  MULTIGRAIN_INLINE NoTwins(const Path<T>& /*path*/, const Scenario& /*scenario*/) {}
-
-  template <class Measure>
-  MULTIGRAIN_INLINE void advance(const Measure& measure, const AssetPlan& asset, int i,
-                                 const AssetState<T>& state, int step, const T& jumps, bool watched) const {
-    advance_asset(measure, asset, i, state, step, jumps, watched);
-  }
-  MULTIGRAIN_INLINE void observe(int /*step*/) const {}
-  template <class Add>
-  MULTIGRAIN_INLINE void settle(Add /*add*/) const {}
-};
 
 template <class T>
 class Twins {
  public:
   using R = Scalar<T>;
 
-  MULTIGRAIN_INLINE Twins(const Path<T>& path, const Scenario& scenario) : path_(path), scenario_(scenario) {
+  MULTIGRAIN_INLINE Twins(const Path<T>& path, const Scenario& scenario)
+      : path_(path), of_trades_(path), scenario_(scenario) {
     if (!exist()) return;
+    if (!path.plan.always_watched) of_trades_.values = path.indexed;
     MULTIGRAIN_ROLLED
     for (int p = 0; p < path.plan.assets * path.plan.pairs_per_asset; ++p) {
-      const PairPlan& pair = shaped(path.read(scenario.pairs, p), p);
+      const PairPlan& pair = pair_of(p);
       MULTIGRAIN_ROLLED
       for (int side = 0; side < 2; ++side) copy(pair, side).start(path.read(pair.starts, side));
     }
     MULTIGRAIN_ROLLED
-    for (int t = 0; t < path.plan.twins; ++t) trade_of(path.read(scenario.twins, t), t).start();
+    for (int t = 0; t < path.plan.twins; ++t) trade_of(shaped(path.read(scenario.twins, t), t), t).start();
   }
 
   /// Moves asset i and its copies, which all have the same jumps.
   template <class Measure>
   MULTIGRAIN_INLINE void advance(const Measure& measure, const AssetPlan& asset, int i,
-                                 const AssetState<T>& state, int step, const T& jumps, bool watched) const {
+                                 const AssetState<T>& state, int step, const T& jumps,
+                                 bool /*watched*/) const {
+    const Plan& plan = path_.plan;
     LocalVolatility<T> local{};
     if (asset.model == Model::local_vol)
       local = local_vol(path_, asset.local_vol, step, state.log_ratio(), state.ratio());
-    const T variance = advance_asset(measure, asset, i, state, step, jumps, watched);
+    const T variance = advance_asset(measure, asset, i, state, step, jumps, plan.always_watched);
     if (!exist()) return;
     MULTIGRAIN_ROLLED
-    for (int p = 0; p < path_.plan.pairs_per_asset; ++p) {
-      const int number = i * path_.plan.pairs_per_asset + p;
-      const PairPlan& pair = shaped(path_.read(scenario_.pairs, number), number);
+    for (int p = 0; p < plan.pairs_per_asset; ++p) {
+      const int number = i * plan.pairs_per_asset + p;
+      const PairPlan& pair = pair_of(number);
       if (pair.copying == Copying::linear) {
-        follow_tangent(pair, shaped(path_.read(asset.steps, step), i), i, state, local, step, watched);
-        continue;
+        follow_tangent(pair, shaped(path_.at(asset.steps, step), i), i, state, local, step);
+      } else if (pair.copying == Copying::walked) {
+        MULTIGRAIN_ROLLED
+        for (int side = 0; side < 2; ++side)
+          advance_asset(measure,
+                        pair.assets.offset == 0
+                            ? asset
+                            : shaped(path_.read(pair.assets, side), plan.assets + 2 * number + side),
+                        i, copy(pair, side), step, jumps, plan.always_watched);
+      } else if (plan.always_watched) {
+        show_scaled(pair, i, state, step, variance);
       }
+    }
+  }
+
+  MULTIGRAIN_INLINE void catch_up(int step) const {
+    const Plan& plan = path_.plan;
+    MULTIGRAIN_ROLLED
+    for (int i = 0; i < plan.assets; ++i) {
+      const AssetPlan& asset = path_.asset(scenario_, i);
+      const AssetState<T> state = state_of_asset(path_, i);
+      state.catch_up(asset);
+      if (!exist()) continue;
       MULTIGRAIN_ROLLED
-      for (int side = 0; side < 2; ++side) {
-        if (pair.copying == Copying::walked) {
-          advance_asset(measure, pair.assets.offset == 0 ? asset : shaped(path_.read(pair.assets, side), i),
-                        i, copy(pair, side), step, jumps, watched);
-        } else if (watched) {
-          copy(pair, side).show(i, path_.number(pair.factors, 2 * step + side) * state.ratio(), variance);
+      for (int p = 0; p < plan.pairs_per_asset; ++p) {
+        const PairPlan& pair = pair_of(i * plan.pairs_per_asset + p);
+        if (pair.copying == Copying::linear) {
+          show_linear(pair, i, state, T{}, T{});
+        } else if (pair.copying == Copying::walked) {
+          MULTIGRAIN_ROLLED
+          for (int side = 0; side < 2; ++side) copy(pair, side).catch_up(asset);
+        } else {
+          show_scaled(pair, i, state, step, T{});
         }
       }
     }
@@ -76,8 +87,8 @@ class Twins {
     const Plan& plan = path_.plan;
     PartialLevel<T> others{};
     Crossing<T, R> crossing{};
-    MULTIGRAIN_ROLLED
-    for (int t = 0, left_out = -1; t < path_.plan.twins; ++t) {
+    int left_out = -1;
+    MULTIGRAIN_FOR_EACH(plan, twins, [&](int t) MULTIGRAIN_INLINE_LAMBDA {
       const TwinPlan& twin = shaped(path_.read(scenario_.twins, t), t);
       const bool moves_all = twin.asset < 0;
       const Prices<T> prices{path_, moves_all ? twin.copy_slot : plan.slots.log_ratio, twin.asset,
@@ -95,25 +106,29 @@ class Twins {
         path_.value(twin.slot + 1) = crossing.to;
       }
       trade_of(twin, t).observe_first(step, crossing, prices);
-    }
+    });
   }
 
-  /// Calls `add(terms, value)` for each twin.
+  /// Calls `add(terms, 0, value)` for each twin.
   template <class Add>
   MULTIGRAIN_INLINE void settle(Add add) const {
     if (!exist()) return;
     MULTIGRAIN_ROLLED
     for (int t = 0; t < path_.plan.twins; ++t) {
       const TwinPlan& twin = shaped(path_.read(scenario_.twins, t), t);
-      add(twin.terms, trade_of(twin, t).value(0));
+      add(twin.terms, 0, trade_of(twin, t).value(0));
     }
   }
 
  private:
   [[nodiscard]] MULTIGRAIN_INLINE bool exist() const { return scenario_.twins.offset != 0; }
 
+  [[nodiscard]] MULTIGRAIN_INLINE Loaded<PairPlan> pair_of(int number) const {
+    return shaped(path_.read(scenario_.pairs, number), number);
+  }
+
   [[nodiscard]] MULTIGRAIN_INLINE Trades<T> trade_of(const TwinPlan& twin, int number) const {
-    return Trades<T>(path_, scenario_.trades).twin(twin.trade, number);
+    return Trades<T>(of_trades_, scenario_.trades).twin(twin.trade, number);
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE AssetState<T> copy(const PairPlan& pair, int side) const {
@@ -123,10 +138,10 @@ class Twins {
   /// Differentiates the step of a local-volatility asset, which has just been taken. The upper copy's
   /// log_ratio holds the derivative of the log price, times the size of the move.
   MULTIGRAIN_INLINE void follow_tangent(const PairPlan& pair, const AssetStep<R>& now, int i,
-                                        const AssetState<T>& state, const LocalVolatility<T>& local, int step,
-                                        bool watched) const {
+                                        const AssetState<T>& state, const LocalVolatility<T>& local,
+                                        int step) const {
     using lanes::fma;
-    const auto moved = path_.read(pair.tangent, step);
+    const auto moved = path_.at(pair.tangent, step);
     T tangent = copy(pair, 0).log_ratio();
     const T deviation = now.deviation * local.value;
     const T of_vol = fma(local.by_log_price, tangent,
@@ -138,14 +153,28 @@ class Twins {
     if (now.dividend != 0)
       tangent = select(ratio > R(2 * ruined_ratio), tangent * (1 + now.dividend / ratio), T{});
     copy(pair, 0).log_ratio() = tangent;
-    if (!watched) return;
+    if (path_.plan.always_watched) show_linear(pair, i, state, deviation, of_deviation);
+  }
+
+  MULTIGRAIN_INLINE void show_linear(const PairPlan& pair, int i, const AssetState<T>& state,
+                                     const T& deviation, const T& of_deviation) const {
+    const T ratio = state.ratio(), tangent = copy(pair, 0).log_ratio();
     const T least = lanes::splat<T>(ruined_ratio);
     const T up = deviation + of_deviation, down = deviation - of_deviation;
-    copy(pair, 0).show(i, max(fma(ratio, tangent, ratio), least), up * up);
-    copy(pair, 1).show(i, max(fma(-ratio, tangent, ratio), least), down * down);
+    copy(pair, 0).show(i, max(lanes::fma(ratio, tangent, ratio), least), up * up);
+    copy(pair, 1).show(i, max(lanes::fma(-ratio, tangent, ratio), least), down * down);
+  }
+
+  MULTIGRAIN_INLINE void show_scaled(const PairPlan& pair, int i, const AssetState<T>& state, int step,
+                                     const T& variance) const {
+    const auto factors = path_.at(pair.factors, step);
+    copy(pair, 0).show(i, factors.up * state.ratio(), variance);
+    copy(pair, 1).show(i, factors.down * state.ratio(), variance);
   }
 
   const Path<T>& path_;
+  /// In a shaped kernel, states that are seldom touched stay out of the registers.
+  Path<T> of_trades_;
   const Scenario& scenario_;
 };
 

@@ -17,10 +17,12 @@ template <Kernel kernel, class T, class Sink>
 MULTIGRAIN_INLINE void walk(const Path<T>& path, Sink& sink) {
   if constexpr (kernel == Kernel::one_asset) walk_one_asset(path, sink);
   if constexpr (kernel == Kernel::lognormal) walk_lognormal(path, sink);
-  if constexpr (kernel == Kernel::general) walk_general<PricingMeasure<T>, NoTwins<T>>(path, sink);
+  if constexpr (kernel == Kernel::general)
+    walk_general<PricingMeasure<T>, std::conditional_t<is_shaped, CoarseWalks<T>, AssetsAlone<T>>>(path,
+                                                                                                   sink);
   if constexpr (kernel == Kernel::twins) walk_general<PricingMeasure<T>, Twins<T>>(path, sink);
   if constexpr (kernel == Kernel::weighted && !lanes::is_single<T>)
-    walk_general<Mixture<T>, NoTwins<T>>(path, sink);
+    walk_general<Mixture<T>, AssetsAlone<T>>(path, sink);
   if constexpr (kernel == Kernel::adjoint) walk_adjoint(path, sink);
   if constexpr (kernel == Kernel::pathwise) walk_pathwise(path, sink);
   if constexpr (kernel == Kernel::likelihood) walk_likelihood(path, sink);

@@ -30,7 +30,7 @@ template <class T, class R>
 struct Observation {
   T level;
   R weight;  ///< Contract::weight on one of the trade's dates, and 0 at any other step.
-  R amount;  ///< What this date may pay, with interest until maturity.
+  R amount;  ///< What this date may pay, with interest until maturity; 0 at any other step.
 };
 
 /// A step, seen as a Brownian bridge between its ends. A jump or a dividend is a step without variance.
@@ -99,9 +99,9 @@ struct EarlyEnding {
 
   template <class T, class Mask, class R>
   MULTIGRAIN_INLINE static void end_if(const Mask& ends, State<T>& state, const Observation<T, R>& now) {
-    const T ended = select(ends, state.alive, T{}) * static_cast<R>(now.weight != 0);
-    state.paid += now.amount * ended;
-    state.alive -= ended;
+    const T ended = select(ends, state.alive, T{});
+    state.paid = lanes::fma(constant<T>(now.amount), ended, state.paid);
+    state.alive = lanes::fma(constant<T>(now.weight != 0 ? R(-1) : R(0)), ended, state.alive);
   }
 };
 

@@ -16,7 +16,7 @@ struct HestonTerms {
     rho = model.vol_of_vol < xi ? 0 : model.rho;
     const double decayed = -std::expm1(-kappa * years);
     decay = std::exp(-kappa * years);
-    mean_base = std::max(model.theta * decayed, 1e-18);
+    mean_base = std::max(model.theta * decayed, least_mean);
     spread_rate = xi * xi * decayed / kappa;
     spread_base = model.theta * decayed * spread_rate / 2;
     end_weight = std::tanh(kappa * years / 2) / kappa;
@@ -28,6 +28,12 @@ struct HestonTerms {
     return std::max(mean_base / 4, std::ldexp(spread_rate, 10 - loading_octaves));
   }
 
+  /// Whether psi exceeds 1.5 at a variance of 0, where it is greatest.
+  [[nodiscard]] bool nears_zero() const {
+    return mean_base == least_mean || spread_base > 1.5 * mean_base * mean_base;
+  }
+
+  static constexpr double least_mean = 1e-18;
   double rho, decay, lever;
   double mean_base;                 ///< The next variance has the mean mean_base + decay x variance,
   double spread_base, spread_rate;  ///< and the variance spread_base + spread_rate x decay x variance.
@@ -56,7 +62,8 @@ HestonStep<double> heston_coefficients(const Heston& model, double years) {
       .drift_slope = -free_share / 2 * terms.end_weight * (1 + terms.decay),
       .rho = rho,
       .rho_complement = std::sqrt(1 - rho * rho),
-      .exponent = terms.lever + free_share * terms.end_weight / 2};
+      .exponent = terms.lever + free_share * terms.end_weight / 2,
+      .nears_zero = years > 0 && terms.nears_zero() ? 1.0 : 0.0};
   const double bent = step.exponent * terms.spread_rate / 2;
   if (bent == 0 || std::abs(2 * bent) > short_step) return step;
   step.drift_base += step.exponent * terms.mean_base * (1 + std::log1p(-bent) / bent);
@@ -69,22 +76,18 @@ HestonStep<double> heston_coefficients(const Heston& model, double years) {
 /// moves in short bursts, so that is much less than a step that is a monotone function of its normals would
 /// give. Each variate therefore loads on the price's normal by the ratio of the two, and a random sign makes
 /// up the rest. The constants fit the noncentral chi-squared law. The result is the cosine and sine of two
-/// rotations.
+/// rotations, for the step's exponential form.
 Quad<double> loadings_at(const HestonTerms& terms, double variance) {
   const double mean = terms.mean_base + terms.decay * variance;
   const double own_spread = terms.spread_rate * terms.decay * variance;
-  const double psi = (terms.spread_base + own_spread) / (mean * mean);
-  double along = 1;
-  double across = 1 / std::sqrt(1 + 0.09 * psi);
-  if (psi > 1.5) {
-    const double middle = variance + mean;
-    const double middle_psi = (terms.spread_base + 2 * own_spread) / (middle * middle);
-    const double chance = 2 / (psi + 1);
-    const double root_of_sum =
-        (1 - chance) * std::sqrt(variance) + chance * std::sqrt(variance + 0.785 * mean / chance);
-    across = std::min(std::sqrt(middle / (1 + 0.36 * middle_psi)) / root_of_sum, 1.0);
-    along = 1 / (1 + std::log(psi) * (0.13 - 0.1 * std::sqrt(std::min(variance / mean, 1.0))));
-  }
+  const double psi = std::max((terms.spread_base + own_spread) / (mean * mean), 1.5);
+  const double middle = variance + mean;
+  const double middle_psi = (terms.spread_base + 2 * own_spread) / (middle * middle);
+  const double chance = 2 / (psi + 1);
+  const double root_of_sum =
+      (1 - chance) * std::sqrt(variance) + chance * std::sqrt(variance + 0.785 * mean / chance);
+  const double across = std::min(std::sqrt(middle / (1 + 0.36 * middle_psi)) / root_of_sum, 1.0);
+  const double along = 1 / (1 + std::log(psi) * (0.13 - 0.1 * std::sqrt(std::min(variance / mean, 1.0))));
   const double cosine = along * terms.rho;
   const double sine = std::sqrt(std::max(1 - cosine * cosine, 1e-12));
   const double kept = std::min(across * std::sqrt(1 - terms.rho * terms.rho) / sine, 1.0);
@@ -109,7 +112,7 @@ void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid, Asse
   std::vector<Quad<double>> loadings;
   plan.heston = tables.add_reals(grid.tabulate([&](const Step& step) {
     HestonStep<double> row = heston_coefficients(model, step.years());
-    if (plan.sign_factor == 0 || step.years() == 0) return row;
+    if (plan.sign_factor == 0 || row.nears_zero == 0) return row;
     const double length =
         std::exp2(std::round(lengths_per_octave * std::log2(step.years())) / lengths_per_octave);
     const HestonTerms typical(model, length);

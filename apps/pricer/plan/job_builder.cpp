@@ -231,8 +231,10 @@ Scenario JobBuilder::add_walk(const Curve& rate, const Grid& grid, const std::ve
     trades[t].dates = tables().add_reals(dates_of(*group_.trades[t], rate, grid));
   Scenario scenario{
       .assets = tables().add(assets), .trades = tables().add(trades), .crossings = add_crossings(rate, grid)};
-  if (grid.is_coarse())
+  if (grid.is_coarse()) {
+    scenario.is_coarse = 1;
     scenario.merged = tables().add_reals(grid.tabulate([](const Step& step) { return step.merged; }));
+  }
   if (!group_.tilts.empty()) add_tilts(tables(), group_, grid, scenario);
   return scenario;
 }

@@ -151,7 +151,7 @@ std::vector<double> resolving_steps_per_year(const Group& group, const std::vect
         steps[s] = std::max(steps[s], by_row[row]);
     }
   }
-  for (double& in_span : steps) in_span = std::max(in_span, throughout);
+  for (double& in_period : steps) in_period = std::max(in_period, throughout);
   return steps;
 }
 

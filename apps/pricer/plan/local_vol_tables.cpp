@@ -28,6 +28,7 @@ std::vector<Quad<double>> cells_of(const std::vector<double>& ratios,
       cells.push_back({{intercept, slope, next_intercept - intercept, next_slope - slope}});
     }
   }
+  cells.resize(cells.size() + gathered_padding);
   return cells;
 }
 
@@ -52,7 +53,7 @@ LocalVolPlan plan_local_vol(TableBlock& tables, LocalVol surface, double spot, c
   if (std::max<Index>(std::ssize(surface.times), 9) * columns >= most_gathered_rows)
     throw InputError(
         "its local volatility has too many points; use fewer than 900,000 spots and 8 million values");
-  LocalVolPlan plan{.buckets = columns, .logarithmic = !is_even(ratios)};
+  LocalVolPlan plan{.columns = columns, .buckets = columns, .logarithmic = !is_even(ratios)};
   const bool searches = plan.logarithmic && !is_even(logarithms);
   if (searches) plan.buckets = std::max(8 * columns, 128);
   if (ratios[0] == 0) logarithms[0] = logarithms[1] - 1;

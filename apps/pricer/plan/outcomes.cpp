@@ -61,7 +61,7 @@ double Outcomes::plan(Job& job) const {
       scenario.twins = job.tables.add(twins);
     }
     scenarios.push_back(scenario);
-    job.plan.has_coarse = job.plan.has_coarse || scenario.merged.offset != 0;
+    job.plan.has_coarse = job.plan.has_coarse || scenario.is_coarse != 0;
     const auto walked = std::ranges::count(pairs, Copying::walked, &PairPlan::copying);
     steps += static_cast<double>(outcome.moving_steps) * (1 + 2.0 * walked / job.plan.assets);
   }
