@@ -119,7 +119,7 @@ TEST(Surface, ALocalVolatilityRepricesACurrencyFromOvernightOn) {
 }
 
 // A smooth skew, with every other quote a quarter of a point too high or too low.
-TEST(Surface, NoisyQuotesGiveATableThatPathsCanFollow) {
+TEST(Surface, NoisyQuotesAreMissedRatherThanMetByATableThatPathsCannotFollow) {
   const Market market = market_from(market_with(
       "'spot': 100, 'implied_vol': {'expiries': [0.25, 1], 'strikes': [85, 90, 95, 100, 105, 110, 115, 120], "
       "'values': [[0.2525, 0.2305, 0.2185, 0.1975, 0.1895, 0.1745, 0.1725, 0.1635], "
@@ -127,7 +127,7 @@ TEST(Surface, NoisyQuotesGiveATableThatPathsCanFollow) {
   for (const std::vector<double>& row : market.assets[0].local_vol.value().values)
     for (std::size_t i = 1; i < row.size(); ++i) EXPECT_LT(std::abs(std::log(row[i] / row[i - 1])), 0.4);
   const ImpliedSurface& surface = market.assets[0].implied.value();
-  EXPECT_TRUE(surface.fits());
+  EXPECT_LT(std::abs(surface.worst_central().error), 0.0025);
   Book book{market};
   for (const double strike : {85, 90, 95, 100, 105, 110, 115})
     book.trades.push_back(make_trade(market, {.id = std::to_string(strike),
@@ -136,6 +136,7 @@ TEST(Surface, NoisyQuotesGiveATableThatPathsCanFollow) {
                                               .maturity = 0.25,
                                               .keys = {{"option", "call"}, {"strike", strike}}}));
   const BookResult result = price_all(book, sobol(1 << 14));
+  EXPECT_EQ(result.ending, app::Ending::broke_down) << "the quotes are missed, and that must show";
   for (std::size_t q = 0; q < book.trades.size(); ++q) {
     const Quote& quote = surface.quotes[q];
     const double call = black(100 * std::exp(0.0075), quote.strike, quote.fitted_vol * quote.fitted_vol / 4);

@@ -32,7 +32,7 @@ constexpr double most_code_for_pragmas = 20;
 /// That must fit on a multiprocessor, which sets the registers of a thread. Without a figure, the assembler
 /// loads rows again and again to save registers that are there to be had. Twins' states are seldom touched.
 int least_blocks(const Plan& plan, bool single) {
-  if (plan.kernel == Kernel::twins) return plan.assets == 1 ? 4 : plan.assets <= 4 && single ? 3 : 2;
+  if (plan.kernel == Kernel::twins) return plan.assets <= 4 ? 4 : 2;
   const int words = (plan.slots.values + 4 * plan.slots.quads) * (single ? 1 : 2);
   return words <= 64 ? 6 : words <= 160 ? 4 : words <= 300 ? 3 : 2;
 }
@@ -60,6 +60,13 @@ struct Facts {
   void is_zero(const char* member, bool zero) {
     statements.insert(
         fmt::format(fmt::runtime(zero ? "row.{} = 0;" : "__builtin_assume(row.{} != 0);"), member));
+  }
+  /// These two state that, if it holds.
+  void zero_in_all(const char* name, const auto& rows, auto member) {
+    if (std::ranges::count(rows, 0, member) == std::ssize(rows)) is_zero(name, true);
+  }
+  void zero_in_none(const char* name, const auto& rows, auto member) {
+    if (std::ranges::count(rows, 0, member) == 0) is_zero(name, false);
   }
 
   std::set<std::string> statements;
@@ -239,21 +246,20 @@ class ShapeWriter {
     code_ += (row.model == Model::heston ? 1 : 0.3) + (row.jumps.offset != 0 ? 0.5 : 0);
 
     const auto steps = rows(row.steps, plan_.steps);
-    const auto in_all = [](const auto& table, auto holds) { return std::ranges::all_of(table, holds); };
     Facts of_steps;
-    if (in_all(steps, [](const auto& step) { return step.dividend == 0; }))
-      of_steps.is_zero("dividend", true);
-    if (in_all(steps, [](const auto& step) { return step.quanto == 0; })) of_steps.is_zero("quanto", true);
-    if (in_all(steps, [](const auto& step) { return step.deviation != 0; }))
-      of_steps.is_zero("deviation", false);
+    of_steps.zero_in_all("dividend", steps, &AssetStep<R>::dividend);
+    of_steps.zero_in_all("quanto", steps, &AssetStep<R>::quanto);
+    of_steps.zero_in_none("deviation", steps, &AssetStep<R>::deviation);
     offer("AssetStep<shape::Real>", i, of_steps);
+    if (row.model != Model::heston) return;
+
+    std::vector<HestonStep<R>> taken;
+    for (int step = 0; step < plan_.steps; ++step)
+      if (steps[step].deviation != 0) taken.push_back(rows(row.heston, plan_.steps)[step]);
     Facts of_heston;
-    if (row.model == Model::heston &&
-        in_all(rows(row.heston, plan_.steps), [](const auto& step) { return step.exponent == 0; }))
-      of_heston.is_zero("exponent", true);
-    if (row.model == Model::heston &&
-        in_all(rows(row.heston, plan_.steps), [](const auto& step) { return step.nears_zero == 0; }))
-      of_heston.is_zero("nears_zero", true);
+    of_heston.zero_in_all("exponent", taken, &HestonStep<R>::exponent);
+    of_heston.zero_in_all("nears_zero", taken, &HestonStep<R>::nears_zero);
+    if (!taken.empty()) of_heston.zero_in_none("nears_zero", taken, &HestonStep<R>::nears_zero);
     offer("HestonStep<shape::Real>", i, of_heston);
   }
 

@@ -46,7 +46,7 @@ struct HestonDraws {
   const Quad<Scalar<T>>* loadings;  ///< plan/heston_tables.cpp explains the rows.
 };
 
-/// For a correlated asset whose variance is near 0.
+/// For a correlated asset whose variance may be near 0.
 template <class T, class R>
 MULTIGRAIN_INLINE HestonNormals<T> tabulated_normals(const HestonStep<R>& step, const T& variance,
                                                      const HestonDraws<T>& draws) {
@@ -60,9 +60,8 @@ MULTIGRAIN_INLINE HestonNormals<T> tabulated_normals(const HestonStep<R>& step, 
   return {along, lanes::fma(row[2], across, row[3] * draws.sign)};
 }
 
-/// Far from 0 those rows come to this: a share of about 0.09 psi of the variance of `across` goes to the
-/// sign. `root` is sqrt(psi) / 2 to first order, and at most 2 / 3. The polynomial is sqrt(1 - share) within
-/// 4e-7.
+/// Where it cannot be, a formula spares the lookup: about 0.09 psi of the variance of `across` goes to the
+/// sign. `root` is sqrt(psi) / 2 to first order, and at most 2 / 3. The two shares add up to 1 within 1e-6.
 template <class T>
 MULTIGRAIN_INLINE T diluted(const T& across, const T& sign, const T& root) {
   const T kept = lanes::polynomial(root * root, 1, -0.174061991, -0.0149890683, -0.00321337363);
@@ -120,19 +119,20 @@ MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance, co
   const T inverse = lanes::divide_normal(splat<T>(1), select(near_zero, mean, mean + centre));
   const T a = half_spread * inverse;
   const T root = sqrt_normal(fma(4 * a, centre, least));
+  const bool looks_up = draws.is_correlated && step.nears_zero != 0;
   HestonNormals<T> normals =
-      rotated(splat<T>(step.rho), splat<T>(step.rho_complement), draws.price, draws.own);
-  T departure = fma(normals.along, fma(a, normals.along, root), -a);
-  if (draws.is_correlated) normals.across = diluted(normals.across, draws.sign, root * inverse);
+      looks_up ? tabulated_normals(step, variance, draws)
+               : rotated(splat<T>(step.rho), splat<T>(step.rho_complement), draws.price, draws.own);
+  if (draws.is_correlated && !looks_up) normals.across = diluted(normals.across, draws.sign, root * inverse);
+  const T z = normals.along;
+  T departure = fma(z, fma(a, z, root), -a);
 
   // Near 0, it is 0, or with a chance of 1 / rarity exponential with the mean `size`.
   const auto rarity = [&] { return fma(a, inverse, splat<T>(0.5)); };
   const auto size = [&] { return mean * rarity(); };
   if (lanes::any(near_zero)) {
-    const HestonNormals<T> own = draws.is_correlated ? tabulated_normals(step, variance, draws) : normals;
-    const T beyond = max(as_exponential(own.along) - lanes::rough_log(rarity()), T{});
+    const T beyond = max(as_exponential(z) - lanes::rough_log(rarity()), T{});
     departure = select(near_zero, fma(size(), beyond, -mean), departure);
-    normals.across = select(near_zero, own.across, normals.across);
   }
 
   T drift = fma(splat<T>(step.drift_slope), variance, splat<T>(step.drift_base));

@@ -76,18 +76,22 @@ HestonStep<double> heston_coefficients(const Heston& model, double years) {
 /// moves in short bursts, so that is much less than a step that is a monotone function of its normals would
 /// give. Each variate therefore loads on the price's normal by the ratio of the two, and a random sign makes
 /// up the rest. The constants fit the noncentral chi-squared law. The result is the cosine and sine of two
-/// rotations, for the step's exponential form.
+/// rotations.
 Quad<double> loadings_at(const HestonTerms& terms, double variance) {
   const double mean = terms.mean_base + terms.decay * variance;
   const double own_spread = terms.spread_rate * terms.decay * variance;
-  const double psi = std::max((terms.spread_base + own_spread) / (mean * mean), 1.5);
-  const double middle = variance + mean;
-  const double middle_psi = (terms.spread_base + 2 * own_spread) / (middle * middle);
-  const double chance = 2 / (psi + 1);
-  const double root_of_sum =
-      (1 - chance) * std::sqrt(variance) + chance * std::sqrt(variance + 0.785 * mean / chance);
-  const double across = std::min(std::sqrt(middle / (1 + 0.36 * middle_psi)) / root_of_sum, 1.0);
-  const double along = 1 / (1 + std::log(psi) * (0.13 - 0.1 * std::sqrt(std::min(variance / mean, 1.0))));
+  const double psi = (terms.spread_base + own_spread) / (mean * mean);
+  double along = 1;
+  double across = 1 / std::sqrt(1 + 0.09 * psi);
+  if (psi > 1.5) {
+    const double middle = variance + mean;
+    const double middle_psi = (terms.spread_base + 2 * own_spread) / (middle * middle);
+    const double chance = 2 / (psi + 1);
+    const double root_of_sum =
+        (1 - chance) * std::sqrt(variance) + chance * std::sqrt(variance + 0.785 * mean / chance);
+    across = std::min(std::sqrt(middle / (1 + 0.36 * middle_psi)) / root_of_sum, 1.0);
+    along = 1 / (1 + std::log(psi) * (0.13 - 0.1 * std::sqrt(std::min(variance / mean, 1.0))));
+  }
   const double cosine = along * terms.rho;
   const double sine = std::sqrt(std::max(1 - cosine * cosine, 1e-12));
   const double kept = std::min(across * std::sqrt(1 - terms.rho * terms.rho) / sine, 1.0);
