@@ -80,11 +80,13 @@ def main() -> None:
     asset_steps = options.asset_steps or (5e10 if on_gpu else 3e8)
     baseline = baseline_rates(options.programs, "curand" if on_gpu else "vectorised")
 
-    def best(case: Case, precision: str, *flags: object, scripted: bool = False) -> tuple[float, float]:
+    def best(
+        case: Case, precision: str, *flags: object, scripted: bool = False, compiling: str = "always"
+    ) -> tuple[float, float]:
         """Asset-steps of the price a second, and the price."""
         paths = int(asset_steps // case.asset_steps())
         flags += ("--device", options.device, "--precision", precision, "--variance-reduction", "none")
-        flags += ("--paths", paths, "--steps-per-year", case.steps_per_year, "--compile", "always")
+        flags += ("--paths", paths, "--steps-per-year", case.steps_per_year, "--compile", compiling)
         records = [price(options.programs, case.book(scripted), *flags) for _ in range(options.repeats)]
         seconds = min(record["time"]["solve_s"] for record in records)
         return paths * case.asset_steps() / seconds, records[0]["results"]["trades"][0]["price"]
@@ -99,6 +101,8 @@ def main() -> None:
                 line += f"; baseline {their_rate / 1e9:.4g}, ratio {rate / their_rate:.2f}"
                 line += f", price {their_value:.3f}"
                 line += f"; scripted {scripted_rate / rate:.0%}, price {scripted_value:.3f}"
+                if on_gpu:
+                    line += f"; not compiled {best(case, precision, compiling='never')[0] / 1e9:.4g}"
             print(f"{line}; Greeks {rate / best(case, precision, '--greeks')[0]:.2f} prices", flush=True)
 
     for fit in ("local_vol", "heston"):
@@ -110,7 +114,7 @@ def main() -> None:
             "fit_tolerance": TOLERANCE[fit],
         }
         book = replace(CASES["local-vol-barrier"], market={"assets": [asset]}).book(scripted=False)
-        flags = ("--device", options.device, "--paths", int(asset_steps // 2000))
+        flags = ("--device", options.device, "--paths", 1_000_000 if on_gpu else 100_000)
         plain, by_quote = (
             min(
                 price(options.programs, book, *flags, *more)["time"]["solve_s"]

@@ -1,12 +1,11 @@
 #include "program.hpp"
 
+#include <multigrain/core/output_file.hpp>
 #include <multigrain/meter/record_json.hpp>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -109,19 +108,12 @@ void Program::write(const std::string& flag, const std::string& content) const {
   const std::string& path = text(flag);
   agree(MPI_COMM_WORLD, [&] {
     if (path.empty() || record_.placement.rank > 0) return;
-    if (path == "-") {
+    if (path == standard_output) {
       std::cout << content << std::flush;
-      return;
+    } else {
+      check_writable(path);
+      replace_file(path, content);
     }
-    // A link or a device is written through; renaming would replace it.
-    std::error_code error;
-    const auto status = std::filesystem::symlink_status(path, error);
-    const std::string draft = exists(status) && !is_regular_file(status) ? path : path + ".partial";
-    const bool written = static_cast<bool>(std::ofstream(draft) << content << std::flush);
-    if (written) std::filesystem::rename(draft, path, error);
-    if (written && !error) return;
-    if (draft != path) std::filesystem::remove(draft, error);
-    throw InputError("--" + flag + ": cannot write " + path + "; check its folder");
   });
 }
 

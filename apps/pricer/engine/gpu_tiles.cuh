@@ -71,9 +71,15 @@ __device__ __forceinline__ void walk_tiles(const Plan& plan, const std::byte* ta
 /// The shuffle tells the compiler that a warp agrees on it, and so on all that follows from it.
 __device__ __forceinline__ int warp_in_block() { return __shfl_sync(~0U, threadIdx.x / tile_paths, 0); }
 
+/// The general kernel would take more registers, for branches that most jobs never enter. 0 leaves it open.
+template <Kernel kernel, class R>
+constexpr int blocks_to_fit = kernel != Kernel::general ? 0
+                              : sizeof(R) == 4          ? 5
+                                                        : 4;
+
 /// Scratch is in shared memory where enough warps fit, and otherwise in global memory.
 template <Kernel kernel, class R>
-__global__ void __launch_bounds__(most_warps_per_block* tile_paths)
+__global__ void __launch_bounds__(most_warps_per_block* tile_paths, blocks_to_fit<kernel, R>)
     simulate_tiles(const __grid_constant__ Plan plan, const __grid_constant__ Launch launch) {
   extern __shared__ uint4 shared[];
   const int lane = threadIdx.x % tile_paths;

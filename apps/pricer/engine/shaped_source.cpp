@@ -125,6 +125,7 @@ class ShapeWriter {
     if (!scenarios_agree_ || code_ > most_code || job_.tables.bytes() / sizeof(Quad<R>) >= most_gathered_rows)
       return std::nullopt;
     const int steps_together = 4 * code_ <= most_code_for_chunks ? 4 : 1;
+    const bool is_long = code_ > most_code_for_pragmas;
     std::string text = fmt::format(
         "#define MULTIGRAIN_KNOWN_OF_PLAN{}\n"
         "#include \"pricer/kernel/plan.hpp\"\n#include \"pricer/payoff/product_list.hpp\"\n{}"
@@ -132,8 +133,7 @@ class ShapeWriter {
         "namespace shape {{\nusing Real = {};\nconstexpr int steps_together = {}, least_blocks = {};\n"
         "constexpr bool is_long = {};\n}}\n",
         known_of_plan(plan_), product_includes_, fmt::join(product_structs_, ", "),
-        sizeof(R) == 4 ? "float" : "double", steps_together, least_blocks(plan_, sizeof(R) == 4),
-        code_ > most_code_for_pragmas);
+        sizeof(R) == 4 ? "float" : "double", steps_together, least_blocks(plan_, sizeof(R) == 4), is_long);
     for (const auto& [type, by_number] : facts_) {
       text += fmt::format("__forceinline__ void fix({}& row, int number) {{\n", type);
       for (const auto& [number, facts] : by_number)
@@ -145,7 +145,7 @@ class ShapeWriter {
                          kernel_headers(),
                          {fmt::format("--gpu-architecture=sm_{}", architecture), "--fmad=false",
                           "--prec-div=false", "--ftz=true"}},
-                        0.8 + 0.12 * code_ + 0.003 * code_ * code_,
+                        (0.8 + 0.12 * code_ + 0.003 * code_ * code_) * (is_long ? 2 : 1),
                         records_.bytes()};
   }
 

@@ -1,5 +1,6 @@
 #include "multisplit/files/units/dates.hpp"
 
+#include <absl/strings/ascii.h>
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>
@@ -53,7 +54,8 @@ std::optional<Zone> Zone::named(std::string_view name) {
     return zone;
   }
   // The library would take any other name for the path of a file.
-  const bool area_and_place = name.find_first_of(date_letters) == 0 && name.find('/') != std::string::npos &&
+  const bool area_and_place = !name.empty() && absl::ascii_isalpha(name[0]) &&
+                              name.find('/') != std::string::npos &&
                               name.find_first_of(".:") == std::string::npos;
   if (area_and_place && absl::LoadTimeZone(std::string(name), &zone.zone_)) return zone;
   return std::nullopt;
