@@ -52,7 +52,10 @@ class Solver::State {
         arrays_(context_, layout()) {}
 
   void set_operator(const Operator& a);
-  Result solve(Array<double> u, const Values<double>& f, const Goal& goal, const Values<float>& direction);
+  void set_source(const Values<double>& f);
+  void set_direction(const Values<float>& direction);
+  Result resume(Array<double> u, const Goal& goal);
+  void wait() { context_.executor.wait(); }
 
   void copy_solution(Array<double> u) { arrays_.write(solved(u_), u, "u"); }
   void copy_direction(Array<float> direction) { arrays_.write(solved(p_), direction, "the direction"); }
@@ -69,8 +72,8 @@ class Solver::State {
   }
 
   void read_weights(const Operator& a);
-  /// Returns the imbalance.
-  double read_problem(Array<double> u, const Values<double>& f, const Values<float>& direction);
+  /// Makes room for the iterate and the direction.
+  void prepare();
   /// Leaves it in the finest level's b.
   detail::Measures find_residual();
   /// False if no direction lowers the error.
@@ -87,6 +90,7 @@ class Solver::State {
   bool used_ = false;   ///< The levels hold more than zeros.
   bool valid_ = false;  ///< The last operator was accepted.
   bool has_source_ = false;
+  double imbalance_ = 0;       ///< Of the source.
   double weight_scale_ = 1;    ///< The levels' operator over the caller's.
   double residual_scale_ = 1;  ///< b over the residual.
 };
@@ -119,7 +123,9 @@ void Solver::State::read_weights(const Operator& a) {
 void Solver::State::set_operator(const Operator& a) {
   using detail::Survey;
   detail::Executor& executor = context_.executor;
-  valid_ = false;
+  valid_ = has_source_ = false;
+  imbalance_ = 0;
+  if (p_.size() > 0) executor.clear(p_.data(), p_.bytes());
   if (std::exchange(used_, true)) hierarchy_.finest().clear();
   read_weights(a);
   arrays_.read(a.fixed, finest().b(), "`fixed`");
@@ -142,21 +148,28 @@ void Solver::State::set_operator(const Operator& a) {
   valid_ = true;
 }
 
-double Solver::State::read_problem(Array<double> u, const Values<double>& f, const Values<float>& direction) {
-  arrays_.require(u, "u");
-  if (u_.size() == 0) {
-    p_ = layout().allocate<float>(4);
-    u_ = layout().allocate<double>(4);
-    iterate_halos_ = layout().halos({layout().field(u_.data(), 4, 1), layout().field(p_.data(), 4, 1)});
-  }
-  arrays_.read(Values<double>{u.data, u.pitch}, u_.data(), "u");
-  arrays_.read(direction, p_.data(), "the direction");
+void Solver::State::prepare() {
+  if (!valid_) throw InputError("multigrid: the last operator was refused; call update() with another");
+  if (u_.size() > 0) return;
+  p_ = layout().allocate<float>(4);
+  u_ = layout().allocate<double>(4);
+  iterate_halos_ = layout().halos({layout().field(u_.data(), 4, 1), layout().field(p_.data(), 4, 1)});
+}
 
-  has_source_ = global_max(context_.comm(), f.data != nullptr || f.value != 0 ? 1 : 0) > 0;
-  if (!has_source_) return 0;
+void Solver::State::set_source(const Values<double>& f) {
+  prepare();
+  imbalance_ = 0;
+  has_source_ = false;
+  if (global_max(context_.comm(), f.data != nullptr || f.value != 0 ? 1 : 0) == 0) return;
   if (f_.size() == 0) f_ = layout().allocate<double>(4);
   arrays_.read(f, f_.data(), "f");
-  return pieces_.count() > 0 ? pieces_.centre(context_, layout(), f_.data()) : 0;
+  has_source_ = true;
+  if (pieces_.count() > 0) imbalance_ = pieces_.centre(context_, layout(), f_.data());
+}
+
+void Solver::State::set_direction(const Values<float>& direction) {
+  prepare();
+  arrays_.read(direction, p_.data(), "the direction");
 }
 
 detail::Measures Solver::State::find_residual() {
@@ -193,11 +206,12 @@ bool Solver::State::step() {
   return true;
 }
 
-Result Solver::State::solve(Array<double> u, const Values<double>& f, const Goal& goal,
-                            const Values<float>& direction) {
-  if (!valid_) throw InputError("multigrid: the last operator was refused; call update() with another");
+Result Solver::State::resume(Array<double> u, const Goal& goal) {
+  prepare();
   detail::check_goal(context_.comm(), goal);
-  Result result{.imbalance = read_problem(u, f, direction)};
+  arrays_.require(u, "u");
+  arrays_.read(Values<double>{u.data, u.pitch}, u_.data(), "u");
+  Result result{.imbalance = imbalance_};
   detail::Measures measures = find_residual();
   detail::StoppingRule rule(goal, measures);
 
@@ -251,8 +265,22 @@ Solver::State& Solver::state() const {
 void Solver::update(const Operator& a) { state().set_operator(a); }
 
 Result Solver::solve(Array<double> u, Values<double> f, const Goal& goal, Values<float> direction) {
-  return state().solve(u, f, goal, direction);
+  state().set_source(f);
+  state().set_direction(direction);
+  return resume(u, goal);
 }
+
+void Solver::set_source(Values<double> f) {
+  state().set_source(f);
+  state().wait();
+}
+
+void Solver::set_direction(Values<float> direction) {
+  state().set_direction(direction);
+  state().wait();
+}
+
+Result Solver::resume(Array<double> u, const Goal& goal) { return state().resume(u, goal); }
 
 void Solver::copy_solution(Array<double> u) const { state().copy_solution(u); }
 void Solver::copy_direction(Array<float> direction) const { state().copy_direction(direction); }

@@ -121,6 +121,12 @@ class Solver {
   /// solve, provided that no piece floats.
   Result solve(Array<double> u, Values<double> f, const Goal& goal, Values<float> direction = {});
 
+  /// solve() in three steps, so that one array of the caller's can carry f, the direction and u in turn.
+  /// resume() takes the f and the direction that the solver holds, which are 0 after update().
+  void set_source(Values<double> f);
+  void set_direction(Values<float> direction);
+  Result resume(Array<double> u, const Goal& goal);
+
   /// The iterate and the last search direction, during Goal::proceed or after a solve: all that a checkpoint
   /// needs.
   void copy_solution(Array<double> u) const;
