@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <multigrain/core/error.hpp>
 
+#include <map>
+
 namespace multigrain::jacobi {
 namespace {
 
@@ -13,23 +15,24 @@ struct Border {
     std::vector<Label> line(plate.nx);
     for (const Index y : {Index{0}, plate.ny - 1}) {
       rasterizer.paint(0, y, line);
-      add(line);
+      add(line, [&](Index x) { return rasterizer.potential(edge_node, x, y); });
     }
     line.resize(plate.ny);
     for (const Index x : {Index{0}, plate.nx - 1}) {
       for (Index y = 0; y < plate.ny; ++y) rasterizer.paint(x, y, std::span(&line[y], 1));
-      add(line);
+      add(line, [&](Index y) { return rasterizer.potential(edge_node, x, y); });
     }
   }
 
-  void add(const std::vector<Label>& line) {
+  void add(const std::vector<Label>& line, const auto& potential_at) {
     labels.insert(line.begin(), line.end());
-    for (std::size_t i = 1; i < line.size(); ++i)
+    for (Index i = 1; i < std::ssize(line); ++i)
       if (const auto [low, high] = std::minmax(line[i - 1], line[i]); low == edge_node)
-        beside_an_edge.insert(high);
+        beside_an_edge[high].insert(potential_at(line[i] == edge_node ? i : i - 1));
   }
 
-  std::set<Label> labels, beside_an_edge;
+  std::set<Label> labels;
+  std::map<Label, std::set<double>> beside_an_edge;  ///< With the potentials that it meets there.
 };
 
 /// The electrodes that are in contact with `first`, directly or through others. Marks them as `taken`.
@@ -91,7 +94,14 @@ std::vector<Conductor> conductors_of(const Rasterizer& rasterizer, Wanted wanted
     for (const std::size_t number : joined_to(plate, first, taken)) {
       conductor.name += (conductor.terminals.empty() ? "" : " + ") + plate.electrodes[number].name;
       conductor.terminals.push_back(Edges::count + number);
-      on_an_edge |= border.beside_an_edge.contains(static_cast<Label>(number));
+      const auto met = border.beside_an_edge.find(static_cast<Label>(number));
+      on_an_edge |= met != border.beside_an_edge.end();
+      if (met != border.beside_an_edge.end() && !electrode.floating &&
+          met->second != std::set{electrode.potential})
+        refuse(
+            fmt::format("{} touches an edge at another potential, so the capacitance between them is "
+                        "infinite; move it, give both the same potential, or make that edge \"insulating\"",
+                        plate.label_of(number)));
       conductor.shield |= !electrode.floating && electrode.potential == 0 &&
                           border.labels.contains(static_cast<Label>(number)) &&
                           !border.labels.contains(edge_node);
