@@ -8,6 +8,7 @@ import tempfile
 import time
 from datetime import datetime
 from itertools import pairwise, product
+from pathlib import Path
 
 from runs import (
     BIN,
@@ -24,6 +25,11 @@ from runs import (
 )
 
 COAX = SOURCE / "examples/jacobi/coax.toml"
+ALL_MATERIALS = """edges = { left = "insulating", right = "insulating", top = 1 }
+dielectric = [{ permittivity = 4, circle = [0.5, 0.5, 0.3] }]
+charge = [{ density = 1, circle = [0.3, 0.3, 0.1] }]
+electrode = [{ potential = "floating", circle = [0.5, 0.5, 0.1] },
+             { potential = 2, rectangle = [0.2, 0.8, 0.4, 0.8] }]"""
 
 
 def speed_rows(device: str, side: int, sweeps: int, repeats: int) -> Rows:
@@ -88,6 +94,14 @@ def multigrid_memory_rows(side: int) -> Rows:
     for plate, rows in ((COAX, side), (COAX.with_name("microstrip.toml"), side // 2 + 1)):
         peak = peak_bytes(driver("jacobi", plate, "--device", "cpu", "--size", f"{side}x{rows}"))
         yield [plate.stem, f"{side}x{rows}", f"{peak / (side * rows):.0f}"]
+    with tempfile.TemporaryDirectory() as folder:
+        plate = Path(folder, "plate.toml")
+        plate.write_text(ALL_MATERIALS)
+        flags = ["--device", "cpu", "--capacitance", "--picture", f"{folder}/p.png"]
+        flags += ["--output", f"{folder}/field.nc", "--checkpoint", f"{folder}/checkpoint.nc"]
+        for nodes in (2049, 3073):
+            peak = peak_bytes(driver("jacobi", plate, "--size", f"{nodes}x{nodes}", *flags))
+            yield ["all materials", f"{nodes}x{nodes}", f"{peak / nodes**2:.0f}"]
 
 
 def thin_rows() -> Rows:

@@ -63,8 +63,7 @@ TEST(ErrorBound, MeetsTheToleranceByEveryMethod) {
   for (const Plate& plate : small_plates()) {
     const std::vector<double> exact = exact_solution(plate);
     for (const Kernel kernel : every_kernel) {
-      const double tolerance =
-          (kernel.single ? 1e-4 : 1e-12) * Encoding(plate.potentials(), kernel.single).unit();
+      const double tolerance = (kernel.single ? 1e-4 : 1e-12) * Encoding(plate, kernel.single).unit();
       Solver solver(plate, with(kernel, {.tolerance = tolerance}), MPI_COMM_WORLD, silent);
       solver.run();
       EXPECT_TRUE(solver.results().converged) << plate.nx << " wide";

@@ -1,9 +1,13 @@
 // Dielectrics, charge, insulating edges and floating electrodes, against solutions that are known on the
 // grid.
 #include <gmock/gmock.h>
+#include <malloc.h>
+#include <omp.h>
 
+#include "jacobi/files/checkpoint.hpp"
 #include "jacobi/reference.hpp"
 #include "support/refusal.hpp"
+#include "support/scratch.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -153,6 +157,20 @@ TEST(Methods, AllMeetTheToleranceWithAllKindsOfMaterial) {
     }
 }
 
+TEST(Materials, OfAllKindsHoldUnder100BytesANodeWithMultigridAndACheckpoint) {
+  const auto allocated = [] {
+    const auto heap = mallinfo2();
+    return static_cast<double>(heap.uordblks + heap.hblkhd);
+  };
+  const test::Scratch folder;
+  omp_set_num_threads(1);
+  const double before = allocated();
+  Solver solver(mixed_plate(1025, 1025), {.tolerance = 1e-3}, MPI_COMM_WORLD, silent);
+  EXPECT_EQ(solver.run(), app::Ending::finished);
+  write_checkpoint(folder.path("c.nc"), solver.field(), solver.state());
+  EXPECT_LT((allocated() - before) / (1025 * 1025), 100);
+}
+
 TEST(Materials, ThatLeaveNoAnswerAreRefused) {
   const auto refusal = [](Plate plate, bool capacitance = false) {
     plate.nx = plate.ny = 11;
@@ -173,6 +191,10 @@ TEST(Materials, ThatLeaveNoAnswerAreRefused) {
   const Electrode touching{"f", 2, Circle{0.75, 0.5, 0.05}};
   EXPECT_THAT(refusal({.electrodes = {{"e", 0, disc, true}, touching}}), HasSubstr("neither can float"));
   EXPECT_THAT(refusal({.electrodes = {{"e", 1, disc}, touching}}, true), HasSubstr("is infinite"));
+  const Rectangle post{0.4, 0, 0.6, 0.1};
+  EXPECT_THAT(refusal({.electrodes = {{"e", 2, disc}, {"post", 1, post}}}, true),
+              HasSubstr("'post' touches an edge at another potential"));
+  EXPECT_THAT(refusal({.electrodes = {{"post", 0, post}}}, true), HasSubstr("no capacitance to give"));
   EXPECT_THAT(refusal({}, true), HasSubstr("no capacitance to give"));
   EXPECT_THAT(refusal({.electrodes = {{"e", 1, Rectangle{0.2, 0.49, 0.8, 0.49}},
                                       {"f", 1, Rectangle{0.4, 0.52, 0.6, 0.52}}}},

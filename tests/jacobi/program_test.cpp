@@ -128,6 +128,18 @@ TEST(Program, RestartsWithTheCheckpointsMethod) {
   }
 }
 
+TEST(Program, TakesMultigridForAnyToleranceAndSaysWhichFlagsThatIgnores) {
+  const auto outcome = test::run(coax_command(0, {"--size", "33x33", "--no-grid-error", "--tolerance", "1e-9",
+                                                  "--precision", "single", "--depth", "4"}));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::HasSubstr("--precision single has no effect"));
+  EXPECT_THAT(outcome.err, testing::HasSubstr("--depth has no effect"));
+  const json config = json::parse(outcome.out)["config"];
+  EXPECT_EQ(config["method"], "multigrid");
+  EXPECT_EQ(config["precision"], "double");
+  EXPECT_EQ(config["depth"], 1);
+}
+
 TEST(Program, AddsToALogThatItsOutputNames) {
   const test::Scratch folder;
   const std::string log = folder.write("log", "earlier\n");
@@ -137,8 +149,8 @@ TEST(Program, AddsToALogThatItsOutputNames) {
 }
 
 TEST(Program, EndsWithStatus3AndItsResultsWhenThePrecisionFallsShort) {
-  const auto outcome =
-      test::run(coax_command(2, {"--size", "65x65", "--precision", "single", "--tolerance", "1e-12"}));
+  const auto outcome = test::run(coax_command(
+      2, {"--size", "65x65", "--precision", "single", "--method", "chebyshev", "--tolerance", "1e-12"}));
   EXPECT_EQ(outcome.status, 3);
   EXPECT_EQ(test::occurrences(outcome.err, "--precision double"), 1) << outcome.err;
   EXPECT_EQ(json::parse(outcome.out)["results"]["converged"], false);

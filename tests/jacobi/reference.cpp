@@ -13,7 +13,7 @@ std::vector<double> sweep_plainly(const Plate& plate, bool accelerated, Index sw
   const Index nx = plate.nx;
   const Rasterizer rasterizer(plate);
   const std::vector<Label> labels = all_labels(plate);
-  const Encoding encoding(plate.potentials(), sizeof(Real) == 4);
+  const Encoding encoding(plate, sizeof(Real) == 4);
   std::vector<Real> now(labels.size());
   for (Index i = 0; i < std::ssize(now); ++i)
     now[i] = encoding.encode(rasterizer.potential(labels[i], i % nx, i / nx));

@@ -54,8 +54,14 @@ class PlateDriver final : public app::Driver {
 
   std::string set_up(const app::Shares& shares) override {
     options_.weights = shares.weights;
-    if (options_.single && options_.kernel().multigrid)
-      context_.observer.warn("multigrid keeps the field in double precision, whatever --precision says");
+    const auto only_for_sweeps = [&](bool given, const char* flag, const char* instead) {
+      if (given && options_.kernel().multigrid)
+        context_.observer.warn(fmt::format(
+            "{} has no effect on multigrid, which {}; for sweeps, add --method chebyshev", flag, instead));
+    };
+    only_for_sweeps(options_.single, "--precision single",
+                    "cycles in single precision and keeps the field in double");
+    only_for_sweeps(options_.depth > 0, "--depth", "sets its own halos");
     Relaxation& field =
         solver_.emplace(std::move(plate_), options_, context_.comm, context_.observer).field();
     if (const std::string& path = context_.flags.checkpoints.restart; !path.empty()) {

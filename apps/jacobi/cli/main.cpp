@@ -30,11 +30,10 @@ void declare(app::CommandLine& line, Flags& flags) {
         options.tolerance = app::parse_positive(text);
         only_goal();
       });
-  line.choice(
-      "method", {method_names.begin(), method_names.end()},
-      "default: a restart's own; jacobi with --iterations; else multigrid, or chebyshev in single precision",
-      options.method);
-  line.option("depth", "K|auto", "sweeps for each halo exchange and pass over memory; default auto",
+  line.choice("method", {method_names.begin(), method_names.end()},
+              "default: a restart's own; jacobi with --iterations; else multigrid", options.method);
+  line.option("depth", "K|auto",
+              "sweeps for each halo exchange and pass over memory, unless by multigrid; default auto",
               [&](Text text) {
                 if (app::lower(text) != "auto")
                   options.depth = static_cast<int>(app::parse_count(text, 1, Options::most_depth));

@@ -125,7 +125,6 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
   using io::Type;
   const Block& block = field.block();
   const BlockShape& shape = block.shape();
-  field.store();
   double offset = block.encoding().offset();
   app::CheckpointWriter writer(field.grid().comm(), path, header_of(block, state, offset));
   io::Writer& file = writer.file();
@@ -135,10 +134,12 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
                      file.dimension("x", block.plate().nx)});
   std::uint64_t sum = 0;
   std::vector<double> values;
-  for (const Rect& area : band_areas(field)) {
-    values.resize(area.nodes());
-    for (int age = 0; age < shape.kernel.ages(); ++age) {
-      if (!area.empty()) block.save(age, shape.in_arrays(area), values.data());
+  const std::vector<Rect> areas = band_areas(field);
+  for (int age = shape.kernel.ages() - 1; age >= 0; --age) {
+    const bool stored = field.store(age);
+    for (const Rect& area : areas) {
+      values.assign(area.nodes(), 0);
+      if (stored && !area.empty()) block.save(age, shape.in_arrays(area), values.data());
       sum += fingerprint_of_band(block.plate(), age, area, values);
       file.write(variable, {age}, box_of(area), values.data());
     }
@@ -163,23 +164,29 @@ IterationState read_checkpoint(const std::string& path, Relaxation& field) {
   IterationState state;
   std::uint64_t imbalance = 0;
   Index changes = 0;
+  std::optional<io::Reader> file;
+  double offset = 0;
   agree(comm, [&] {
-    const io::Reader file(path);
-    double offset = 0;
+    file.emplace(path);
     app::CheckpointHeader header = header_of(block, state, offset);
-    go_back_to_format_of(file, block.plate(), header);
-    const std::uint64_t sum_of_fields = header.read(file);
-    if (!std::isfinite(offset)) file.refuse(app::damaged_checkpoint);
-    const Encoding saved(block.plate().potentials(), block.shape().kernel.single, offset);
+    go_back_to_format_of(*file, block.plate(), header);
+    const std::uint64_t sum_of_fields = header.read(*file);
+    if (!std::isfinite(offset)) file->refuse(app::damaged_checkpoint);
     if (rank_of(comm) == 0) imbalance -= sum_of_fields;
-    for (const Rect& area : areas)
-      for (int age = 0; !area.empty() && age < block.shape().kernel.ages(); ++age) {
-        auto values = file.read("field", io::Hyperslab::of({age}, box_of(area), 2));
+  });
+  const Encoding saved(block.plate(), field.kernel().single, offset);
+  for (int age = field.kernel().ages() - 1; age >= 0; --age) {
+    agree(comm, [&] {
+      for (const Rect& area : areas) {
+        if (area.empty()) continue;
+        auto values = file->read("field", io::Hyperslab::of({age}, box_of(area), 2));
         imbalance += fingerprint_of_band(block.plate(), age, area, values);
-        if (age == 0 || !block.shape().kernel.multigrid) changes += adapt_band(block, saved, area, values);
+        if (age == 0 || !field.kernel().multigrid) changes += adapt_band(block, saved, area, values);
         block.restore(age, block.shape().in_arrays(area), values.data());
       }
-  });
+    });
+    field.load(age);
+  }
   global_sum(comm, std::span(&imbalance, 1));
   if (imbalance != 0) throw InputError(path + ": " + app::damaged_checkpoint);
   return global_max(comm, static_cast<double>(changes)) > 0 ? state.unplanned() : state;

@@ -8,7 +8,10 @@
 namespace multigrain::jacobi {
 namespace {
 
-bool fits_a_float(bool single, double offset) { return single && offset == 0; }
+/// Charge can take the field beyond a float's range.
+bool fits_a_float(const Plate& plate, bool single, double offset) {
+  return single && offset == 0 && plate.charges.empty();
+}
 
 /// Minus the potential's slope along an axis: the mean of the links on both sides of the node, but for one
 /// that lies inside a conductor. So on a conductor's surface it is the field outside.
@@ -58,7 +61,8 @@ void mark_dielectrics(const Rasterizer& rasterizer, const app::Raster<float>& va
   }
 }
 
-/// Sets the pixels whose centres lie in the band to the potential less the offset, or to NaN in an electrode.
+/// Sets the pixels whose centres lie in the band to the potential less the offset, in the encoding's unit, or
+/// to NaN in an electrode.
 void sample_band(const Band& band, app::Raster<float>& values) {
   const Plate& plate = band.block.plate();
   for (Index row = 0; row < values.height; ++row) {
@@ -67,8 +71,9 @@ void sample_band(const Band& band, app::Raster<float>& values) {
     for (Index column = 0; column < values.width; ++column) {
       const double x = centre_of_pixel(column, values.width, plate.nx);
       if (const auto potential = band.interpolate(x, y))
-        values.at(column, row) =
-            band.label(std::lround(x), std::lround(y)) >= 0 ? NAN : static_cast<float>(*potential);
+        values.at(column, row) = band.label(std::lround(x), std::lround(y)) >= 0
+                                     ? NAN
+                                     : static_cast<float>(*potential / band.block.encoding().unit());
     }
   }
 }
@@ -76,7 +81,7 @@ void sample_band(const Band& band, app::Raster<float>& values) {
 }  // namespace
 
 double field_file_bytes(const Plate& plate, const Options& options) {
-  const bool floats = fits_a_float(options.kernel().single, options.offset(plate.potentials()));
+  const bool floats = fits_a_float(plate, options.kernel().single, options.offset(plate.potentials()));
   return 3 * static_cast<double>(plate.nx * plate.ny) * (floats ? sizeof(float) : sizeof(double));
 }
 
@@ -90,7 +95,7 @@ void write_field(const std::string& path, const Relaxation& field, const Results
                                file.variable("y", Type::float64, {dimensions[1]})};
   file.attribute(coordinates[0], "axis", "X");
   file.attribute(coordinates[1], "axis", "Y");
-  const bool floats = fits_a_float(field.kernel().single, field.block().encoding().offset());
+  const bool floats = fits_a_float(plate, field.kernel().single, field.block().encoding().offset());
   const auto define = [&](const char* name, const char* long_name) {
     const int variable =
         file.variable(name, floats ? Type::float32 : Type::float64, {dimensions[1], dimensions[0]});
@@ -144,8 +149,9 @@ std::string draw_field(const Relaxation& field) {
             "MPI_Reduce");
   if (!root) return "";
   const double offset = field.block().encoding().offset();
+  const double unit = field.block().encoding().unit();
   const auto [low, high] = std::ranges::minmax(plate.potentials());
-  app::Shading shading{.low = low - offset, .high = high - offset, .bands = 20};
+  app::Shading shading{.low = (low - offset) / unit, .high = (high - offset) / unit, .bands = 20};
   // Charge takes the field beyond the range of the fixed potentials.
   for (const float value : values.pixels)
     if (!plate.charges.empty()) {

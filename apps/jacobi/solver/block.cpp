@@ -37,13 +37,22 @@ void encode_row(const Rasterizer& rasterizer, const Encoding& encoding, std::spa
       values[i] = static_cast<Real>(encoding.encode(rasterizer.potential(labels[i], x + i, y)));
 }
 
+void charge_row(const Rasterizer& rasterizer, const Encoding& encoding, std::span<const Label> labels,
+                Index x, Index y, double* values) {
+  std::vector<double> weights(labels.size());
+  std::vector<double> charges(labels.size());
+  rasterizer.weigh(x, y, {weights, weights, charges});
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    if (labels[i] == free_node) values[i] = charges[i] / encoding.unit();
+}
+
 }  // namespace
 
 Block::Block(Rasterizer rasterizer, const BlockShape& shape, double offset, Device device,
              gpu::StreamHandle stream)
     : rasterizer_(std::move(rasterizer)),
       shape_(shape),
-      encoding_(rasterizer_.plate().potentials(), shape.kernel.single, offset),
+      encoding_(rasterizer_.plate(), shape.kernel.single, offset),
       memory_(device == Device::gpu ? Memory::device : Memory::host),
       stream_(stream),
       coefficients_(rasterizer_, shape, encoding_.unit(), memory_, stream),
@@ -67,6 +76,11 @@ void Block::excite(const Excitation& excitation) {
   fill(bits.span());
 }
 
+void Block::lay_out_charge() {
+  Buffer<std::uint8_t> bits(shape_.elements() / 8);
+  fill(bits.span(), FreeNodes::hold_their_charge);
+}
+
 void Block::rewind(double* field) const {
   set_free_nodes(encoding_.encode(encoding_.offset()), domain(), field, shape_.owned,
                  memory_ == Memory::device ? Device::gpu : Device::cpu, stream_);
@@ -79,8 +93,8 @@ Domain Block::domain() const {
 }
 
 float* Block::direction() const {
-  if (direction_.size() == 0) direction_ = zeros<float>();
-  return direction_.data();
+  return reinterpret_cast<float*>(static_cast<double*>(field(0)) + shape_.owned.y0 * shape_.pitch +
+                                  shape_.owned.x0);
 }
 
 void Block::clear(std::byte* array, Index bytes) const {
@@ -115,7 +129,7 @@ void Block::fill_row(Index stored_row, std::span<Label> labels, std::byte* value
 }
 
 /// The threads write the host's copies in place, so that their pages spread over the threads' NUMA nodes.
-void Block::fill(std::span<std::uint8_t> bits) {
+void Block::fill(std::span<std::uint8_t> bits, FreeNodes free_nodes) {
   const bool staged = memory_ == Memory::device;
   const Index row_bytes = shape_.row_bytes();
   const Index rows = shape_.stored_rows();
@@ -133,6 +147,9 @@ void Block::fill(std::span<std::uint8_t> bits) {
       const int thread = omp_get_thread_num();
       std::byte* row = (staged ? staging_ : copies_[0]).data() + (y - y0) * row_bytes;
       fill_row(y, labels[thread], row, &bits[y * shape_.pitch / 8], counts[thread]);
+      if (free_nodes == FreeNodes::hold_their_charge)
+        charge_row(rasterizer_, encoding_, labels[thread], shape_.first_column() + shape_.x_shift,
+                   y - shape_.lead_rows + shape_.y_shift, reinterpret_cast<double*>(row));
       for (int copy = 1; !staged && copy < shape_.copies(); ++copy)
         std::memcpy(&copies_[copy][y * row_bytes], row, row_bytes);
     }
@@ -176,34 +193,31 @@ halo::Field Block::view(int age, const halo::Grid& grid, Index width) const {
                               : halo::view(static_cast<double*>(field(age)) + first, grid, options);
 }
 
-std::pair<std::byte*, Index> Block::stored_row(int age, Index y) const {
-  const bool is_direction = shape_.kernel.multigrid && age == 1;
-  const Index element_bytes = is_direction ? Index{sizeof(float)} : shape_.kernel.element_bytes();
-  return {static_cast<std::byte*>(is_direction ? direction() : field(age)) +
-              (shape_.lead_rows + y) * shape_.pitch * element_bytes,
-          element_bytes};
+std::byte* Block::stored_row(int age, Index y) const {
+  return static_cast<std::byte*>(field(shape_.kernel.multigrid ? 0 : age)) +
+         (shape_.lead_rows + y) * shape_.row_bytes();
 }
 
 template <class Visit>
 void Block::visit_on_host(int age, const Rect& area, Visit visit) const {
-  const auto [first_row, element_bytes] = stored_row(age, area.y0);
-  void* rows = first_row;
+  void* rows = stored_row(age, area.y0);
   if (memory_ == Memory::device) {
-    gpu::copy(staging_.data(), rows, area.height() * shape_.pitch * element_bytes, stream_);
+    gpu::copy(staging_.data(), rows, area.height() * shape_.row_bytes(), stream_);
     gpu::synchronize(stream_);
     rows = staging_.data();
   }
   const Index column = area.x0 - shape_.first_column();
-  const auto visit_all = [&](auto* first) {
+  const auto visit_all = [&](auto* first, Index pitch) {
 #pragma omp parallel for
     for (Index y = 0; y < area.height(); ++y)
-      for (Index x = 0; x < area.width(); ++x)
-        visit(first[y * shape_.pitch + column + x], y * area.width() + x);
+      for (Index x = 0; x < area.width(); ++x) visit(first[y * pitch + column + x], y * area.width() + x);
   };
-  if (element_bytes == sizeof(float))
-    visit_all(static_cast<float*>(rows));
+  if (shape_.kernel.multigrid && age == 1)
+    visit_all(static_cast<float*>(rows) + (shape_.owned.x0 - shape_.first_column()), 2 * shape_.pitch);
+  else if (shape_.kernel.single)
+    visit_all(static_cast<float*>(rows), shape_.pitch);
   else
-    visit_all(static_cast<double*>(rows));
+    visit_all(static_cast<double*>(rows), shape_.pitch);
 }
 
 void Block::save(int age, const Rect& area, double* values) const {
@@ -213,8 +227,7 @@ void Block::save(int age, const Rect& area, double* values) const {
 void Block::restore(int age, const Rect& area, const double* values) {
   visit_on_host(age, area, [&]<class Real>(Real& stored, Index n) { stored = static_cast<Real>(values[n]); });
   if (memory_ == Memory::host) return;
-  const auto [rows, element_bytes] = stored_row(age, area.y0);
-  gpu::copy(rows, staging_.data(), area.height() * shape_.pitch * element_bytes, stream_);
+  gpu::copy(stored_row(age, area.y0), staging_.data(), area.height() * shape_.row_bytes(), stream_);
   gpu::synchronize(stream_);
 }
 

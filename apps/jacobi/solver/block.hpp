@@ -30,6 +30,9 @@ class Block {
   void excite(const Excitation& excitation);
   /// Puts the owned free nodes of such a field back to the start. Only for multigrid, or a weighted plate.
   void rewind(double* field) const;
+  /// Multigrid's block has no array for the charge. This puts it at the free nodes of a field that is at its
+  /// start, until rewind().
+  void lay_out_charge();
   /// As Coefficients::drop_weights().
   void drop_weights() { coefficients_.drop_weights(); }
 
@@ -46,7 +49,8 @@ class Block {
   /// Where a pass writes it.
   [[nodiscard]] void* next_field(int age) const { return copies_[2 * age + 1 - current_].data(); }
   void swap() { current_ = 1 - current_; }
-  /// Multigrid's age 1. Only a checkpoint needs it, so it is made at the first call.
+  /// Multigrid's age 1, at the first owned node. Only a checkpoint needs it, so it has no array of its own:
+  /// each row takes the place of the field's owned nodes, at twice the pitch.
   [[nodiscard]] float* direction() const;
 
   /// A new array with the field's layout, in the block's kind of memory.
@@ -65,13 +69,15 @@ class Block {
   void restore(int age, const Rect& area, const double* values);
 
  private:
-  /// The first byte of a field's stored row, and the bytes of an element.
-  [[nodiscard]] std::pair<std::byte*, Index> stored_row(int age, Index y) const;
+  enum class FreeNodes { at_the_start, hold_their_charge };
+
+  /// The first byte of a field's stored row.
+  [[nodiscard]] std::byte* stored_row(int age, Index y) const;
   /// Calls `visit(stored, n)` for the n-th node of `area`, in host memory. That is `staging_` for a GPU.
   template <class Visit>
   void visit_on_host(int age, const Rect& area, Visit visit) const;
   void clear(std::byte* array, Index bytes) const;
-  void fill(std::span<std::uint8_t> bits);
+  void fill(std::span<std::uint8_t> bits, FreeNodes free_nodes = FreeNodes::at_the_start);
   void fill_row(Index stored_row, std::span<Label> labels, std::byte* values, std::uint8_t* bits,
                 NodeCounts& counts) const;
   [[nodiscard]] Buffer<std::uint8_t> to_own_memory(Buffer<std::uint8_t> host) const;
@@ -83,7 +89,6 @@ class Block {
   gpu::StreamHandle stream_;
   std::vector<Buffer<std::byte>> copies_;
   int current_ = 0;
-  mutable Buffer<float> direction_;
   Coefficients coefficients_;
   bool charged_;
   Buffer<std::uint8_t> fixed_bits_, patches_;

@@ -32,23 +32,36 @@ Hierarchy::Hierarchy(const halo::Grid& grid, Block& block, const multigrid::Opti
   if (block.shape().kernel.multigrid) block.drop_weights();
 }
 
-multigrid::Result Hierarchy::solve(const multigrid::Goal& goal, Start start) {
-  const TraceRange range("multigrid");
+void Hierarchy::take_source() {
+  if (block_.charged() && has_charge_) return;
+  has_charge_ = block_.charged();
   const BlockShape& shape = block_.shape();
-  holds_ = Holds::iterate;
-  const multigrid::Result result = solver_.solve(
-      owned_part(shape, static_cast<double*>(block_.field(0))),
-      owned_values(shape, block_.domain().links.charge), goal,
-      start == Start::afresh ? multigrid::Values<float>{} : owned_values<float>(shape, block_.direction()));
-  holds_ = Holds::direction;
-  return result;
+  if (!has_charge_ || !shape.kernel.multigrid)
+    return solver_.set_source(owned_values(shape, block_.domain().links.charge));
+  auto* field = static_cast<double*>(block_.field(0));
+  agree(comm_, [&] { block_.lay_out_charge(); });
+  solver_.set_source(owned_values<double>(shape, field));
+  block_.rewind(field);
 }
 
-void Hierarchy::store() {
-  if (holds_ == Holds::iterate)
-    solver_.copy_solution(owned_part(block_.shape(), static_cast<double*>(block_.field(0))));
-  if (holds_ != Holds::nothing) solver_.copy_direction(owned_part(block_.shape(), block_.direction()));
+multigrid::Result Hierarchy::solve(const multigrid::Goal& goal, Start start) {
+  const TraceRange range("multigrid");
+  take_source();
+  if (start == Start::afresh) solver_.set_direction({});
+  has_iterate_ = true;
+  return solver_.resume(owned_part(block_.shape(), static_cast<double*>(block_.field(0))), goal);
 }
+
+bool Hierarchy::store(int age) {
+  if (!has_iterate_) return age == 0;
+  if (age == 0)
+    solver_.copy_solution(owned_part(block_.shape(), static_cast<double*>(block_.field(0))));
+  else
+    solver_.copy_direction({block_.direction(), 2 * block_.shape().pitch});
+  return true;
+}
+
+void Hierarchy::take_direction() { solver_.set_direction({block_.direction(), 2 * block_.shape().pitch}); }
 
 // Let A w >= m > 0 at every free node, with w = 0 at the fixed ones. By the maximum principle, a residual r
 // then stands for an error of at most max(w) max|r| / m. And no eigenvalue of the sweeps' operator, A over
@@ -63,7 +76,7 @@ Response Hierarchy::response() {
   const auto peak = [&](Peak kind) {
     return global_max(comm_, peak_of(kind, domain, w, shape.owned, options_.device, options_.stream));
   };
-  holds_ = Holds::nothing;
+  has_iterate_ = has_charge_ = false;
 
   constexpr double vast = 0x1p400;  // beside it, the values of the fixed nodes are as good as 0
   const double least =
@@ -74,7 +87,9 @@ Response Hierarchy::response() {
   Response response{Spectrum::measured(std::min(lowest, 1.0), gain)};
   block_.rewind(w);
   if (block_.charged()) {
-    solver_.solve(owned_part(shape, w), owned_values(shape, domain.links.charge), {.reduction = 0.01});
+    take_source();
+    solver_.set_direction({});
+    solver_.resume(owned_part(shape, w), {.reduction = 0.01});
     response.reach = peak(Peak::of_values);
     block_.rewind(w);
   }

@@ -23,10 +23,14 @@ class Hierarchy {
   Hierarchy(const halo::Grid& grid, Block& block, const multigrid::Options& options);
 
   enum class Start { afresh, along_the_stored_direction };
-  /// Improves the block's field.
+  /// Improves the block's field. The first solve with charge needs it at its start, unless response() has
+  /// run.
   multigrid::Result solve(const multigrid::Goal& goal, Start start);
-  /// Puts the iterate and the search direction into the block, during a solve or after it.
-  void store();
+  /// Puts the iterate (age 0) or the search direction (age 1) into the block, in place of the other. During a
+  /// solve or after it; before, there is no direction, and it returns false.
+  bool store(int age);
+  /// From the block, for a start along it.
+  void take_direction();
   /// It takes one solve, and another for a plate with charge. Multigrid's field is their scratch array, so
   /// that goes back to its start.
   Response response();
@@ -34,11 +38,14 @@ class Hierarchy {
   [[nodiscard]] multigrid::Statistics statistics() const { return solver_.statistics(); }
 
  private:
+  /// Gives the solver the block's charge, or none.
+  void take_source();
+
   MPI_Comm comm_;
   Block& block_;
   multigrid::Options options_;
   multigrid::Solver solver_;
-  enum class Holds { nothing, iterate, direction } holds_ = Holds::nothing;  ///< That the block lacks.
+  bool has_iterate_ = false, has_charge_ = false;  ///< What the solver holds.
 };
 
 }  // namespace multigrain::jacobi

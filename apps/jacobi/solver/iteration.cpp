@@ -183,8 +183,12 @@ Goal default_goal(Relaxation& field) {
   const double aim = std::min(1e-6 * scale, std::max(1e-4 * least_step, provable));
   // Plain sweeps stall at an error as large as its bound. Chebyshev's leave one that is far below it.
   const double useful = field.kernel().accelerated ? 0.05 : 1e-3;
-  return {.tolerance = std::max(aim, std::min({provable, useful * span, 5 * useful * least_step})),
-          .aim = aim};
+  // A field that charge makes is measured against itself, not against the steps between fixed potentials. It
+  // may also be too slight to show beside the offset, which no iteration mends.
+  const bool by_charge = field.charge_dominates();
+  const double largest = by_charge ? useful * span + 2 * field.block().encoding().offset_loss()
+                                   : std::min(useful * span, 5 * useful * least_step);
+  return {.tolerance = std::max(aim, std::min(provable, largest)), .aim = aim};
 }
 
 }  // namespace multigrain::jacobi

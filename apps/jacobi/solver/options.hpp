@@ -37,10 +37,9 @@ struct Options {
   /// If set, this process plays one rank of that job, and its field means nothing.
   halo::Rehearsal* rehearsal = nullptr;
 
-  /// By default, plain sweeps for a count. For a tolerance, multigrid; but that needs double precision, so
-  /// Chebyshev's iteration in single.
+  /// By default, plain sweeps for a count. For a tolerance, multigrid.
   [[nodiscard]] Kernel kernel(bool weighted = false) const {
-    const Method usual = iterations ? Method::jacobi : single ? Method::chebyshev : Method::multigrid;
+    const Method usual = iterations ? Method::jacobi : Method::multigrid;
     const Method chosen = method == Method::automatic ? usual : method;
     return {single && chosen != Method::multigrid, chosen == Method::chebyshev, chosen == Method::multigrid,
             weighted};

@@ -180,8 +180,13 @@ multigrid::Result Relaxation::cycle(const multigrid::Goal& goal, Hierarchy::Star
   return cycled_ = hierarchy().solve(goal, start);
 }
 
-void Relaxation::store() const {
-  if (hierarchy_) hierarchy_->store();
+bool Relaxation::store(int age) const {
+  if (!kernel().multigrid) return true;
+  return hierarchy_ ? hierarchy_->store(age) : age == 0;
+}
+
+void Relaxation::load(int age) {
+  if (kernel().multigrid && age == 1) hierarchy().take_direction();
 }
 
 void Relaxation::drop_levels() {
@@ -202,10 +207,13 @@ const Response& Relaxation::response() {
 const Spectrum& Relaxation::spectrum() { return response().spectrum; }
 
 double Relaxation::scale() {
-  const auto [low, high] = std::ranges::minmax(block_->plate().potentials());
-  const double reach = response().reach;
-  return block_->encoding().unit() * (low == high && reach > 0x1p-400 ? reach : std::max(reach, 1.0));
+  const Encoding& encoding = block_->encoding();
+  const double reach = encoding.tells_from_zero(response().reach) ? response().reach * encoding.unit() : 0;
+  const double scale = std::max(reach, encoding.span());
+  return scale > 0 ? scale : encoding.unit();
 }
+
+bool Relaxation::charge_dominates() { return block_->charged() && scale() > 2 * block_->encoding().span(); }
 
 double Relaxation::residual_for(double bound) {
   const double residual = (bound - loss()) / (block_->encoding().unit() * spectrum().gain() * (1 + 1e-6));

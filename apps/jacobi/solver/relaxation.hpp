@@ -28,8 +28,11 @@ class Relaxation {
 
   /// For the multigrid kernel. The first call builds the levels.
   multigrid::Result cycle(const multigrid::Goal& goal, Hierarchy::Start start = Hierarchy::Start::afresh);
-  /// Brings the block up to date with multigrid's state, for a checkpoint.
-  void store() const;
+  /// Lets the block save that age, for a checkpoint. False if it is all 0. Multigrid's two ages share an
+  /// array, so age 0 must come last.
+  [[nodiscard]] bool store(int age) const;
+  /// After the block has restored that age. Likewise, and after spectrum().
+  void load(int age);
   /// Frees the levels. Multigrid's search direction goes with them.
   void drop_levels();
 
@@ -38,6 +41,8 @@ class Relaxation {
   const Spectrum& spectrum();
   /// About the largest distance of the solution from the offset. Likewise.
   double scale();
+  /// Whether charge takes the field far beyond the fixed potentials. Likewise.
+  bool charge_dominates();
   /// Adds to loss().
   void allow_for(double error) { loss_ += error; }
   /// The part of the error's bound that no iteration lowers: that of the fixed potentials.

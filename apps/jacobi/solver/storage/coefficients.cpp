@@ -38,8 +38,8 @@ class BandWriter {
 }  // namespace
 
 double Coefficients::bytes_per_node(const Plate& plate, const Kernel& kernel) {
-  const int numbers = (kernel.weighted ? 2 : 0) + (plate.charges.empty() ? 0 : 1);
-  return kernel.weighted || kernel.multigrid ? 1.0 + numbers * sizeof(double) : 0;
+  if (kernel.multigrid) return 1;  // its weights are dropped before the levels take their full room
+  return kernel.weighted ? 1.0 + (plate.charges.empty() ? 2 : 3) * sizeof(double) : 0;
 }
 
 Coefficients::Coefficients(const Rasterizer& rasterizer, const BlockShape& shape, double unit, Memory memory,
@@ -48,7 +48,7 @@ Coefficients::Coefficients(const Rasterizer& rasterizer, const BlockShape& shape
   if (!kernel.weighted && !kernel.multigrid) return;
   const Index rows = shape.stored_rows();
   const Index band = memory == Memory::device ? shape.band_rows() : rows;
-  const bool charged = !rasterizer.plate().charges.empty();
+  const bool charged = !rasterizer.plate().charges.empty() && !kernel.multigrid;
   const BandWriter east(east_, kernel.weighted, shape, band, memory);
   const BandWriter north(north_, kernel.weighted, shape, band, memory);
   const BandWriter charge(charge_, charged, shape, band, memory);

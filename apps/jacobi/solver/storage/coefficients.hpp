@@ -17,7 +17,7 @@ class Coefficients {
 
   static double bytes_per_node(const Plate& plate, const Kernel& kernel);
 
-  /// What the plate or the kernel does not need is null.
+  /// What the plate or the kernel does not need is null. For multigrid's charge, see Block::lay_out_charge().
   [[nodiscard]] Links links() const { return {east_.data(), north_.data(), charge_.data(), fixed_.data()}; }
   /// For a solver that has taken its own copy.
   void drop_weights() {

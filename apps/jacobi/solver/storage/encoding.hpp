@@ -1,14 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <cfloat>
-#include <cmath>
-#include <vector>
+#include "jacobi/model/plate.hpp"
 
 namespace multigrain::jacobi {
 
-/// How potentials are stored: less an offset, divided by a power of two so that none exceeds 1, and lifted by
-/// a tiny constant. Free nodes start at the offset.
+/// How potentials are stored: less an offset, divided by a power of two so that no fixed one exceeds 1, and
+/// lifted by a tiny constant. Free nodes start at the offset. With charge, the divisor is at least a rough
+/// guess at the potential that it makes, so the field stays well within the range of single precision.
 ///
 /// From a start at zero, the front of the solution would run through the denormals. Many processors are slow
 /// on them, flushing them is not possible in double precision on a GPU, and they would make the sweeps'
@@ -16,16 +14,7 @@ namespace multigrain::jacobi {
 /// no cost, and is taken off again on the way out.
 class Encoding {
  public:
-  Encoding(const std::vector<double>& potentials, bool single, double offset = 0)
-      : single_(single), offset_(offset), lift_(single ? 0x1p-64 : 0x1p-500) {
-    double largest = 0;
-    for (const double potential : potentials) largest = std::max(largest, std::abs(potential - offset));
-    if (largest == 0) largest = std::abs(offset);
-    if (largest > 0) unit_ = std::ldexp(1.0, static_cast<int>(std::ceil(std::log2(largest))));
-    for (const double potential : potentials)
-      loss_ = std::max(loss_, std::abs(decode(encode(potential)) - potential) + 2 * lift_ * unit_);
-    if (offset != 0) loss_ += DBL_EPSILON * (std::abs(offset) + unit_);  // taking it off, and adding it again
-  }
+  Encoding(const Plate& plate, bool single, double offset = 0);
 
   /// Takes another offset, for potentials that the same unit suits.
   void move_to(double offset) { offset_ = offset; }
@@ -39,6 +28,12 @@ class Encoding {
   [[nodiscard]] double offset() const { return offset_; }
   /// The difference of potential that a stored 1 stands for.
   [[nodiscard]] double unit() const { return unit_; }
+  /// The unit that the fixed potentials alone would need. 0 if they are all at the offset.
+  [[nodiscard]] double span() const { return span_; }
+  /// Whether a stored size is more than the lift's doing.
+  [[nodiscard]] bool tells_from_zero(double stored) const { return stored > 0x1p16 * lift_; }
+  /// The part of loss() that comes from taking the offset off, and adding it again.
+  [[nodiscard]] double offset_loss() const { return offset_loss_; }
   /// The most by which storing the fixed potentials changes the solution.
   [[nodiscard]] double loss() const { return loss_; }
 
@@ -48,8 +43,8 @@ class Encoding {
   bool single_;
   double offset_;
   double lift_;
-  double unit_ = 1;
-  double loss_ = 0;
+  double unit_ = 1, span_ = 0;
+  double loss_ = 0, offset_loss_ = 0;
 };
 
 }  // namespace multigrain::jacobi
