@@ -1,8 +1,9 @@
 // Extrapolated figures and their stated errors, against the solutions of the continuous problems. Each plate
 // is solved on a grid whose nodes meet its shapes, and on one whose nodes do not.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "jacobi/reference.hpp"
+#include "support/refusal.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -141,6 +142,81 @@ TEST(GridError, HoldsForAWireThatIsThinnerThanACell) {
   const double exact =
       2 * M_PI / std::acosh((0.006 * 0.006 + 0.45 * 0.45 - 0.113 * 0.113) / (2 * 0.006 * 0.45));
   expect_to_hold(figures_with(40, plate, false).charges.at(4), exact);
+}
+
+// By Gauss's law the shield holds all the charge, and outside a central charge q the potential is
+// q ln(R / r) / 2 pi.
+TEST(GridError, HoldsForAChargeThatIsFarSmallerThanACell) {
+  const double radius = 2e-5;
+  const double charge = 1e9 * M_PI * radius * radius;
+  const Plate plate{.nx = 3,
+                    .ny = 3,
+                    .edges = {},
+                    .electrodes = {{"shield", 0, Circle{0.51, 0.52, 0.45, true}}},
+                    .probes = {{"p", 0.31, 0.52}},
+                    .charges = {{1e9, Circle{0.51, 0.52, radius}}}};
+  const Figures figures = figures_with(40, plate, false);
+  expect_to_hold(figures.charges.at(4), -charge);
+  expect_to_hold(figures.probes.at(0), charge * std::log(0.45 / 0.2) / (2 * M_PI));
+}
+
+/// A round line from radius 0.15 to 0.45, with a ring at 0.25, and its capacitance by Gauss's law.
+std::pair<Plate, double> line_with_a_ring(double thickness, double ring, double filling) {
+  const double in_ring = std::log((0.25 + thickness) / 0.25);
+  return {{.nx = 3,
+           .ny = 3,
+           .edges = {},
+           .electrodes = {{"core", 1, Circle{0.5, 0.5, 0.15}}, {"shield", 0, Circle{0.5, 0.5, 0.45, true}}},
+           .dielectrics = {{filling, Circle{0.5, 0.5, 0.45}},
+                           {ring, Circle{0.5, 0.5, 0.25 + thickness}},
+                           {filling, Circle{0.5, 0.5, 0.25}}}},
+          2 * M_PI / (in_ring / ring + (std::log(3.0) - in_ring) / filling)};
+}
+
+TEST(GridError, HoldsForAThinRing) {
+  const auto [plate, exact] = line_with_a_ring(0.008, 1e4, 1);
+  const Estimate estimate = figures_with(200, plate, false).charges.at(4).estimate.value_or(Estimate{});
+  EXPECT_NEAR(estimate.extrapolated, exact, estimate.extrapolated_error);
+  EXPECT_LT(estimate.extrapolated_error, 0.01 * exact);
+}
+
+TEST(GridError, IsNotGivenForARingThatNoFittedGridResolves) {
+  const auto [plate, exact] = line_with_a_ring(0.0008, 1, 2.2);
+  const Figure charge = figures_with(128, plate, false).charges.at(4);
+  EXPECT_FALSE(charge.estimate);
+  // The electrodes' borders are each up to half a cell off.
+  EXPECT_NEAR(charge.value / exact, 1, 0.5 / 128 * (1 / 0.15 + 1 / 0.45) / std::log(3.0));
+}
+
+// It needs 1.5 cells: 150 along the plate, or the next multiple of 64.
+TEST(CurvedBarrier, ThatWouldLeakIsRefusedWithASizeThatHoldsIt) {
+  const auto [plate, exact] = line_with_a_ring(0.01, 1, 1e4);
+  EXPECT_THAT(
+      test::refusal_of([&, &coarse = plate] { return figures_with(64, coarse, false); }),
+      testing::AllOf(testing::HasSubstr("dielectric[1] is 0.01 thick"), testing::HasSubstr("193x193")));
+  const Figure charge = figures_with(192, plate, false).charges.at(4);
+  EXPECT_NEAR(charge.value, exact, charge.estimate.value_or(Estimate{}).grid_error);
+}
+
+// On 2048 cells it would be tight, but a third too thin, and no grid of that size could tell.
+TEST(CurvedBarrier, WhoseErrorCannotBeStatedIsRefused) {
+  const Plate plate = line_with_a_ring(0.0008, 1, 1e4).first;
+  EXPECT_THAT(test::refusal_of([&] { return figures_with(2048, plate, false); }),
+              testing::HasSubstr("4097x4097"));
+}
+
+TEST(CurvedBarrier, IsRefusedForOneNarrowPlaceButNotWhereItsBordersTouch) {
+  const auto with_gap = [](double gap) {
+    return Plate{.nx = 1025,
+                 .ny = 1025,
+                 .dielectrics = {{1e4, Rectangle{0, 0, 1, 1}},
+                                 {1, Circle{0.5, 0.5, 0.35 + gap}},
+                                 {1e4, Circle{0.62, 0.66, 0.15}}}};
+  };
+  EXPECT_THAT(test::refusal_of([&] { check_plate(with_gap(0.0003)); }), testing::HasSubstr("would leak"));
+  Plate touching = with_gap(0);
+  touching.nx = touching.ny = 2049;
+  EXPECT_NO_THROW(check_plate(touching));
 }
 
 TEST(GridError, IsNotGivenForAChargeThatHasNoLimit) {

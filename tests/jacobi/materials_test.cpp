@@ -83,6 +83,34 @@ TEST(Charge, BetweenTwoEdgesGivesAParabolaAtAnyScale) {
   }
 }
 
+// By Gauss's law the edges hold the opposite of density times area.
+TEST(Charge, HasItsWholeTotalAtAnySizeAndPlace) {
+  for (const double radius : {1e-5, 0.001, 0.0075, 0.01, 0.04, 0.3})
+    for (const Point centre : {Point{0.5, 0.5}, {0.525, 0.475}, {0.513, 0.541}}) {
+      Polygon polygon;
+      for (int i = 0; i < 24; ++i)
+        polygon.corners.push_back({centre.x + radius * std::cos(0.1 + i * M_PI / 12),
+                                   centre.y + radius * std::sin(0.1 + i * M_PI / 12)});
+      for (const auto& [shape, total] : {std::pair<Shape, double>{Circle{centre.x, centre.y, radius}, M_PI},
+                                         {polygon, 12 * std::sin(M_PI / 12)}}) {
+        const Plate plate{.nx = 21, .ny = 21, .edges = {}, .charges = {{1 / (radius * radius), shape}}};
+        const auto edges = on_its_grid(plate).readings.edge_charges;
+        EXPECT_NEAR(edges[0] + edges[1] + edges[2] + edges[3], -total, 1e-7) << radius;
+      }
+    }
+}
+
+// By symmetry each edge holds a quarter of the charge.
+TEST(Dielectrics, WithARoundBorderFavourNeitherAxis) {
+  const Plate plate{.nx = 65,
+                    .ny = 65,
+                    .edges = {},
+                    .electrodes = {{"core", 1, Rectangle{0.4375, 0.4375, 0.5625, 0.5625}}},
+                    .dielectrics = {{4, Circle{0.5, 0.5, 0.4}}}};
+  const Readings readings = on_its_grid(plate).readings;
+  for (const double edge : readings.edge_charges) EXPECT_NEAR(edge / readings.charges[0], -0.25, 1e-4);
+}
+
 TEST(InsulatingEdge, GivesHalfOfASymmetricPlate) {
   const Plate whole{
       .nx = 41, .ny = 21, .width = 10, .edges = {}, .electrodes = {{"strip", 1, Rectangle{4, 1, 6, 1}}}};

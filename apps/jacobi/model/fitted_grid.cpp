@@ -6,28 +6,31 @@ FittedMeshes::FittedMeshes(const Plate& plate) {
   const Mesh own = Mesh::of(plate);
   const double h = plate.spacing();
   std::array<std::vector<double>, 2> corners;
-  std::vector<Circle> circles;
-  const auto add_shape = [&](const Shape& shape) {
+  std::vector<Circle> circles;  // that stand for the shapes, if those turn out to be small
+  const auto add_shape = [&](const Shape& shape, bool region) {
     const Outline outline(shape, plate);
     curved_ |= outline.curved();
     for (int axis = 0; axis < 2; ++axis)
       corners.at(axis).insert(corners.at(axis).end(), outline.corners(axis).begin(),
                               outline.corners(axis).end());
+    const Span& x = outline.extent(0);
+    const Span& y = outline.extent(1);
+    const double size = std::max(x.length(), y.length());
     if (const auto* circle = std::get_if<Circle>(&shape))
       circles.push_back({circle->x / h, circle->y / h, circle->radius / h});
+    else if (region || outline.curved())
+      circles.push_back({(x.low + x.high) / 2, (y.low + y.high) / 2, size / 2});
     if (const auto* image = std::get_if<Image>(&shape); image != nullptr && outline.curved())
       smallest_unfitted_ = std::min(
           {smallest_unfitted_, 2 * own.x.length() / image->width, 2 * own.y.length() / image->height});
     if (std::holds_alternative<Polygon>(shape) && outline.curved()) {
-      const double size = std::max(outline.extent(0).high - outline.extent(0).low,
-                                   outline.extent(1).high - outline.extent(1).low);
       smallest_unfitted_ = std::min(smallest_unfitted_, size / 16);
       finest_detail_ = std::min(finest_detail_, size / 8);
     }
   };
-  for (const Electrode& electrode : plate.electrodes) add_shape(electrode.shape);
-  for (const Region& region : plate.dielectrics) add_shape(region.shape);
-  for (const Region& region : plate.charges) add_shape(region.shape);
+  for (const Electrode& electrode : plate.electrodes) add_shape(electrode.shape, false);
+  for (const Region& region : plate.dielectrics) add_shape(region.shape, true);
+  for (const Region& region : plate.charges) add_shape(region.shape, true);
 
   for (int axis = 0; axis < 2; ++axis) {
     std::vector<double>& lines = lines_.at(axis);
@@ -58,7 +61,7 @@ void FittedMeshes::add_line(int axis, double place, double clearance) {
     lines.insert(next, place);
 }
 
-/// A circle that is smaller than a cell gets a node at its centre. As far as the lines stay few, the cells
+/// A shape that is smaller than a cell gets a node at its centre. As far as the lines stay few, the cells
 /// also shrink towards it, since its field varies with the logarithm of the distance.
 void FittedMeshes::add_wires(const std::vector<Circle>& wires) {
   constexpr std::size_t most_lines = 72;

@@ -20,12 +20,12 @@ class FittedMeshes {
   [[nodiscard]] Mesh mesh(int level) const;
   /// How many more levels it takes until the cells are as small as the finest detail.
   [[nodiscard]] double levels_short(int level) const;
+  /// About the size of its largest cells, in the plate's.
+  [[nodiscard]] double cell(int level) const { return std::ldexp(coarsest_cell_, -level); }
   /// Whether some border runs between the lines.
   [[nodiscard]] bool curved() const { return curved_; }
   /// Whether a part of a curved shape may still lie unseen between the lines.
-  [[nodiscard]] bool may_miss(int level) const {
-    return std::ldexp(coarsest_cell_, -level) > smallest_unfitted_;
-  }
+  [[nodiscard]] bool may_miss(int level) const { return cell(level) > smallest_unfitted_; }
 
  private:
   /// Unless it is off the plate, or within `clearance` of another.

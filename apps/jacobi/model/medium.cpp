@@ -2,7 +2,7 @@
 
 namespace multigrain::jacobi {
 
-/// A horizontal strip, so thin that only its middle line is looked at.
+/// A horizontal strip, so thin that it is taken to be the same at all heights.
 struct Medium::Slice {
   /// It begins where the one before ends.
   struct Piece {
@@ -24,20 +24,21 @@ struct Medium::Slice {
     for (Index i = first; i < last; ++i) change(pieces[i]);
   }
 
+  [[nodiscard]] auto piece_after(double place) const {
+    return std::ranges::upper_bound(pieces, place, {}, &Piece::end);
+  }
+
   /// The mean over `span` of presence * term(value).
   template <class Term>
   [[nodiscard]] double mean(const Span& span, Term term) const {
     double sum = 0;
     double from = span.low;
-    for (auto piece = std::ranges::upper_bound(pieces, from, {}, &Piece::end); from < span.high; ++piece) {
+    for (auto piece = piece_after(from); from < span.high; ++piece) {
       const double to = std::min(piece->end, span.high);
       sum += (to - from) / (span.high - span.low) * piece->presence * term(piece->value);
       from = to;
     }
     return sum;
-  }
-  [[nodiscard]] double presence(const Span& span) const {
-    return mean(span, [](double /*value*/) { return 1.0; });
   }
 
  private:
@@ -52,7 +53,48 @@ struct Medium::Slice {
 
 namespace {
 
-double length_of(const Span& span) { return span.high - span.low; }
+/// A mean over the parallel lines that fill a link's area.
+class MeanOfInverses {
+ public:
+  /// `mean` is that of presence * term along the line.
+  void add(double width, double presence, double mean) {
+    sum_ += width * presence * presence / mean;
+    width_ += width * presence;
+  }
+  [[nodiscard]] double value() const { return sum_ / width_; }
+
+ private:
+  double sum_ = 0, width_ = 0;
+};
+
+/// The mean over the slices of 1 / (each one's mean of `term` in `span`).
+template <class Slices, class Term>
+double over_rows(const Slices& slices, const Span& span, Term term) {
+  MeanOfInverses all;
+  for (const auto& slice : slices)
+    all.add(slice.thickness, slice.mean(span, [](double /*value*/) { return 1.0; }), slice.mean(span, term));
+  return all.value();
+}
+
+/// The same over the upright columns in which no slice changes.
+template <class Slices, class Term>
+double over_columns(const Slices& slices, const Span& span, Term term) {
+  MeanOfInverses all;
+  for (double from = span.low; from < span.high;) {
+    double to = span.high;
+    double presence = 0;
+    double sum = 0;
+    for (const auto& slice : slices) {
+      const auto& piece = *slice.piece_after(from);
+      to = std::min(to, piece.end);
+      presence += slice.thickness * piece.presence;
+      sum += slice.thickness * piece.presence * term(piece.value);
+    }
+    all.add((to - from) / span.length(), presence, sum);
+    from = to;
+  }
+  return all.value();
+}
 
 /// Sets out[i] = mean(span_of(i)) * factor(i) for the nodes. It takes one mean for a whole run of nodes in
 /// which no slice changes.
@@ -83,40 +125,51 @@ Medium::Medium(const Plate& plate) : cell_area_(plate.spacing() * plate.spacing(
   for (const Electrode& electrode : plate.electrodes) electrodes_.emplace_back(electrode.shape, plate);
 }
 
-void Medium::slice(const std::vector<Layer>& layers, double background, const Span& strip,
-                   std::vector<Slice>& slices) const {
-  constexpr int slices_of_a_curve = 4;
+std::vector<Medium::Slice> Medium::slice(const std::vector<Layer>& layers, double background,
+                                         const Span& strip, Follow follow) const {
+  constexpr double slices_of_a_curve = 8;
   std::vector<double> heights{strip.low, strip.high};
-  int parts = 1;
-  const auto is_near = [&](const Outline& outline) {
-    if (outline.extent(1).high <= strip.low || outline.extent(1).low >= strip.high) return false;
-    const std::vector<double>& corners = outline.corners(1);
-    heights.insert(heights.end(), std::ranges::upper_bound(corners, strip.low),
-                   std::ranges::upper_bound(corners, strip.high));
-    if (outline.curved()) parts = slices_of_a_curve;
+  double thickest = HUGE_VAL;
+  const auto is_near = [&](const Outline& outline, Follow closely) {
+    const Span& extent = outline.extent(1);
+    if (extent.high + Plate::slack <= strip.low || extent.low - Plate::slack >= strip.high) return false;
+    const std::vector<double>& bends = outline.bends();
+    const std::vector<double>& cuts = closely == Follow::every_bend ? bends : outline.corners(1);
+    heights.insert(heights.end(), std::ranges::upper_bound(cuts, strip.low),
+                   std::ranges::upper_bound(cuts, strip.high));
+    if (!outline.curved() || bends.empty()) return true;
+    for (const double end : {bends.front(), bends.back()})
+      heights.push_back(std::clamp(end, strip.low, strip.high));
+    thickest = std::min(thickest, std::min(strip.length(), bends.back() - bends.front()) / slices_of_a_curve);
     return true;
   };
   std::vector<const Layer*> near_layers;
   std::vector<const Outline*> near_electrodes;
   for (const Layer& layer : layers)
-    if (is_near(layer.outline)) near_layers.push_back(&layer);
+    if (is_near(layer.outline, follow)) near_layers.push_back(&layer);
   for (const Outline& electrode : electrodes_)
-    if (!layers.empty() && is_near(electrode)) near_electrodes.push_back(&electrode);
+    if (!layers.empty() && is_near(electrode, Follow::corners)) near_electrodes.push_back(&electrode);
   std::sort(heights.begin(), heights.end());
 
+  std::vector<Slice> slices;
   for (std::size_t i = 0; i + 1 < heights.size(); ++i) {
-    const double thickness = (heights[i + 1] - heights[i]) / parts;
-    for (int part = 0; part < parts && thickness > 0; ++part) {
-      const double y = heights[i] + (part + 0.5) * thickness;
-      Slice& made = slices.emplace_back(Slice{thickness, {{HUGE_VAL, background}}});
+    const double height = heights[i + 1] - heights[i];
+    if (height == 0) continue;
+    const double parts = std::clamp(std::round(height / thickest), 1.0, slices_of_a_curve);
+    for (int part = 0; part < parts; ++part) {
+      const Span thin{std::lerp(heights[i], heights[i + 1], part / parts),
+                      std::lerp(heights[i], heights[i + 1], (part + 1) / parts)};
+      Slice& made = slices.emplace_back(Slice{thin.length(), {{HUGE_VAL, background}}});
       for (const Layer* layer : near_layers)
-        for (const Span& span : layer->outline.crossings(0, y))
+        for (const Span& span : layer->outline.mean_crossings(thin))
           made.paint(span, [&](Slice::Piece& piece) { piece.value = layer->value; });
       for (const Outline* electrode : near_electrodes)
-        for (const Span& span : electrode->crossings(0, y))
+        for (const Span& span : electrode->mean_crossings(thin))
           made.paint(span, [](Slice::Piece& piece) { piece.presence = Slice::absent; });
     }
   }
+  std::erase_if(slices, [](const Slice& one) { return one.thickness == 0; });
+  return slices;
 }
 
 void Medium::weigh(const Mesh& mesh, Index x, Index y, const RowOfLinks& row) const {
@@ -127,47 +180,35 @@ void Medium::weigh(const Mesh& mesh, Index x, Index y, const RowOfLinks& row) co
   const auto link = [&](Index node) { return mesh.x.link(node); };
   const auto around = [&](Index node) { return mesh.x.around(node); };
   const auto itself = [](double value) { return value; };
-  std::vector<Slice> slices;
-  const auto cut = [&](const std::vector<Layer>& layers, double background, const Span& strip) {
-    slices.clear();
-    slice(layers, background, strip, slices);
-    return length_of(strip);
-  };
+  const auto inverse = [](double value) { return 1 / value; };
 
-  const double face = cut(dielectrics_, 1, mesh.y.around(y));
-  // The mean over the slices of 1 / (each one's mean of `term`).
-  const auto mean_of_inverses = [&](const Span& span, const auto& term) {
-    double sum = 0;
-    double thickness = 0;
-    for (const Slice& one : slices) {
-      const double presence = one.presence(span);
-      sum += one.thickness * presence * presence / one.mean(span, term);
-      thickness += one.thickness * presence;
-    }
-    return sum / thickness;
-  };
-  const auto in_parallel = [&](const Span& span) {
-    return mean_of_inverses(span, [](double value) { return 1 / value; });
+  const Span face = mesh.y.around(y);
+  std::vector<Slice> slices = slice(dielectrics_, 1, face, Follow::corners);
+  const auto eastward = [&](const Span& span) {
+    return std::sqrt(over_rows(slices, span, inverse) / over_columns(slices, span, itself));
   };
   fill_in_runs(slices, {nodes.first, std::min(nodes.last, mesh.x.nodes() - 1)}, row.east.data() + skipped,
-               link, in_parallel, [&](Index node) { return face / length_of(link(node)); });
+               link, eastward, [&](Index node) { return face.length() / link(node).length(); });
 
   if (y + 1 < mesh.y.nodes()) {
-    const double distance = cut(dielectrics_, 1, mesh.y.link(y));
-    const auto in_series = [&](const Span& span) { return 1 / mean_of_inverses(span, itself); };
-    fill_in_runs(slices, nodes, row.north.data() + skipped, around, in_series,
-                 [&](Index node) { return length_of(around(node)) / distance; });
+    const Span rise = mesh.y.link(y);
+    slices = slice(dielectrics_, 1, rise, Follow::corners);
+    const auto northward = [&](const Span& span) {
+      return std::sqrt(over_columns(slices, span, inverse) / over_rows(slices, span, itself));
+    };
+    fill_in_runs(slices, nodes, row.north.data() + skipped, around, northward,
+                 [&](Index node) { return around(node).length() / rise.length(); });
   }
 
   if (charges_.empty()) return;
-  cut(charges_, 0, mesh.y.around(y));
+  slices = slice(charges_, 0, face, Follow::every_bend);  // so each has its exact area
   const auto per_length = [&](const Span& span) {
     double sum = 0;
     for (const Slice& one : slices) sum += one.thickness * one.mean(span, itself);
     return sum * cell_area_;
   };
   fill_in_runs(slices, nodes, row.charge.data() + skipped, around, per_length,
-               [&](Index node) { return length_of(around(node)); });
+               [&](Index node) { return around(node).length(); });
 }
 
 std::vector<double> Medium::permittivities(double y, std::span<const double> xs) const {

@@ -2,7 +2,9 @@
 //
 // The scheme is one of finite volumes. A link's weight is the permittivity between its two nodes, times the
 // length of the face between them, over their distance. Where dielectrics meet inside that area, layers
-// across the link count in series and layers along it in parallel. What an electrode covers does not count.
+// across the link count in series and layers along it in parallel. Where a border is slanted, it matters
+// which is done first. The two orders bound the truth, and every link takes their geometric mean. What an
+// electrode covers does not count.
 #pragma once
 
 #include <span>
@@ -33,9 +35,12 @@ class Medium {
   };
   struct Slice;
 
-  /// Adds slices that fill the strip between two heights.
-  void slice(const std::vector<Layer>& layers, double background, const Span& strip,
-             std::vector<Slice>& slices) const;
+  /// How closely slices follow the layers.
+  enum class Follow { corners, every_bend };
+
+  /// Slices that fill the strip between two heights.
+  [[nodiscard]] std::vector<Slice> slice(const std::vector<Layer>& layers, double background,
+                                         const Span& strip, Follow follow) const;
 
   std::vector<Layer> dielectrics_, charges_;
   std::vector<Outline> electrodes_;

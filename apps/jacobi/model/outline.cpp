@@ -74,17 +74,20 @@ Outline::Outline(Shape shape, const Plate& plate)
     : shape_(std::move(shape)), spacing_(plate.spacing()), lengths_{plate.width, plate.height()} {
   const Rectangle box = bounds_of(shape_, plate.area());
   extents_ = {Span{in_cells(box.x0), in_cells(box.x1)}, {in_cells(box.y0), in_cells(box.y1)}};
-  if (std::holds_alternative<Circle>(shape_))
+  if (const auto* circle = std::get_if<Circle>(&shape_)) {
     curved_ = true;
-  else if (const auto* polygon = std::get_if<Polygon>(&shape_))
+    bends_ = {(circle->y - circle->radius) / spacing_, (circle->y + circle->radius) / spacing_};
+  } else if (const auto* polygon = std::get_if<Polygon>(&shape_)) {
     find_corners(*polygon);
-  else if (const auto* image = std::get_if<Image>(&shape_))
+  } else if (const auto* image = std::get_if<Image>(&shape_)) {
     find_corners(*image);
-  else
+  } else {
     for (int axis = 0; axis < 2; ++axis) corners_.at(axis) = {extent(axis).low, extent(axis).high};
-  for (std::vector<double>& places : corners_) {
-    std::sort(places.begin(), places.end());
-    places.erase(std::unique(places.begin(), places.end()), places.end());
+    bends_ = corners(1);
+  }
+  for (std::vector<double>* places : {&corners_.front(), &corners_.back(), &bends_}) {
+    std::sort(places->begin(), places->end());
+    places->erase(std::unique(places->begin(), places->end()), places->end());
   }
 }
 
@@ -101,6 +104,7 @@ void Outline::find_corners(const Polygon& polygon) {
     const Point at = polygon.after(i);
     const Point in{at.x - polygon.corners[i].x, at.y - polygon.corners[i].y};
     const Point out{polygon.after(i + 1).x - at.x, polygon.after(i + 1).y - at.y};
+    bends_.push_back(in_cells(at.y));
     curved_ |= in.x != 0 && in.y != 0;
     const bool repeated = in.x == 0 && in.y == 0;
     if (!repeated &&
@@ -120,6 +124,8 @@ void Outline::find_corners(const Image& image) {
       if (j > 0 && image.dark(i, j) != image.dark(i, j - 1)) changes[1][j] = true;
     }
   for (const std::vector<bool>& along : changes) curved_ |= std::ranges::count(along, true) > most_corners;
+  for (Index j = 0; j < image.height; ++j)
+    if (changes[1][j]) bends_.push_back(in_cells(lengths_[1] * j / image.height));
   for (int axis = 0; axis < 2 && !curved_; ++axis) {
     const Index pixels = std::ssize(changes.at(axis));
     for (Index i = 0; i < pixels; ++i)
@@ -134,6 +140,24 @@ std::vector<Span> Outline::crossings(int axis, double place) const {
   for (std::size_t i = 0; i < places.size(); i += 2)
     spans.push_back({in_cells(places[i]), in_cells(places[i + 1])});
   return spans;
+}
+
+// Between its bends only a circle's width is not linear in the height.
+std::vector<Span> Outline::mean_crossings(const Span& strip) const {
+  const auto* circle = std::get_if<Circle>(&shape_);
+  if (circle == nullptr) return crossings(0, (strip.low + strip.high) / 2);
+  const double radius = circle->radius / spacing_;
+  const auto angle_at = [&](double y) {
+    return std::asin(std::clamp((y - circle->y / spacing_) / radius, -1.0, 1.0));
+  };
+  const double from = angle_at(strip.low);
+  const double to = angle_at(strip.high);
+  const double area = radius * radius * (to - from + std::sin(to - from) * std::cos(to + from));
+  const double half = area > 0 ? area / strip.length() / 2 : 0;
+  const double centre = circle->x / spacing_;
+  if (circle->inverted) return {{-HUGE_VAL, centre - half}, {centre + half, HUGE_VAL}};
+  if (half == 0) return {};
+  return {{centre - half, centre + half}};
 }
 
 std::vector<Span> Outline::closed_crossings(int axis, double place) const {

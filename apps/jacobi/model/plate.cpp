@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "common/text/words.hpp"
+#include "jacobi/model/thin_layers.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -84,6 +85,7 @@ void check_plate(const Plate& plate) {
                       kind, number, plate.width, plate.height()));
     }
   for (const Probe& probe : plate.probes) require(plate.contains(probe.x, probe.y), "probes must lie on it");
+  ThinLayers(plate).check(plate);
 }
 
 }  // namespace multigrain::jacobi

@@ -91,7 +91,8 @@ struct Plate {
   [[nodiscard]] std::string label_of(std::size_t electrode) const;
 };
 
-/// Throws InputError for a plate that has no solution, or whose numbers are out of range.
+/// Throws InputError for a plate that has no solution, whose numbers are out of range, or whose grid is too
+/// coarse for a curved layer.
 void check_plate(const Plate& plate);
 
 }  // namespace multigrain::jacobi

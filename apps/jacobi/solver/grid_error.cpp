@@ -5,6 +5,7 @@
 #include <multigrain/core/wire.hpp>
 
 #include "jacobi/model/extrapolation.hpp"
+#include "jacobi/model/thin_layers.hpp"
 
 namespace multigrain::jacobi {
 namespace {
@@ -32,20 +33,24 @@ struct Series {
   std::vector<double> values;
   std::optional<Estimate> estimate;
 
-  void add(double value, double levels_short) {
+  void add(double value, double levels_short, bool resolved) {
     values.push_back(value);
     doubts.levels_short = levels_short;
     estimate = std::nullopt;
-    if (const auto limit = extrapolate(values, doubts); limit && !std::isnan(own))
+    if (const auto limit = extrapolate(values, doubts); limit && resolved && !std::isnan(own))
       estimate = {limit->value, limit->error, std::abs(own - limit->value) + limit->error};
   }
 
-  /// Whether a finer grid would tell little more.
-  [[nodiscard]] bool settled() const {
+  /// Whether a finer grid would tell little more. `coarser` tells that the last was coarser than the plate's.
+  [[nodiscard]] bool settled(bool coarser) const {
     if (std::isnan(own) || diverges(values)) return true;
     if (!estimate) return false;
     const double size = std::max(std::abs(estimate->extrapolated), scale / 10);
     const double error = estimate->extrapolated_error;
+    // If the plate's grid is further off than even the first, it may see something that these do not.
+    const double first_off = std::abs(values.front() - estimate->extrapolated);
+    if (coarser && std::abs(own - estimate->extrapolated) > std::max(first_off, 1e-3 * size) + error)
+      return false;
     return error <= 1e-3 * size &&
            error <= std::max({estimate->grid_error / 4, 1e-5 * size, 4 * doubts.noise});
   }
@@ -80,20 +85,33 @@ void for_each_figure(Figures& figures, Visit visit) {
 std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate& plate,
                                                    const std::vector<Conductor>& conductors) {
   const auto solves = static_cast<double>(1 + conductors.size() * (plate.dielectrics.empty() ? 1 : 2));
-  const double most_nodes =
-      std::min(std::clamp(static_cast<double>(plate.nx * plate.ny) / 3, 6e5, 1.5e6), 4e7 / solves);
+  const auto own_nodes = static_cast<double>(plate.nx * plate.ny);
   const FittedMeshes meshes(plate);
   std::vector<Series> all = series_for(figures, plate, meshes.curved());
-  const bool feasible = meshes.nodes(least_levels - 1) <= most_nodes;
-  for (int level = 0; feasible && meshes.nodes(level) <= most_nodes; ++level) {
-    if (std::ranges::all_of(all, &Series::settled) && !meshes.may_miss(level - 1)) break;
+  const ThinLayers layers(plate);
+  const std::optional<double> for_layers = layers.nodes_to_resolve(meshes, own_nodes);
+  const double most_nodes =
+      std::max(std::min(std::clamp(own_nodes / 3, 6e5, 1.5e6), 4e7 / solves), for_layers.value_or(0));
+  if (!for_layers || meshes.nodes(least_levels - 1) > most_nodes)
+    return std::vector<std::optional<Estimate>>(all.size());
+
+  // With so many cells across a layer, the last three grids have all resolved it.
+  constexpr double ample_across = 8, most_levels_short = 4;
+  for (int level = 0; meshes.nodes(level) <= most_nodes; ++level) {
+    const Mesh mesh = meshes.mesh(level);
     const ThreadsFor threads(meshes.nodes(level));
-    auto fitted = figures_on(meshes.mesh(level), plate, conductors, !figures.capacitance.names.empty());
+    auto fitted = figures_on(mesh, plate, conductors, !figures.capacitance.names.empty());
     if (!fitted && !all.front().values.empty()) break;
-    if (fitted)
-      for_each_figure(*fitted, [&](const Figure& figure, std::size_t number) {
-        all[number].add(figure.value, meshes.levels_short(level));
-      });
+    if (!fitted) continue;
+    const double layers_short =
+        std::clamp(std::log2(ample_across / layers.cells_across(mesh, ThinLayers::narrow_share)), 0.0,
+                   most_levels_short);
+    const bool resolved = layers.resolved_by(mesh);
+    for_each_figure(*fitted, [&](const Figure& figure, std::size_t number) {
+      all[number].add(figure.value, std::max(meshes.levels_short(level), layers_short), resolved);
+    });
+    const auto settled = [&](const Series& series) { return series.settled(meshes.cell(level) > 1); };
+    if (layers_short == 0 && !meshes.may_miss(level) && std::ranges::all_of(all, settled)) break;
   }
   std::vector<std::optional<Estimate>> estimates;
   for (const Series& series : all) estimates.push_back(series.estimate);
