@@ -128,10 +128,11 @@ void ThinLayers::Scan::find_necks() {
     if (passage.contrast < strong) continue;
     const double thickness = passage.span.length();
     const auto thickness_on = [&](int line) {
-      const auto others = std::ranges::equal_range(passages, line, {}, &Passage::line);
+      const auto first = std::ranges::lower_bound(passages, line, {}, &Passage::line);
+      const auto last = std::ranges::upper_bound(passages, line, {}, &Passage::line);
       const auto shift = [&](const Passage& other) { return std::abs(other.span.low - passage.span.low); };
-      const auto nearest = std::ranges::min_element(others, {}, shift);
-      return nearest != others.end() && shift(*nearest) <= 2 * pitch ? nearest->span.length() : 0;
+      const auto nearest = std::ranges::min_element(first, last, {}, shift);
+      return nearest != last && shift(*nearest) <= 2 * pitch ? nearest->span.length() : 0;
     };
     const double before = thickness_on(passage.line - 1);
     const double after = thickness_on(passage.line + 1);
