@@ -8,7 +8,7 @@ set(MULTIGRAIN_TEST_ENVIRONMENT
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
     MPIR_CVAR_ENABLE_HEAVY_YIELD=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
-    HWLOC_COMPONENTS=-opencl OMP_WAIT_POLICY=passive)
+    OMP_WAIT_POLICY=passive)
 
 # multigrain_test(NAME SOURCES ... [CUDA_SOURCES ...] [LINK ...] [RANKS ...] [TIMEOUT seconds])
 # builds bin/test-NAME. With RANKS it runs under mpiexec on each count. Without, it is a plain program that
@@ -60,6 +60,8 @@ function(multigrain_test name)
         set_tests_properties(${test} PROPERTIES RUN_SERIAL ON)
       endif()
       if(device STREQUAL gpu)
+        # docs/halo.md says why. Not for all tests, since hwloc then ignores made-up topologies.
+        set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT HWLOC_COMPONENTS=-opencl)
         set_property(GLOBAL APPEND PROPERTY multigrain_gpu_tests "${target} ${ranks}")
       endif()
     endforeach()
