@@ -18,7 +18,7 @@ struct Body {
 };
 
 /// A place on a line where the material changes.
-struct Border {
+struct ScannedBorder {
   double place;
   double before, after;  ///< The permittivities.
   bool curved = false;
@@ -26,8 +26,8 @@ struct Border {
 };
 
 /// Those inside `window`, in order. A later body covers an earlier one.
-std::vector<Border> borders_on(int axis, double line, const Span& window,
-                               const std::vector<const Body*>& bodies, const Body& scanned) {
+std::vector<ScannedBorder> borders_on(int axis, double line, const Span& window,
+                                      const std::vector<const Body*>& bodies, const Body& scanned) {
   std::vector<std::pair<double, const Body*>> ends;
   for (const Body* body : bodies)
     if (const Span& across = body->outline.extent(1 - axis); across.low <= line && line <= across.high)
@@ -35,11 +35,11 @@ std::vector<Border> borders_on(int axis, double line, const Span& window,
         ends.insert(ends.end(), {{span.low, body}, {span.high, body}});
   std::sort(ends.begin(), ends.end());
 
-  std::vector<Border> borders;
+  std::vector<ScannedBorder> borders;
   std::set<const Body*> inside;
   const auto material = [&] { return inside.empty() ? 1 : (*inside.rbegin())->permittivity; };
   for (auto end = ends.begin(); end != ends.end();) {
-    Border border{end->first, material(), 0};
+    ScannedBorder border{end->first, material(), 0};
     for (; end != ends.end() && end->first <= border.place + 4 * Plate::slack; ++end) {
       const auto [place, body] = *end;
       if (inside.erase(body) == 0) inside.insert(body);
@@ -90,7 +90,7 @@ std::vector<const Body*> bodies_in(const std::array<Span, 2>& window, const std:
 }
 
 /// Of what lies between two successive borders. Nothing unless that is a layer beside the scanned shape.
-std::optional<double> contrast_between(const Border& from, const Border& to) {
+std::optional<double> contrast_between(const ScannedBorder& from, const ScannedBorder& to) {
   const auto [lower, higher] = std::minmax(from.before, to.after);
   if (from.after == permittivity_of_metal || lower == permittivity_of_metal) return std::nullopt;
   if (!(from.own || to.own) || !(from.curved || to.curved)) return std::nullopt;
@@ -113,7 +113,7 @@ ThinLayers::ThinLayers(const Plate& plate) {
       Scan& scan = scans_.emplace_back(Scan{shape, axis, across.length() / lines_of_a_scan, {}});
       for (int line = 0; line < lines_of_a_scan && scan.pitch > 0; ++line) {
         const double place = across.low + (line + 0.5) * scan.pitch;
-        const std::vector<Border> borders = borders_on(axis, place, window.at(axis), near, body);
+        const std::vector<ScannedBorder> borders = borders_on(axis, place, window.at(axis), near, body);
         for (std::size_t i = 1; i < borders.size(); ++i)
           if (const auto contrast = contrast_between(borders[i - 1], borders[i]))
             scan.passages.push_back({{borders[i - 1].place, borders[i].place}, *contrast, line});
