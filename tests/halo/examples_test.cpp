@@ -124,8 +124,9 @@ TEST(GpuExamples, GiveTheBitsOfTheCpu) {
 void expect_opencl_to_give_the_bits_of_the_cpu(const std::string& device) {
   const std::string flags = "--size 67x29x9 --steps 9";
   const std::string checksum = entry(run_example("diffusion", 0, flags), "checksum");
+  const std::string on_device = flags + " --device " + device;
   for (const int ranks : {0, 2}) {
-    const Outcome outcome = run_example("diffusion-opencl", ranks, flags + " --device " + device);
+    const Outcome outcome = run_example("diffusion-opencl", ranks, on_device);
     if (device == "cpu" && occurrences(outcome.err, "no OpenCL device") > 0) GTEST_SKIP() << outcome.err;
     EXPECT_EQ(entry(outcome, "checksum"), checksum) << ranks;
   }
