@@ -39,7 +39,7 @@ target_link_libraries(mg_pricer_solver PRIVATE Eigen3::Eigen)
 set_source_files_properties(engine/gpu_engine.cu PROPERTIES COMPILE_OPTIONS "--prec-div=false;--ftz=true")
 set_source_files_properties(engine/gpu_general.cu PROPERTIES COMPILE_OPTIONS "--prec-div=false;--ftz=true;--fmad=false")
 multigrain_kernel_headers(mg_pricer_solver multigrain::pricer::kernel_headers
-  FROM ${PROJECT_SOURCE_DIR}/apps pricer/kernel/*.hpp pricer/kernel/models/*.hpp pricer/payoff/*.hpp pricer/products/*.hpp pricer/engine/*.cuh
+  FROM ${PROJECT_SOURCE_DIR}/apps pricer/kernel/*.hpp pricer/payoff/*.hpp pricer/products/*.hpp pricer/engine/*.cuh
        pricer/engine/gpu_launch.hpp
   FROM ${PROJECT_SOURCE_DIR}/lib/rng/include multigrain/rng/*.hpp
   FROM ${PROJECT_SOURCE_DIR}/lib/core/include multigrain/core/portable.hpp multigrain/core/exact_sum.hpp)

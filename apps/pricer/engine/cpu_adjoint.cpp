@@ -1,5 +1,5 @@
 #include "pricer/engine/tile_walk.hpp"
-#include "pricer/kernel/adjoint.hpp"
+#include "pricer/kernel/adjoint/walk.hpp"
 
 namespace multigrain::pricer {
 

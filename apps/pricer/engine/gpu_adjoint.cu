@@ -1,5 +1,5 @@
 #include "pricer/engine/gpu_tiles.cuh"
-#include "pricer/kernel/adjoint.hpp"
+#include "pricer/kernel/adjoint/walk.hpp"
 
 namespace multigrain::pricer {
 

@@ -5,7 +5,7 @@
 
 #include "pricer/greeks/bumps.hpp"
 #include "pricer/greeks/quote_jobs.hpp"
-#include "pricer/kernel/adjoint_plan.hpp"
+#include "pricer/kernel/adjoint/plan.hpp"
 #include "pricer/script/program.hpp"
 
 namespace multigrain::pricer {

@@ -23,7 +23,7 @@ std::span<const QuoteMove> moves_before(double maturity, const Asset& asset, con
 /// maturity.
 int samples_for_every_date(const QuoteRequest& request);
 
-/// For local volatilities. kernel/adjoint.hpp gives the method.
+/// For local volatilities. kernel/adjoint/walk.hpp gives the method.
 Job adjoint_job(const QuoteRequest& request, const Grid& grid, Sampling sampling,
                 const std::vector<Blend>& blends);
 

@@ -1,7 +1,7 @@
 // One asset's step, under any model.
 #pragma once
 
-#include "pricer/kernel/models/heston.hpp"
+#include "pricer/kernel/heston.hpp"
 #include "pricer/payoff/payoff.hpp"
 
 namespace multigrain::pricer {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pricer/kernel/asset_step.hpp"
-#include "pricer/kernel/models/lognormal.hpp"
+#include "pricer/kernel/lognormal.hpp"
 
 namespace multigrain::pricer {
 

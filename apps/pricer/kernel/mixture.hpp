@@ -8,8 +8,8 @@
 #pragma once
 
 #include "pricer/kernel/asset_step.hpp"
-#include "pricer/kernel/models/jumps.hpp"
-#include "pricer/kernel/models/local_vol.hpp"
+#include "pricer/kernel/jumps.hpp"
+#include "pricer/kernel/local_vol.hpp"
 #include "pricer/kernel/noise.hpp"
 
 namespace multigrain::pricer {

@@ -84,7 +84,7 @@ struct alignas(16) AssetStep {
   R quanto;     ///< For Heston and local volatility: more drift, for each deviation of the step's diffusion.
 };
 
-/// kernel/models/heston.hpp names the terms.
+/// kernel/heston.hpp names the terms.
 template <class R>
 struct alignas(16) HestonStep {
   R mean_base, mean_slope, half_spread_base, half_spread_slope;

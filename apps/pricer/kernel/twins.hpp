@@ -4,7 +4,7 @@
 // The cost is a few steps for each asset's step, however many assets and Greeks there are.
 #pragma once
 
-#include "pricer/kernel/models/local_vol.hpp"
+#include "pricer/kernel/local_vol.hpp"
 #include "pricer/kernel/step.hpp"
 
 namespace multigrain::pricer {

@@ -9,7 +9,7 @@
 
 namespace multigrain::pricer {
 
-/// In kernel/adjoint.hpp, which is compiled apart from the other kernels.
+/// In kernel/adjoint/walk.hpp, which is compiled apart from the other kernels.
 template <class T, class Sink>
 MULTIGRAIN_INLINE void walk_adjoint(const Path<T>& path, Sink& sink);
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "pricer/kernel/correlate.hpp"
-#include "pricer/kernel/models/lognormal.hpp"
+#include "pricer/kernel/lognormal.hpp"
 #include "pricer/kernel/noise.hpp"
 #include "pricer/kernel/trades.hpp"
 

@@ -1,4 +1,4 @@
-// What the adjoint kernel knows beside the plan. kernel/adjoint.hpp gives the method.
+// What the adjoint kernel knows beside the plan. kernel/adjoint/walk.hpp gives the method.
 // A node is one of the spots of a local volatility's table. A figure is the derivative of the trade's value
 // along one move of a table.
 #pragma once

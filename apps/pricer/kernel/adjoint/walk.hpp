@@ -15,7 +15,7 @@
 // date it never does.
 #pragma once
 
-#include "pricer/kernel/adjoint_plan.hpp"
+#include "pricer/kernel/adjoint/plan.hpp"
 #include "pricer/kernel/walk_general.hpp"
 
 namespace multigrain::pricer {
