@@ -95,6 +95,10 @@ void LocalSystem::combine(const Combination& combination, const Array& output, c
       cells);
 }
 
+void LocalSystem::update_state(double tolerance) {
+  combine(newton_update(local_aim * tolerance).add(1, state_), state_, workspace_.domain.solved());
+}
+
 void LocalSystem::factor() {
   ++counts_.factorisations;
   jacobian_.set_time(time_);

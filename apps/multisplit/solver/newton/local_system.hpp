@@ -4,6 +4,16 @@
 
 namespace multigrain::multisplit {
 
+/// Local solves aim at this part of the tolerance, since the linear model is not exact.
+inline constexpr double local_aim = 0.5;
+/// An outer iteration is given up when its residual has grown this many times.
+inline constexpr double diverged_growth = 100;
+
+struct IterationOutcome {
+  bool converged = false;
+  int iterations = 0;  ///< Evaluations of the residual, on the rank that made the most.
+};
+
 /// A subdomain's equations state - gamma f(time, state) = psi, with the values around it frozen.
 /// No member communicates.
 class LocalSystem {
@@ -41,6 +51,8 @@ class LocalSystem {
   /// The Newton update for the last evaluation, by GMRES, close enough to bring the peak to about `target`.
   /// It has room for one more term.
   Combination newton_update(double target);
+  /// Adds that update to the solved cells of the state.
+  void update_state(double tolerance);
   void combine(const Combination& combination, const Array& output, const Cells& cells) const;
 
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
