@@ -33,6 +33,7 @@ class FactorLevel {
         x_(x.row(j, k)),
         pitch_(x.component_stride),
         settling_(transport.settling),
+        immobile_(transport.immobile),
         gamma_(factors.gamma),
         count_(species_in<Tile>(transport.species)),
         has_land_(transport.has_land),
@@ -48,11 +49,15 @@ class FactorLevel {
   /// One species' line of I - P, without the chemistry.
   template <class Lane>
   [[nodiscard]] MULTIGRAIN_INLINE Coupling<Real> link(const Lane& lane, int species) const {
+    if ((immobile_ >> species & 1) != 0) return {Real{}, Real{}, Real{}, Real{}, Real{}};
     auto link = coupling(lane, line_);
     if (at_low_mirror_ || at_high_mirror_) link = folded(link, at_low_mirror_, at_high_mirror_);
     if (settling_ != nullptr) {
-      link.loss += settling_share(settling_[species], line_.reach_at(lane, -1), Real{} + 1.0);
-      link.high += settling_share(settling_[species], Real{} + 1.0, line_.reach_at(lane, 1));
+      const Settling& own = settling_[species];
+      link.loss +=
+          settling_share(own, line_.reach_at(lane, -1), Real{} + 1.0) * settling_scale<0>(lane, line_, own);
+      link.high +=
+          settling_share(own, Real{} + 1.0, line_.reach_at(lane, 1)) * settling_scale<1>(lane, line_, own);
     }
     return {gamma_ * link.low, gamma_ * link.loss, gamma_ * link.high, Real{}, Real{}};
   }
@@ -83,8 +88,8 @@ class FactorLevel {
   template <class Lane>
   MULTIGRAIN_INLINE void eliminate(const Lane& lane, bool lowest, PerSpecies<Tile>& right) const {
     if (!lowest) {
-      const Real low = link(lane, 0).low;
-      for (int s = 0; s < count(); ++s) right[s] += low * lane.load(x_ + s * pitch_ - line_.state_stride);
+      for (int s = 0; s < count(); ++s)
+        right[s] += link(lane, s).low * lane.load(x_ + s * pitch_ - line_.state_stride);
     }
     for (int s = 0; s < count(); ++s) lane.store(x_ + s * pitch_, row_times(lane, s, right));
   }
@@ -118,6 +123,7 @@ class FactorLevel {
   double* x_;
   Index pitch_;
   const Settling* settling_;
+  std::uint64_t immobile_;
   double gamma_;
   int count_;
   bool has_land_, at_low_mirror_, at_high_mirror_;
@@ -233,7 +239,6 @@ struct Residual : KernelTraits {
     const int j = tile.j;
     const Index pitch = state.component_stride;
     const bool linear = !transport.limited && transport.settling == nullptr;
-    const double* share = transport.share.row(j, 0);
     PerSpecies<Tile> reacted;
     for (int s = 0; s < count; ++s) reacted[s] = Real{};
 
@@ -244,7 +249,6 @@ struct Residual : KernelTraits {
           {transport, 0, state, j, k}, {transport, 1, state, j, k}, {transport, 2, state, j, k}};
       const double* rows = state.row(j, k);
       const double* known = psi.row(j, k);
-      const double level_share = transport.level_share(k);
       tile.each([&](const auto& lane) {
         if (level.all_land(lane)) return;
         level.prefetch_next(lane);
@@ -256,10 +260,12 @@ struct Residual : KernelTraits {
         for (int s = 0; s < count; ++s) right[s] = linear_transport(lane, lines, links, rows + s * pitch);
         if (!linear) add_further_transport(lane, transport, lines, rows, pitch, count, right);
         const auto wet = lane.keep(lane.fetch(lines[0].reach)) == 1.0;
-        const Real counted = lane.fetch(share) * level_share;
+        const Real counted = transport.counted(lane, j, k);
+        const Real turnover = gamma * (links[0].loss + links[1].loss + links[2].loss);
         for (int s = 0; s < count; ++s) {
+          const Real value = lane.fetch(rows + s * pitch), change = lane.fetch(known + s * pitch) - value;
           const Real unreacted =
-              lane.fetch(known + s * pitch) - lane.fetch(rows + s * pitch) + gamma * right[s];
+              transport.moves(s) ? beyond_rounding(change + gamma * right[s], value, turnover) : change;
           right[s] = wet ? unreacted + gamma * lane.value(reactions, reactions.results[s]) : Real{};
           reacted[s] -= wet ? counted * unreacted : Real{};
         }
@@ -271,15 +277,15 @@ struct Residual : KernelTraits {
     for (int k = tile.k_end - 1; k >= tile.k_begin; --k) {
       const FactorLevel<Tile> level(factors, transport, correction, j, k);
       const double* rows = state.row(j, k);
-      const double level_share = transport.level_share(k);
       tile.each([&](const auto& lane) {
         if (level.all_land(lane)) return;
         if (k > 0) level.prefetch_below(lane, rows);
+        const Real counted = transport.counted(lane, j, k);
         level.substitute(lane, k + 1 == tile.k_end, [&](int s, Real value) {
           const Real scaled = value * tolerance.weight(s, lane.keep(lane.fetch(rows + s * pitch)));
           squares += scaled * scaled;
           largest = larger(scaled * scaled, largest);
-          reacted[s] += lane.fetch(share) * level_share * value;
+          reacted[s] += counted * value;
         });
       });
     }
@@ -321,7 +327,8 @@ struct KrylovStep : KernelTraits {
                                       coupling(lane, lines[1])};
         PerSpecies<Tile> right;
         for (int s = 0; s < species_in<Tile>(transport.species); ++s)
-          right[s] = gamma * linear_transport(lane, lines, links, rows + s * pitch);
+          right[s] =
+              transport.moves(s) ? gamma * linear_transport(lane, lines, links, rows + s * pitch) : Real{};
         level.eliminate(lane, k == 0, right);
       });
     }

@@ -87,7 +87,7 @@ struct AddLoads : KernelTraits {
         double* row = psi.row(tile.j, k, s);
         tile.each([&](const auto& lane) {
           const auto load = lane.keep(lane.value(loads, loads.results[s]));
-          total[s] += lane.fetch(transport.share.row(tile.j, 0)) * transport.level_share(k) * load;
+          total[s] += transport.counted(lane, tile.j, k) * load;
           lane.store(row, lane.load(row) + gamma * load);
         });
       }
@@ -131,7 +131,7 @@ struct BoundaryFluxes : KernelTraits {
       const OuterFace face = faces[n];
       const Line line(transport, face.axis, state, face.j, face.k);
       for (int s = 0; s < transport.species; ++s) {
-        const double flux = inward_flux(face, line, s);
+        const double flux = transport.moves(s) ? inward_flux(face, line, s) : 0;
         totals[2 * s] += larger(flux, 0.0);
         totals[2 * s + 1] += larger(-flux, 0.0);
       }
@@ -145,7 +145,7 @@ struct BoundaryFluxes : KernelTraits {
     const double* row = state.row(face.j, face.k, s);
     const auto link = coupling(cell, line);
     const double own = cell.fetch(row);
-    const double share = cell.fetch(transport.share.row(face.j, 0)) * transport.level_share(face.k);
+    const double share = transport.counted(cell, face.j, face.k);
     const int index = face.axis == 0 ? face.i : face.axis == 1 ? face.j : face.k;
 
     if (index == along.mirror_low || index == along.mirror_high) {

@@ -8,6 +8,7 @@ namespace multigrain::multisplit {
 struct Settling {
   double rate = 0;        ///< Velocity over the height of a cell.
   double deposition = 1;  ///< The part of what reaches the bed that leaves the water.
+  int component = -1;     ///< Of Faces::speeds, if the rate differs from cell to cell.
 };
 
 /// The coupling along one axis.
@@ -17,6 +18,10 @@ struct Faces {
   /// For each cell's low face, components 0 and 1: the first-order flux towards higher indices is
   /// rates[0] * (value below) - rates[1] * (value above). Their difference is the velocity over the spacing.
   Array rates;
+  /// Null if all cells are alike. Otherwise 1 / Transport::volume, which turns a flux into a rate of change.
+  Array per_volume;
+  /// Along z alone: each cell's factor on a Settling::rate, for what leaves through its low face.
+  Array speeds;
   bool present = false;  ///< If not, the rates are 0.
   int first = 0;         ///< The range of indices that the state has memory for, ghosts included.
   int last = 0;
@@ -40,6 +45,9 @@ struct Transport {
   Array reach;
   /// The part of each column that this rank's budget counts: 0 in the overlap.
   Array share;
+  /// Of each cell, over the mesh's cell_volume(). Null if that is 1 everywhere.
+  Array volume;
+  std::uint64_t immobile = 0;          ///< Bit s is set if species s stays where it is.
   const Settling* settling = nullptr;  ///< By species; null if nothing settles.
   bool limited = false;
   bool has_land = false;
@@ -48,6 +56,13 @@ struct Transport {
   [[nodiscard]] MULTIGRAIN_INLINE double level_share(int k) const {
     return k == faces[2].mirror_low || k == faces[2].mirror_high ? 0.5 : 1.0;
   }
+  /// What a concentration counts for in this rank's budget, in the mesh's cell_volume().
+  template <class Lane>
+  [[nodiscard]] MULTIGRAIN_INLINE auto counted(const Lane& lane, int j, int k) const {
+    const auto part = lane.fetch(share.row(j, 0)) * level_share(k);
+    return volume.data != nullptr ? part * lane.fetch(volume.row(j, k)) : part;
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE bool moves(int s) const { return (immobile >> s & 1) == 0; }
 };
 
 /// Where a row of cells finds its faces and neighbours along one axis. A kernel works this out once for a
@@ -57,6 +72,8 @@ struct Line {
   const double* backward;
   Index next;  ///< From there to the high faces.
   const double* reach;
+  const double* per_volume;
+  Array speeds;  ///< From this row on.
   int steps[5];  ///< To the cells from 2 below to 2 above.
   Index state_stride, reach_stride;
 
@@ -66,6 +83,8 @@ struct Line {
         backward(faces.rates.row(j, k, 1)),
         next(faces.rates.stride(axis)),
         reach(reach_array.row(j, k)),
+        per_volume(faces.per_volume.row(j, k)),
+        speeds{faces.speeds.row(j, k), 0, faces.speeds.z_stride, faces.speeds.component_stride},
         state_stride(state.stride(axis)),
         reach_stride(reach_array.stride(axis)) {
     MULTISPLIT_UNROLL
@@ -107,6 +126,15 @@ MULTIGRAIN_INLINE Real settling_share(const Settling& settling, Real reach_below
   return reach > 0.0 ? settling.rate * passed : Real{};
 }
 
+/// What a cell's settling_share() through its low face (side 0) or high face (side 1) is multiplied by.
+template <int side, class Lane>
+MULTIGRAIN_INLINE auto settling_scale(const Lane& lane, const Line& vertical, const Settling& settling) {
+  auto scale = vertical.per_volume != nullptr ? lane.fetch(vertical.per_volume) : typename Lane::Real{} + 1.0;
+  if (settling.component >= 0)
+    scale *= lane.fetch(vertical.speeds.row(0, vertical.steps[2 + side], settling.component));
+  return scale;
+}
+
 /// First-order transport along one axis: the rate of change is low * c[-1] - loss * c + high * c[+1].
 template <class Real>
 struct Coupling {
@@ -116,8 +144,12 @@ struct Coupling {
 
 template <class Lane>
 MULTIGRAIN_INLINE Coupling<typename Lane::Real> coupling(const Lane& lane, const Line& line) {
-  const auto low_in = lane.fetch(line.forward), low_out = lane.fetch(line.backward);
-  const auto high_out = lane.fetch(line.forward + line.next), high_in = lane.fetch(line.backward + line.next);
+  auto low_in = lane.fetch(line.forward), low_out = lane.fetch(line.backward);
+  auto high_out = lane.fetch(line.forward + line.next), high_in = lane.fetch(line.backward + line.next);
+  if (line.per_volume != nullptr) {
+    const auto scale = lane.fetch(line.per_volume);
+    low_in *= scale, low_out *= scale, high_out *= scale, high_in *= scale;
+  }
   return {low_in, low_out + high_out, high_in, low_in - low_out, high_out - high_in};
 }
 
@@ -169,6 +201,7 @@ template <int side, class Lane, class Real>
 MULTIGRAIN_INLINE Real settling_flux(const Lane& lane, const Line& vertical, const Settling& settling,
                                      const double* row, const AtFaces<Real>& gradient) {
   return settling_share(settling, vertical.reach_at(lane, side - 1), vertical.reach_at(lane, side)) *
+         settling_scale<side>(lane, vertical, settling) *
          (vertical.value(lane, row, side) - half_slope(gradient.at[side + 1], gradient.at[side + 2]));
 }
 
@@ -185,6 +218,14 @@ MULTIGRAIN_INLINE Real linear_transport(const Lane& lane, const Line (&lines)[ax
     change += links[axis].low * lines[axis].value(lane, row, -1) +
               links[axis].high * lines[axis].value(lane, row, 1);
   return change;
+}
+
+/// A cell's residual, or 0 if that is only the rounding of its `value` and of the fluxes, which carry
+/// `turnover` times its volume in the step. Long steps would magnify such noise up to the iteration's
+/// tolerance; without it, a uniform concentration stays uniform to the bit.
+template <class Real>
+MULTIGRAIN_INLINE Real beyond_rounding(Real residual, Real value, Real turnover) {
+  return magnitude(residual) <= 0x1p-47 * (1.0 + magnitude(turnover)) * magnitude(value) ? Real{} : residual;
 }
 
 /// Adds the rest of each species' rate of change by transport: the limiter's fluxes, and settling.

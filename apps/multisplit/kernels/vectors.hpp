@@ -28,6 +28,8 @@ struct Combination {
   std::array<const double*, capacity> vectors{};
   std::array<double, capacity> weights{};
   int size = 0;
+  /// The weights sum to 1. Working on differences from the first vector then keeps a common value exactly.
+  bool is_mean = false;
 
   Combination& add(double weight, const Array& vector) {
     vectors[size] = vector.data;
@@ -47,14 +49,15 @@ struct Combine : KernelTraits {
     each_unknown(tile, output, species, [&](const auto& lane, int, Index at) {
       // In fours, so that a GPU thread has several loads in flight.
       using Real = typename Tile::Real;
-      Real total{};
+      const Real base = combination.is_mean ? lane.load(combination.vectors[0] + at) : Real{};
+      Real total = base;
       for (int first = 0; first < combination.size; first += 4) {
         Real values[4];
         MULTISPLIT_UNROLL
         for (int n = 0; n < 4; ++n)
           values[n] = first + n < combination.size ? lane.load(combination.vectors[first + n] + at) : Real{};
         MULTISPLIT_UNROLL
-        for (int n = 0; n < 4; ++n) total += combination.weights[first + n] * values[n];
+        for (int n = 0; n < 4; ++n) total += combination.weights[first + n] * (values[n] - base);
       }
       lane.store(output.data + at, total);
     });
@@ -137,6 +140,8 @@ struct EstimateErrors : KernelTraits {
   std::array<Past::Weights, 3> weights{};
   Tolerance tolerance;
   Array state, correction, output;
+  /// By column, a factor on the distances, which falls to 0 as it dries. Null if none can.
+  Array wetness;
   int species = 0;
 
   [[nodiscard]] MULTIGRAIN_INLINE int peaks() const { return 3 + 2 * species; }
@@ -150,7 +155,8 @@ struct EstimateErrors : KernelTraits {
     for (int s = 0; s < count; ++s) highest[s] = lowest[s] = Real{};
     each_unknown(tile, state, species, [&](const auto& lane, int s, Index at) {
       const Real value = lane.keep(lane.fetch(state.data + at) + lane.fetch(correction.data + at));
-      const Real weight = lane.keep(tolerance.weight(s, value));
+      Real weight = lane.keep(tolerance.weight(s, value));
+      if (wetness.data != nullptr) weight *= lane.fetch(wetness.row(tile.j, 0));
       Real predictions[3];
       past.combine<3>(lane, at, weights, predictions);
       MULTISPLIT_UNROLL

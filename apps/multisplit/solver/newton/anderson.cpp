@@ -34,7 +34,7 @@ void Anderson::advance(const Combination& update, const Array& scale, double& wa
     products_[slot][(slot + n) % size] = products_[(slot + n) % size][slot] = sums[n];
 
   const Row weights = shortest_combination(size);
-  Combination next;
+  Combination next{.is_mean = true};
   for (int n = 0; n < size; ++n) next.add(weights[n], results_[n]);
   if (!std::isfinite(weights[0])) next = Combination().add(1, results_[slot]);
   system_.combine(next, system_.state(), owned);

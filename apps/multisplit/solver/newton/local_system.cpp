@@ -102,6 +102,7 @@ void LocalSystem::update_state(double tolerance) {
 void LocalSystem::factor() {
   ++counts_.factorisations;
   jacobian_.set_time(time_);
+  coefficients_.set_state(state_);
   factors_ = {.inverse = inverse_, .vertical = coefficients_.hold_vertical(), .gamma = gamma_};
   horizontal_rate_ = workspace_.backend.run(Factor{.transport = coefficients_.transport(),
                                                    .factors = factors_,
@@ -113,6 +114,7 @@ void LocalSystem::factor() {
 
 const LocalSystem::ResidualNorms& LocalSystem::evaluate() {
   ++counts_.residuals;
+  coefficients_.set_state(state_);
   const auto results = workspace_.backend.run(Residual{.transport = coefficients_.transport(),
                                                        .factors = factors_,
                                                        .reactions = reactions_.program(),

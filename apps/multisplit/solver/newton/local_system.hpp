@@ -57,6 +57,7 @@ class LocalSystem {
 
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
   [[nodiscard]] const Coefficients& coefficients() const { return coefficients_; }
+  [[nodiscard]] Coefficients& coefficients() { return coefficients_; }
   [[nodiscard]] const Tolerance& tolerance() const { return tolerance_; }
   [[nodiscard]] const Storage& state() const { return state_; }
   /// Free for other use between steps.

@@ -101,6 +101,12 @@ void Coefficients::set_time(double time) {
   if (axes_[2].compiled) derive_vertical();
 }
 
+void Coefficients::set_state(const Array& state) {
+  if (!settling_follows_state_) return;
+  workspace_.backend.run(Evaluate{.program = speed_laws_->program(), .output = speeds_, .state = state},
+                         workspace_.domain.solved());
+}
+
 Faces Coefficients::hold_vertical() {
   Faces vertical = transport_.faces[2];
   if (!vertical_varies()) return vertical;

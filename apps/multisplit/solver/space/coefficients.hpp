@@ -12,6 +12,11 @@ class Coefficients {
 
   /// The workspace must be at that time.
   void set_time(double time);
+  /// Whether a speed of settling depends on concentrations. If so, set_state() must come before each
+  /// residual and each factorisation.
+  [[nodiscard]] bool follow_state() const { return settling_follows_state_; }
+  void set_state(const Array& state);
+  /// Its arrays stay where they are for the whole run.
   [[nodiscard]] const Transport& transport() const { return transport_; }
 
   /// The vertical coupling as it is now, which set_time() leaves alone until the next call.
@@ -37,6 +42,9 @@ class Coefficients {
   std::array<Axis, 3> axes_;
   Storage reach_, share_, held_vertical_;
   Buffer<Settling> settling_;
+  Storage speeds_;
+  std::optional<CompiledProgram> speed_laws_;
+  bool settling_follows_state_ = false;
   Transport transport_;
 };
 
