@@ -44,6 +44,12 @@ Taylor CaseEnclosure::of_leaf(int place, Interval range) const {
   if (leaf.op == CaseOp::time || leaf.op == CaseOp::coordinate)
     return {.terms = {range, Interval{1, 1}}, .degree = 1};
   if (leaf.op == CaseOp::series) return series_bounds(case_->series[leaf.index], range);
+  if (leaf.op == CaseOp::cell_width) {
+    // Along a link, which meets two cells at most.
+    const Interval widths =
+        between(case_->mesh.width(leaf.index, range.low), case_->mesh.width(leaf.index, range.high));
+    return {.terms = {widths}, .regularity = widths.is_point() ? Regularity::smooth : Regularity::jumps};
+  }
   if (leaf.op != CaseOp::field_weight) return series_bounds(profiles_.at(place), range);
 
   const GriddedField& field = case_->fields[leaf.index];

@@ -3,8 +3,34 @@
 #include <fmt/format.h>
 
 #include "multisplit/kernels/array.hpp"
+#include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
+namespace {
+
+class ValuesInMemory final : public FieldSource {
+ public:
+  ValuesInMemory(std::vector<double> values, Index columns, Index rows)
+      : values_(std::move(values)), columns_(columns), rows_(rows) {}
+
+  [[nodiscard]] Block read(Index /*frame*/, const Box& box) const override {
+    const Index width = box[0].second - box[0].first;
+    Block block{.strides = {1, width, width * (box[1].second - box[1].first)}};
+    for (Index k = box[2].first; k < box[2].second; ++k) {
+      for (Index j = box[1].first; j < box[1].second; ++j) {
+        const auto row = values_.begin() + (k * rows_ + j) * columns_ + box[0].first;
+        block.values.insert(block.values.end(), row, row + width);
+      }
+    }
+    return block;
+  }
+
+ private:
+  std::vector<double> values_;
+  Index columns_, rows_;
+};
+
+}  // namespace
 
 bool Series::add(double time, double value) {
   if (!times.empty() && time < times.back()) return false;
@@ -52,6 +78,14 @@ Expr field_value(const Case& problem, int field, const std::function<Expr(Expr)>
   return before + graph.leaf(CaseOp::field_weight, field, with_time) * (frame(CaseOp::field_after) - before);
 }
 
+Expr tabulated(Case& problem, std::array<std::vector<double>, 3> coordinates, std::vector<double> values) {
+  for (std::vector<double>& along : coordinates) along.resize(std::max<std::size_t>(along.size(), 1));
+  const auto source =
+      std::make_shared<ValuesInMemory>(std::move(values), coordinates[0].size(), coordinates[1].size());
+  problem.fields.push_back({.source = source, .coordinates = std::move(coordinates), .needed = 0});
+  return field_value(problem, static_cast<int>(problem.fields.size()) - 1);
+}
+
 Case completed(Case problem) {
   if (problem.species.empty() || problem.species_count() > most_species || !(problem.end > problem.start) ||
       std::ranges::min(problem.mesh.cells) < 1)
@@ -64,11 +98,16 @@ Case completed(Case problem) {
     value = value ? Expr{problem.graph.get(), value.id} : problem.graph->constant(absent);
   };
   adopt(problem.water, 1);
-  for (Expr& velocity : problem.flow.velocity) adopt(velocity);
-  if (problem.flow.stream_function) {
-    adopt(problem.flow.stream_function);
-    adopt(problem.flow.profile, 1);
+  Geometry& geometry = problem.geometry;
+  for (Expr* optional : {&geometry.positions.front(), &geometry.positions.back(), &geometry.lengths.front(),
+                         &geometry.lengths.back(), &geometry.depth, &geometry.level, &geometry.sigma,
+                         &problem.flow.discharge}) {
+    if (*optional) adopt(*optional);
   }
+  problem.water = problem.water * above_bed(problem);
+  for (Expr& velocity : problem.flow.velocity) adopt(velocity);
+  if (problem.flow.stream_function) adopt(problem.flow.stream_function);
+  adopt(problem.flow.profile, 1);
   for (Expr& diffusivity : problem.diffusivity) adopt(diffusivity);
   for (Species& species : problem.species) {
     for (Expr* value : {&species.initial, &species.production, &species.load}) adopt(*value);

@@ -59,17 +59,59 @@ struct Species {
   bool nonnegative = true;
 };
 
+/// Where the cells of a curvilinear grid lie.
+struct Centres {
+  std::array<std::vector<double>, 2> along;  ///< x and y, or longitude and latitude; each by row and column.
+  bool geographic = false;                   ///< They are in degrees east and north.
+};
+
+/// How the mesh's box lies in the world. All of it is optional. Expressions and gridded fields are functions
+/// of the *mesh's* coordinates, which are
+///
+///   along x and y   lengths; but on a curvilinear grid indices, so that cell i spans [i, i + 1], with its
+///                   centre at i + 0.5 and its low face at i
+///   along z         the height at rest; but where the levels follow the bed, s, from -1 at the bed to 0 at
+///                   the surface
+///
+/// A field whose points lie at the centres, or at the faces, is therefore taken as it is there, and
+/// interpolated elsewhere. geometry.hpp builds these members, and gives what follows from them.
+struct Geometry {
+  /// Set for a curvilinear grid, which must be orthogonal, together with the same `positions` as expressions,
+  /// and the cells' `lengths` along its axes.
+  std::shared_ptr<const Centres> centres;
+  std::array<Expr, 2> positions, lengths;
+
+  /// Of the bed below z = 0, by x and y. Land where it is not a number. Without `sigma`, the bed cuts the
+  /// mesh's fixed levels, whose top is the surface at rest, and all cells of a column swell with the level.
+  Expr depth;
+  /// Of the surface above z = 0, by x, y and time. It must be a number over all water, dry or not.
+  Expr level;
+  /// Set if the levels follow the bed and the surface: z = level + (depth + level) * sigma. It rises with s
+  /// from -1 to 0, may vary with x and y, and in the simplest case is coordinate(graph, 2).
+  Expr sigma;
+  /// Under a moving surface, a column with less water than this is dry. It keeps a film of half as much.
+  double dry_depth = 0.05;
+};
+
+/// The solver corrects it so that each cell conserves water.
 struct Flow {
+  /// Along the grid's own axes, in lengths per time. They are evaluated on the faces. With a depth or a
+  /// level, the vertical one is not used.
   std::array<Expr, 3> velocity;
   Expr stream_function;  ///< If given, it sets the horizontal velocity.
   Expr profile;
   bool w_from_continuity = false;
+  /// In place of those: the volume per time that enters through the side `inlet`, as 2 * axis + side.
+  Expr discharge;
+  int inlet = 0;
+  /// As a part of the flow. One that needs more is refused.
+  double max_correction = 0.5;
 };
 
 /// A point of the grid, which may turn out to be on land.
 struct Location {
   std::string name;
-  Point at{};
+  Point at{};  ///< In the mesh's coordinates: see mesh_point().
   std::string message_prefix;
 };
 
@@ -93,7 +135,8 @@ struct Case {
   std::vector<GriddedField> fields;
 
   Mesh mesh;
-  Expr water;  ///< 1 or 0.
+  Geometry geometry;
+  Expr water;  ///< 1, or 0 on land. completed() adds the land that the bed makes.
   double start = 0;
   double end = 0;
   double max_step = 0;           ///< 0 for a fiftieth of the run.
@@ -120,6 +163,10 @@ struct Case {
 
 /// The value of one of a case's fields. `convert` is applied to each frame.
 Expr field_value(const Case& problem, int field, const std::function<Expr(Expr)>& convert = std::identity{});
+
+/// Adds a steady field that is held in memory, and gives its value. `values` are in the order (z, y, x), and
+/// an axis that it does not vary with has no coordinates.
+Expr tabulated(Case& problem, std::array<std::vector<double>, 3> coordinates, std::vector<double> values);
 
 /// A copy with a graph of its own, to which a solver may add, and with all defaults filled in. Throws
 /// InputError if there is nothing to solve.

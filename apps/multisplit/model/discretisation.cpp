@@ -17,12 +17,6 @@ Expr face_opening(const Case& problem, int axis, AtBoundary at_boundary) {
                        at_boundary(mesh.boundary[axis][1]) * below, below * above));
 }
 
-Expr column_sum(Expr value) {
-  return value.graph->intern({.op = CaseOp::column_sum,
-                              .operands = {value.id, -1, -1},
-                              .varies = (value.node().varies & ~with_z) | with_x});
-}
-
 /// The same formula with each concentration held at a constant of its own, near 1.
 Expr at_fixed_concentrations(Expr root) {
   Graph& graph = *root.graph;

@@ -26,6 +26,8 @@ struct CaseOp {
   static constexpr Op link_mean = expression::custom_op(8);
   /// Of its operand, over the levels.
   static constexpr Op column_sum = expression::custom_op(9);
+  /// The width of a cell along an axis of the mesh that has `edges`.
+  static constexpr Op cell_width = expression::custom_op(10);
 };
 
 /// What a value changes with, as bits. Bit `axis` stands for that axis.
@@ -55,9 +57,17 @@ inline Expr concentration(Graph& graph, int species) {
 inline Expr coordinate(Graph& graph, int axis) { return graph.leaf(CaseOp::coordinate, axis, 1U << axis); }
 inline Expr cell_index(Graph& graph, int axis) { return graph.leaf(CaseOp::cell_index, axis, 1U << axis); }
 
+inline Expr column_sum(Expr value) {
+  return value.graph->intern({.op = CaseOp::column_sum,
+                              .operands = {value.id, -1, -1},
+                              .varies = (value.node().varies & ~with_z) | with_x});
+}
+
 /// The same formula at another point of the cell.
 inline Expr shifted(Expr root, Shift by) {
   return root.graph->with_leaves(root, [&](Node leaf) {
+    if (leaf.op == CaseOp::column_sum)
+      return column_sum(shifted({root.graph, leaf.operands[0]}, {by[0], by[1], 0}));
     for (int axis = 0; axis < 3; ++axis) {
       if ((leaf.varies >> axis & 1) != 0) leaf.shift[axis] += by[axis];
     }

@@ -1,4 +1,4 @@
-// The uniform grid, and the way its cells are coupled.
+// The grid as a box of cells, and the way they are coupled. A Geometry may bend it, and give it a bed.
 #pragma once
 
 #include <multigrain/core/portable.hpp>
@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 namespace multigrain::multisplit {
 
@@ -26,6 +27,17 @@ struct Mesh {
   Point high{1, 1, 1};
   Scheme scheme = Scheme::limited;
   std::array<std::array<BoundaryKind, 2>, 3> boundary{};  ///< By axis, then low and high side.
+  /// For an axis with unevenly spaced cells: the positions of all their faces, rising from `low` to `high`.
+  /// Otherwise empty. Not for the central scheme.
+  std::array<std::vector<double>, 3> edges;
+
+  /// Also sets the axis's cells and extent.
+  void set_edges(int axis, std::vector<double> rising) {
+    cells[axis] = std::ssize(rising) - 1;
+    low[axis] = rising.front();
+    high[axis] = rising.back();
+    edges[axis] = std::move(rising);
+  }
 
   [[nodiscard]] Index cell_count() const { return cells[0] * cells[1] * cells[2]; }
   [[nodiscard]] bool periodic(int axis) const { return boundary[axis][0] == BoundaryKind::periodic; }
@@ -39,9 +51,16 @@ struct Mesh {
   /// Whether anything can move along the axis.
   [[nodiscard]] bool couples(int axis) const { return cells[axis] > 1 || open(axis); }
 
+  /// The mean, if the cells are uneven.
   [[nodiscard]] double spacing(int axis) const {
     return (high[axis] - low[axis]) / static_cast<double>(cells[axis] - (mirrored(axis) ? 1 : 0));
   }
+  /// Of the cell that holds a position.
+  [[nodiscard]] double width(int axis, double position) const {
+    const Index cell = nearest(axis, position);
+    return edges[axis].empty() ? spacing(axis) : edges[axis][cell + 1] - edges[axis][cell];
+  }
+  /// The unit in which the solver counts volumes. Every cell has it if the grid is a plain box.
   [[nodiscard]] double cell_volume() const { return spacing(0) * spacing(1) * spacing(2); }
   /// The part of a whole cell that `index` stands for: half for a node on a boundary.
   [[nodiscard]] double share(int axis, Index index) const {
@@ -65,11 +84,20 @@ struct Mesh {
   [[nodiscard]] double coordinate(int axis, Index index, int half_cells = 0) const {
     const double steps = static_cast<double>(wrapped(axis, index + half_cells / 2)) + 0.5 * (half_cells % 2);
     if (on_nodes(axis)) return low[axis] + steps * spacing(axis);
+    if (const std::vector<double>& faces = edges[axis]; !faces.empty()) {
+      const double place = std::clamp(steps + 0.5, 0.0, static_cast<double>(cells[axis]));
+      const Index cell = std::min(static_cast<Index>(place), cells[axis] - 1);
+      return std::lerp(faces[cell], faces[cell + 1], place - static_cast<double>(cell));
+    }
     return std::clamp(low[axis] + (steps + 0.5) * spacing(axis), low[axis], high[axis]);
   }
 
   /// The inverse of coordinate(): whole at the centres of cells.
   [[nodiscard]] double fractional_index(int axis, double position) const {
+    if (const std::vector<double>& faces = edges[axis]; !faces.empty()) {
+      const Index cell = std::upper_bound(faces.begin() + 1, faces.end() - 1, position) - faces.begin() - 1;
+      return static_cast<double>(cell) - 0.5 + (position - faces[cell]) / (faces[cell + 1] - faces[cell]);
+    }
     return (position - low[axis]) / spacing(axis) - (on_nodes(axis) ? 0.0 : 0.5);
   }
   /// The cell that holds `position`.

@@ -79,6 +79,8 @@ class VerticalSlice {
     if (node.op >= Op::add) return operate(node.op, at(a, i, k), at(b, i, k), at(c, i, k));
     if (node.op == CaseOp::coordinate)
       return case_.mesh.coordinate(node.index, cell[node.index], node.shift[node.index]);
+    if (node.op == CaseOp::cell_width)
+      return case_.mesh.width(node.index, case_.mesh.centre(cell, node.shift)[node.index]);
     if (node.op == CaseOp::cell_index) return static_cast<double>(cell[node.index]);
     if (node.op == CaseOp::field_before || node.op == CaseOp::field_after)
       return leaves_.frames.at(n).at(case_.mesh.centre(cell, node.shift));
