@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -56,6 +57,59 @@ TEST(RandomRelay, HoldsTheVersionsThatItReportsAndDrainsToTheLast) {
 TEST(RandomGpuRelay, HoldsTheVersionsThatItReportsAndDrainsToTheLast) {
   MULTIGRAIN_NEED_GPU();
   for (unsigned seed = 1; seed <= case_count(6); ++seed) check_random_relay(seed, Memory::device);
+}
+
+/// Each rank publishes its own number of rims, none for some.
+void check_unchanged_drain(unsigned seed, Memory memory) {
+  SCOPED_TRACE(testing::Message() << "seed " << seed);
+  RandomCase random(seed, memory);
+  Relay relay(random.grid, random.fields(),
+              {.corners = random.corners,
+               .in_flight = random.draw(1, 3),
+               .max_message_bytes = random.max_message_bytes,
+               .simulate_device = random.simulate_device});
+  std::vector<Index> contents(random.grid.size(), 1);
+  for (Specimen& specimen : random.specimens) specimen.update(1);
+  for (unsigned phase = 0; phase < 3; ++phase) {
+    const auto steps_of = [&](int rank) { return (seed + phase + 3 * rank) % 5; };
+    for (unsigned step = 1; step <= steps_of(random.grid.rank()); ++step) {
+      for (Specimen& specimen : random.specimens) specimen.update(contents[random.grid.rank()] + step);
+      relay.publish();
+      relay.collect();
+      relay.publish(nullptr, RimState::unchanged);
+    }
+    for (int rank = 0; rank < random.grid.size(); ++rank) contents[rank] += steps_of(rank);
+    relay.drain(nullptr, RimState::unchanged);
+    for (Specimen& specimen : random.specimens) EXPECT_EQ(specimen.fault(contents, random.corners), "");
+  }
+}
+
+TEST(RandomRelay, DrainsAnUnchangedRimToItsLastValues) {
+  for (unsigned seed = 1; seed <= case_count(20); ++seed) check_unchanged_drain(seed, Memory::host);
+}
+
+TEST(RandomGpuRelay, DrainsAnUnchangedRimToItsLastValues) {
+  MULTIGRAIN_NEED_GPU();
+  for (unsigned seed = 1; seed <= case_count(6); ++seed) check_unchanged_drain(seed, Memory::device);
+}
+
+TEST(Relay, SendsAnUnchangedRimOnceAndRestoresTheHaloFromIt) {
+  const Grid grid(MPI_COMM_WORLD, {.cells = {4 * size_of(MPI_COMM_WORLD)}, .periodic = {true}});
+  std::vector<double> u(6, grid.rank());
+  Relay relay(grid, {view(u, grid)});
+  relay.publish();
+  const Statistics first = relay.statistics();
+  const auto lacks = [](const Source& source) { return source.version == 0; };
+  while (std::ranges::any_of(relay.sources(), lacks)) relay.collect();
+  u.front() = u.back() = -1;
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  EXPECT_TRUE(relay.publish(nullptr, RimState::unchanged));
+  EXPECT_EQ(relay.statistics().messages, first.messages);
+  relay.drain(nullptr, RimState::unchanged);
+  EXPECT_EQ(relay.statistics().intra_node_bytes, first.intra_node_bytes);
+  EXPECT_EQ(u.front(), (grid.rank() + grid.size() - 1) % grid.size());
+  EXPECT_EQ(u.back(), (grid.rank() + 1) % grid.size());
 }
 
 TEST(Relay, NeitherBlocksNorPilesUpMessagesForAStalledNeighbour) {

@@ -33,19 +33,23 @@ class Relay::State {
     });
   }
 
-  bool publish(gpu::StreamHandle stream) {
+  bool publish(gpu::StreamHandle stream, RimState rim) {
     const auto lock = guard_.enter();
-    begin_version(stream);
+    if (rim == RimState::changed) {
+      begin_version(stream);
+    } else {
+      follow(stream);
+    }
     bool reached_all = true;
-    for (detail::SendRing& ring : sends_) reached_all &= try_send(ring, {.version = version_});
+    for (detail::SendRing& ring : sends_)
+      reached_all &= ring.version() == version_ || try_send(ring, {.version = version_});
     if (queue_) queue_->precede(stream);
     return reached_all;
   }
 
   int collect(gpu::StreamHandle stream) {
     const auto lock = guard_.enter();
-    bindings_.require_device();
-    if (queue_) queue_->follow(stream);
+    follow(stream);
     const int updated = take_newest();
     if (queue_) queue_->precede(stream);
     return updated;
@@ -56,7 +60,7 @@ class Relay::State {
     advance_sends();
   }
 
-  void drain(gpu::StreamHandle stream) {
+  void drain(gpu::StreamHandle stream, RimState rim) {
     const auto lock = guard_.enter_collective();
     const Waiting waiting;
     begin_version(stream);
@@ -64,7 +68,9 @@ class Relay::State {
       take_newest();
       over = std::all_of(receives_.begin(), receives_.end(), [](const auto& ring) { return ring.ended(); });
       for (detail::SendRing& ring : sends_) {
-        if (ring.version() < version_) try_send(ring, {.version = version_, .last = 1});
+        const bool repeats = rim == RimState::unchanged && ring.has_published(version_ - 1);
+        if (ring.version() < version_)
+          try_send(ring, {.version = version_, .last = true, .repeats = repeats});
         over = over && ring.version() == version_ && ring.empty();
       }
     }
@@ -93,12 +99,16 @@ class Relay::State {
     statistics_.wait_s += watch.lap_s();
   }
 
-  void begin_version(gpu::StreamHandle stream) {
+  void follow(gpu::StreamHandle stream) {
     bindings_.require_device();
+    if (queue_) queue_->follow(stream);
+  }
+
+  void begin_version(gpu::StreamHandle stream) {
+    follow(stream);
     local_.evaluate();
     ++version_;
     drained_ = false;
-    if (queue_) queue_->follow(stream);
     local_.launch_on_device(bindings_.addresses());
     local_.run_on_host(bindings_.addresses());
   }
@@ -178,9 +188,9 @@ Relay::State& Relay::state() const {
   return *state_;
 }
 
-bool Relay::publish(gpu::StreamHandle stream) {
+bool Relay::publish(gpu::StreamHandle stream, RimState rim) {
   const TraceRange range("halo publish");
-  return state().publish(stream);
+  return state().publish(stream, rim);
 }
 
 int Relay::collect(gpu::StreamHandle stream) {
@@ -188,9 +198,9 @@ int Relay::collect(gpu::StreamHandle stream) {
   return state().collect(stream);
 }
 
-void Relay::drain(gpu::StreamHandle stream) {
+void Relay::drain(gpu::StreamHandle stream, RimState rim) {
   const TraceRange range("halo drain");
-  state().drain(stream);
+  state().drain(stream, rim);
 }
 
 void Relay::progress() { state().progress(); }

@@ -1,5 +1,6 @@
 #include "relay/ring.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace multigrain::halo::detail {
@@ -45,23 +46,31 @@ bool SendRing::pack(Addresses fields, const RelayHeader& header) {
   if (packed_ - freed_ == std::ssize(entries_)) return false;
   RingEntry& next = entry(packed_++);
   std::memcpy(next.data, &header, sizeof header);
-  next.packer.launch_on_device(fields);
-  next.packer.run_on_host(fields);
-  version_ = header.version;
+  if (!header.repeats) {
+    next.packer.launch_on_device(fields);
+    next.packer.run_on_host(fields);
+  }
+  newest_ = header;
   return true;
 }
 
 void SendRing::advance() {
-  for (; sent_ < packed_ && entry(sent_).packer.device_done(); ++sent_)
-    for (std::size_t i = 0; const Message& part : entry(sent_).parts)
-      check_mpi(MPI_Issend(part.data, part.bytes, MPI_BYTE, part.peer, relay_tag, comm_,
-                           entry(sent_).requests.send(i++)),
+  for (; sent_ < packed_ && entry(sent_).packer.device_done(); ++sent_) {
+    RingEntry& next = entry(sent_);
+    // Every part is sent, if only empty, since each has a receive waiting.
+    Index left = Index{sizeof(RelayHeader)} + (header_of(next).repeats ? 0 : bytes_);
+    for (std::size_t i = 0; const Message& part : next.parts) {
+      const auto bytes = static_cast<int>(std::min<Index>(left, part.bytes));
+      left -= bytes;
+      check_mpi(MPI_Issend(part.data, bytes, MPI_BYTE, part.peer, relay_tag, comm_, next.requests.send(i++)),
                 "MPI_Issend");
+    }
+  }
   while (freed_ < sent_ && entry(freed_).requests.test()) ++freed_;
 }
 
 void SendRing::count_one(Statistics& statistics) const {
-  (same_node_ ? statistics.intra_node_bytes : statistics.inter_node_bytes) += bytes_;
+  (same_node_ ? statistics.intra_node_bytes : statistics.inter_node_bytes) += newest_.repeats ? 0 : bytes_;
   statistics.messages += std::ssize(entries_.front().parts);
 }
 
@@ -83,17 +92,19 @@ bool ReceiveRing::advance() {
     post_receives();
     // A test that fails also drives MPI, and may complete the request that it has just reported as open.
     if (arrived_ == posted_ || !(entry(arrived_).requests.test() || entry(arrived_).requests.test())) break;
-    ended_ = header_of(entry(arrived_++)).last != 0;
+    ended_ = header_of(entry(arrived_++)).last;
   }
   return arrived_ > unpacked_;
 }
 
 Index ReceiveRing::unpack(Addresses fields) {
-  RingEntry& newest = entry(arrived_ - 1);
+  const RelayHeader header = header_of(entry(arrived_ - 1));
+  // No receive is posted after a last message, so the entry before it is still whole.
+  RingEntry& newest = entry(arrived_ - (header.repeats ? 2 : 1));
   newest.packer.launch_on_device(fields);
   newest.packer.run_on_host(fields);
   unpacked_ = arrived_;
-  return header_of(newest).version;
+  return header.version;
 }
 
 }  // namespace multigrain::halo::detail

@@ -9,9 +9,10 @@
 namespace multigrain::halo::detail {
 
 /// Opens each message. Its size keeps the cells behind it aligned.
-struct RelayHeader {
+struct alignas(16) RelayHeader {
   Index version = 0;
-  Index last = 0;  ///< 1 in the message of a drain.
+  bool last = false;     ///< The message of a drain.
+  bool repeats = false;  ///< No cells follow: they are those of the message before. Only with `last`.
 };
 
 struct RingContext {
@@ -40,7 +41,12 @@ class SendRing {
 
   [[nodiscard]] bool empty() const { return freed_ == packed_; }
   /// Of the last rim packed.
-  [[nodiscard]] Index version() const { return version_; }
+  [[nodiscard]] Index version() const { return newest_.version; }
+  /// Whether the last rim packed has this version, and no drain has ended with it.
+  [[nodiscard]] bool has_published(Index version) const {
+    return newest_.version == version && !newest_.last;
+  }
+  /// Counts the last message packed.
   void count_one(Statistics& statistics) const;
 
  private:
@@ -50,7 +56,7 @@ class SendRing {
   std::vector<RingEntry> entries_;
   Index bytes_;
   bool same_node_;
-  Index version_ = 0;
+  RelayHeader newest_{.last = true};
   // Counts of messages: freed_ <= sent_ <= packed_.
   Index freed_ = 0;
   Index sent_ = 0;

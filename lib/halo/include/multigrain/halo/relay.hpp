@@ -26,6 +26,9 @@ struct Source {
   Index version = 0;
 };
 
+/// Whether the owned cells may differ from those of the last publish().
+enum class RimState { changed, unchanged };
+
 /// The never-blocking exchange, for asynchronous iterations. Each rank publishes and collects at its own
 /// pace. A neighbour's part of the halo always comes whole from one of its rims, and never from an older one
 /// than before. GPU fields are staged, in order with the work on `stream`.
@@ -41,7 +44,8 @@ class Relay {
 
   /// Sends the rim as it is now, and fills the halo cells that this rank owns itself. A neighbour with
   /// `in_flight` messages outstanding is passed over, and gets a later rim. True if none was.
-  bool publish(gpu::StreamHandle stream = nullptr);
+  /// An unchanged rim keeps its version, and goes only to the neighbours that were passed over.
+  bool publish(gpu::StreamHandle stream = nullptr, RimState rim = RimState::changed);
 
   /// Writes each neighbour's newest rim into the halo, and drops older ones. Returns how many had news.
   int collect(gpu::StreamHandle stream = nullptr);
@@ -51,8 +55,9 @@ class Relay {
   void progress();
 
   /// Waits until no message is left and every halo holds its owner's present values. The relay can then be
-  /// used again.
-  void drain(gpu::StreamHandle stream = nullptr);
+  /// used again. A neighbour that has been sent an unchanged rim since the last drain gets a few bytes in
+  /// its place, and unpacks its copy again.
+  void drain(gpu::StreamHandle stream = nullptr, RimState rim = RimState::changed);
 
   /// As Exchange::rebind.
   void rebind(std::size_t field, void* data);
