@@ -85,6 +85,29 @@ TEST(Layouts, AClosedBoxKeepsItsMassAndEvensOut) {
   }
 }
 
+/// The water crosses all the cells in each of the last steps. The steady state is exp(-k x / u).
+TEST(Layouts, LongStepsDownARiverAreNotCut) {
+  const std::string river = R"toml(
+    grid = { size = [400, 1, 1], x = [0, 400] }
+    time = { end = 50000 }
+    define = { k = "(2 + sin(2 * pi * t / 50000)^2) / 1000" }
+    flow = { u = 1 }
+    boundary = { x = { type = "outflow", values = { A = 1 } } }
+    species = [{ name = "A", initial = "exp(-0.002 * x)" }]
+    reaction = [{ equation = "A ->", k = "k" }]
+    solver = { rtol = 1e-3 }
+  )toml";
+  for (const Iteration iteration : {Iteration::sync, Iteration::async}) {
+    const Solved solved = solve(river, {.comm = MPI_COMM_WORLD, .iteration = iteration});
+    // The steps of `async` depend on when its borders arrive.
+    if (iteration == Iteration::sync) {
+      EXPECT_EQ(solved.results.counts.unsolved_steps, 0);
+    }
+    for (Index cell = 0; cell < 400; ++cell)
+      EXPECT_NEAR(solved.field[cell], std::exp(-0.002 * solved.centre(cell)[0]), 2e-3);
+  }
+}
+
 TEST(Layouts, OneCellLeavesTheOtherRanksIdle) { expect_same_as_on_one_rank(example("rober"), {{}}); }
 
 std::string estuary_for_gpu() {

@@ -34,9 +34,18 @@ void Anderson::advance(const Combination& update, const Array& scale, double& wa
     products_[slot][(slot + n) % size] = products_[(slot + n) % size][slot] = sums[n];
 
   const Row weights = shortest_combination(size);
+  double lag = 0, squares = 0;
   Combination next{.is_mean = true};
-  for (int n = 0; n < size; ++n) next.add(weights[n], results_[n]);
-  if (!std::isfinite(weights[0])) next = Combination().add(1, results_[slot]);
+  for (int n = 0; n < size; ++n) {
+    next.add(weights[n], results_[n]);
+    lag += weights[n] * ((slot - n + size) % size);
+    squares += weights[n] * products_[slot][n];  // at the minimum, every row gives the sum's square
+  }
+  constexpr double cancelled = 0.25;  // of the newest update; a mean of `depth` orthogonal ones leaves 0.45
+  // Updates that a flow carries along are nearly orthogonal. Their shortest combination is their mean, which
+  // would hold the state back. So the mix must lie ahead of the newest result, or cancel a swing.
+  const bool helps = lag < 0 || squares < cancelled * cancelled * products_[slot][slot];
+  if (!helps) next = Combination().add(1, results_[slot]);
   system_.combine(next, system_.state(), owned);
 }
 

@@ -11,10 +11,12 @@ constexpr int most_failed_checks = 10;
 
 }  // namespace
 
+// A second border in flight would only queue on a slow link, in front of a newer one.
 AsyncIteration::AsyncIteration(LocalSystem& system)
     : system_(system),
       stream_(system.workspace().backend.stream()),
-      relay_(system.workspace().domain.grid(), {system.workspace().domain.view(system.state())}),
+      relay_(system.workspace().domain.grid(), {system.workspace().domain.view(system.state())},
+             {.in_flight = 1}),
       vote_(system.workspace().domain.comm()) {}
 
 meter::Activity AsyncIteration::activity() const {
@@ -36,7 +38,7 @@ IterationOutcome AsyncIteration::solve(double tolerance) {
     // stands only if the drain, which counts as one version, brings nothing new.
     std::vector<Index> expected = versions();
     for (Index& version : expected) ++version;
-    relay_.drain(stream_);
+    relay_.drain(stream_, halo::RimState::unchanged);
     if (!end.diverged && !(end.evaluated_owners_values && versions() == expected)) {
       system_.evaluate();
       ++evaluations;
@@ -78,9 +80,8 @@ AsyncIteration::VoteResult AsyncIteration::iterate_until_vote(double tolerance, 
       }
     }
     if (stale && !gave_up && !vote_.open()) continue;
-    // A busy neighbour is tried again only once a round, since the others must evaluate each repeat.
-    if (unsent && !vote_.open()) {
-      unsent = !relay_.publish(stream_);
+    if (unsent) {
+      unsent = !relay_.publish(stream_, halo::RimState::unchanged);
       changed = true;
     }
     if (!waiting) waiting.emplace();

@@ -5,9 +5,14 @@
 namespace multigrain::multisplit {
 namespace {
 
-constexpr int most_iterations = 40;
 /// Most steps end within these, and then acceleration would only cost passes over memory.
 constexpr int plain_iterations = 3;
+
+/// The iterations within which the residual must halve. Over a long step it stays level until the flow has
+/// carried it out of the grid, by a cell for each Krylov vector.
+Index patience(const Mesh& mesh) {
+  return 40 + std::min<Index>((mesh.cells[0] + mesh.cells[1]) / krylov_depth, 260);
+}
 
 }  // namespace
 
@@ -43,13 +48,18 @@ IterationOutcome Splitting::solve(double tolerance, const Array& scale) {
 
 IterationOutcome Splitting::solve_sync(double tolerance, const Array& scale) {
   anderson_.forget();
-  double least = HUGE_VAL;
-  for (int iteration = 1;; ++iteration) {
+  double least = HUGE_VAL, goal = HUGE_VAL;
+  const auto allowed = static_cast<int>(patience(system_.workspace().problem.mesh));
+  for (int iteration = 1, deadline = allowed;; ++iteration) {
     double peak = system_.evaluate().peak;
     take_largest({&peak, 1});
     least = std::min(least, peak);
     if (peak <= tolerance) return {true, iteration};
-    if (peak >= diverged_growth * least || iteration == most_iterations) return {false, iteration};
+    if (peak < goal) {
+      goal = peak / 2;
+      deadline = iteration + allowed;
+    }
+    if (peak >= diverged_growth * least || iteration == deadline) return {false, iteration};
     if (accelerates(iteration))
       anderson_.advance(system_.newton_update(local_aim * tolerance), scale, wait_s_);
     else
