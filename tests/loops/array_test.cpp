@@ -77,6 +77,13 @@ TEST_ON_BOTH_DEVICES(Overlap, EachCellIsWorkedOnceWithItsNeighboursAndWallsInPla
   }
 }
 
+TEST(Overlap, RefusesAReverseExchange) {
+  const halo::Grid grid{MPI_COMM_WORLD, {.cells = {32}}};
+  std::vector<double> u(grid.owned().size(0) + 2);
+  halo::Exchange deposit{grid, {halo::view(u, grid)}, {.direction = halo::Direction::reverse}};
+  EXPECT_THROW(halo::overlap_boxes(Device::cpu, grid, deposit, 1, [](const Box&) {}), InputError);
+}
+
 TEST(Overlap, WorksOnSlabsOfTheInteriorWhileANeighbourIsLate) {
   if (size_of(MPI_COMM_WORLD) == 1) GTEST_SKIP() << "needs a neighbour";
   const halo::Grid grid{MPI_COMM_WORLD, {.cells = {20 * size_of(MPI_COMM_WORLD), 64}, .ranks = {0, 1}}};

@@ -28,7 +28,8 @@ std::string_view name(Transport transport) {
   return "auto";
 }
 
-Exchange::Exchange(const Grid& grid, const std::vector<Field>& fields, const ExchangeOptions& options) {
+Exchange::Exchange(const Grid& grid, const std::vector<Field>& fields, const ExchangeOptions& options)
+    : direction_(options.direction) {
   multigrain::detail::check_mpi_thread();
   multigrain::detail::require_same(grid.comm(), wire::pack(options.variant, options.transport),
                                    "halo exchange: the variant and the transport");

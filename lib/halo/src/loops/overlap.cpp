@@ -12,6 +12,9 @@ void overlap_boxes(const Executor& executor, const Grid& grid, Exchange& exchang
   Box rest = grid.interior(radius);
   if (std::any_of(order.begin(), order.end(), [](int axis) { return axis < 0 || axis > 2; }))
     throw InputError("an order names the axes 0, 1 and 2");
+  if (exchange.direction() == Direction::reverse)
+    throw InputError(
+        "halo overlap: a reverse exchange must follow the work that writes the halo; run it afterwards");
   int axis = order[0];
   for (const int slower : order)
     if (rest.size(slower) >= slabs) axis = slower;

@@ -131,6 +131,7 @@ class Exchange {
   /// Never `automatic`, and the same on all ranks.
   [[nodiscard]] Variant variant() const { return variant_; }
   [[nodiscard]] Transport transport() const { return transport_; }
+  [[nodiscard]] Direction direction() const { return direction_; }
   /// What was timed to choose them.
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
   /// One line that gives the choice, and why any transport was ruled out.
@@ -143,6 +144,7 @@ class Exchange {
   std::shared_ptr<detail::Engine> engine_;
   Variant variant_;
   Transport transport_;
+  Direction direction_;
   std::vector<Trial> trials_;
   std::string report_;
 };
