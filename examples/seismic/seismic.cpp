@@ -3,6 +3,7 @@
 //
 // Normal stresses lie at (i, j, k). A velocity lies half a cell further along its own axis, and a shear
 // stress half a cell further along both of its axes.
+#include <multigrain/core/mapped_buffer.hpp>
 #include <multigrain/halo/loops.hpp>
 
 #include <charconv>
@@ -135,14 +136,15 @@ Outcome solve(Program& program) {
   halo::Exchange velocities{grid, {fields.begin(), fields.begin() + 3}, program.exchange_options()};
   halo::Exchange stresses{grid, {fields.begin() + 3, fields.end()}, program.exchange_options()};
 
-  const Buffer<float> traces(3 * steps, device == Device::gpu ? Memory::pinned : Memory::host);
-  std::fill_n(traces.data(), traces.size(), 0.0F);
+  const gpu::MappedBuffer<float> traces(3 * steps, device == Device::gpu ? Memory::pinned : Memory::host);
+  std::fill_n(traces.on_host(), traces.size(), 0.0F);
+  traces.to_kernels(0, traces.size(), nullptr);
   // Adds a velocity to a station's cell, and records the result.
   const auto touch = [&](int station, Index step, float push) {
     halo::Box cell;
     for (int axis = 0; axis < 3; ++axis)
       cell.end[axis] = 1 + (cell.begin[axis] = places[station][axis] - grid.owned().begin[axis]);
-    float* const sample = &traces[station * steps + step];
+    float* const sample = traces.for_kernels() + station * steps + step;
     const halo::View<float> vx = arrays[0];
     for_each(device, intersect(cell, grid.block()),
              MULTIGRAIN_KERNEL([=](int i, int j, int k) { *sample = vx(i, j, k) += push; }));
@@ -155,8 +157,9 @@ Outcome solve(Program& program) {
     halo::overlap<columns>(device, grid, velocities, 2, Strain{wave});
   });
 
+  if (device == Device::gpu) traces.fetch(traces.size(), nullptr);
   // Only a station's owner has samples other than 0, so the sum is exact.
-  float* const p_trace = traces.data() + steps;
+  float* const p_trace = traces.on_host() + steps;
   float* const s_trace = p_trace + steps;
   check_mpi(
       MPI_Allreduce(MPI_IN_PLACE, p_trace, static_cast<int>(2 * steps), MPI_FLOAT, MPI_SUM, grid.comm()),

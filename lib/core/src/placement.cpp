@@ -6,6 +6,7 @@
 #include <multigrain/core/launch.hpp>
 #include <multigrain/core/mpi.hpp>
 #include <multigrain/core/placement.hpp>
+#include <multigrain/core/remote_gpu.hpp>
 #include <multigrain/core/wire.hpp>
 
 #include <algorithm>
@@ -52,7 +53,8 @@ RankResources own_resources(const PlacementOptions& options, bool with_gpu) {
   for (int device = 0; device < gpu::count(); ++device) {
     const gpu::Properties found = gpu::properties(device);
     own.gpus.push_back(found.uuid);
-    own.cores_near_gpus.push_back(topology.cores_near(found.pci_address));
+    own.cores_near_gpus.push_back(gpu::is_remote() ? std::vector<int>()
+                                                   : topology.cores_near(found.pci_address));
   }
   return own;
 }

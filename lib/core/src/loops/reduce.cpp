@@ -60,7 +60,8 @@ std::int64_t global_max_key(MPI_Comm comm, std::int64_t key) {
 ReductionScratch reduction_scratch() {
   struct Owner {
     int multiprocessors = 0;
-    Buffer<std::int64_t> host, words;
+    gpu::MappedBuffer<std::int64_t> results;
+    Buffer<std::int64_t> words;
   };
   // A reduction ends before its call returns, so a thread's streams can share these.
   thread_local std::map<int, Owner> by_device;
@@ -69,15 +70,15 @@ ReductionScratch reduction_scratch() {
   if (owner.multiprocessors == 0) {
     constexpr int words = ExactSum::word_count + 1;
     const int multiprocessors = gpu::properties(device).multiprocessors;
-    owner.host = Buffer<std::int64_t>(std::max(most_blocks_per_multiprocessor * multiprocessors, words),
-                                      Memory::pinned);
+    owner.results =
+        gpu::MappedBuffer<std::int64_t>(std::max(most_blocks_per_multiprocessor * multiprocessors, words));
     owner.words = Buffer<std::int64_t>(words, Memory::device);
     const gpu::Stream stream;
     gpu::zero(owner.words.data(), owner.words.bytes(), stream.get());
     gpu::synchronize(stream.get());
     owner.multiprocessors = multiprocessors;
   }
-  return {owner.multiprocessors, owner.host.data(), owner.words.data()};
+  return {owner.multiprocessors, owner.results, owner.words.data()};
 }
 
 WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int multiprocessors) {

@@ -54,7 +54,9 @@ std::vector<const TransportEntry*> distinct_transports(const Plan& plan) {
 }
 
 void require_safe_direct_trial(const Plan& plan) {
-  if (on_any_rank(plan, plan.field_memory() != FieldMemory::host && !cuda_awareness_is_stated()))
+  // A remote GPU is refused by the transport itself, whatever MPI can do.
+  const bool local_device = plan.field_memory() != FieldMemory::host && !on_remote_gpu(plan);
+  if (on_any_rank(plan, local_device && !cuda_awareness_is_stated()))
     throw Unavailable(
         "a trial would crash where MPI or its network is not CUDA-aware (set MULTIGRAIN_CUDA_AWARE_MPI=1 if "
         "both are)");

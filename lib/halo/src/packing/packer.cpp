@@ -1,5 +1,7 @@
 #include "packing/packer.hpp"
 
+#include <multigrain/core/remote_gpu.hpp>
+
 #include <algorithm>
 
 namespace multigrain::halo::detail {
@@ -23,12 +25,15 @@ Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes) {
   return buffer;
 }
 
+bool on_remote_gpu(const Plan& plan) { return plan.uses_cuda() && gpu::is_remote(); }
+
 MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<std::byte>>& owner) {
   // A kernel reaches pinned memory with less latency than a copy engine, but keeps its multiprocessors from
   // the interior work while the bytes cross the bus. So long messages go by copy engine.
   constexpr Index copy_engine_bytes = 256 << 10;
   MessageBuffer buffer{.data = owner.emplace_back(staging_buffer(plan, bytes)).data()};
-  if (plan.field_memory() != FieldMemory::host && !plan.foreign && bytes >= copy_engine_bytes)
+  if (plan.field_memory() != FieldMemory::host && !plan.foreign &&
+      (bytes >= copy_engine_bytes || on_remote_gpu(plan)))
     buffer.mirror = owner.emplace_back(device_buffer(plan, bytes)).data();
   return buffer;
 }

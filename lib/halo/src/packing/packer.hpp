@@ -22,7 +22,10 @@ Buffer<std::byte> device_buffer(const Plan& plan, Index bytes);
 /// Host memory that all of the plan's fields can be packed into.
 Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes);
 
-/// Such memory for one message, with a mirror if it is long. `owner` keeps both.
+/// Its kernels then cannot reach host memory, and neither MPI nor other ranks can reach its memory.
+bool on_remote_gpu(const Plan& plan);
+
+/// Staging memory for one message, with a mirror if it is long or the GPU is remote. `owner` keeps both.
 MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<std::byte>>& owner);
 
 /// A list of copies, sorted into the host's and the device's.

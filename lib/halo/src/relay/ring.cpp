@@ -16,11 +16,14 @@ std::vector<RingEntry> make_entries(const RingContext& context, const Link& link
   std::vector<RingEntry> entries;
   for (int i = 0; i < count; ++i) {
     std::byte* data = context.buffers.emplace_back(staging_buffer(context.plan, bytes)).data();
+    MessageBuffer cells{.data = data + sizeof(RelayHeader)};
+    if (on_remote_gpu(context.plan))
+      cells.mirror = context.buffers.emplace_back(device_buffer(context.plan, bytes)).data();
     PackingList list(context.plan);
     if (out)
-      list.pack(link.out, {.data = data + sizeof(RelayHeader)});
+      list.pack(link.out, cells);
     else
-      list.unpack(link.in, {.data = data + sizeof(RelayHeader)});
+      list.unpack(link.in, cells);
     const auto parts = in_parts(data, bytes, link.peer, context.plan.options.max_message_bytes);
     entries.push_back({data, parts, Packer(list, context.queue),
                        out ? Requests(0, parts.size()) : Requests(parts.size(), 0)});

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/remote_gpu.hpp>
 
 #include <cstdlib>
 
@@ -20,6 +21,7 @@ std::string_view environment_value(const char* variable) {
 bool detail::cuda_awareness_is_stated() { return !environment_value(cuda_aware_variable).empty(); }
 
 bool mpi_is_cuda_aware() {
+  if (gpu::is_remote()) return false;
   if (detail::cuda_awareness_is_stated()) return environment_value(cuda_aware_variable) == "1";
   if (!mpi_is_active()) return false;
   // Looked up by name, since the MPI at run time need not be the one that the program was built with.
@@ -43,6 +45,7 @@ std::unique_ptr<detail::Routes> detail::direct_routes(const Plan& plan, MPI_Comm
   };
   agree(comm, [&] {
     if (plan.foreign) throw InputError("MPI cannot read OpenCL buffers");
+    if (on_remote_gpu(plan)) throw InputError("MPI cannot read the memory of a remote GPU");
     if (plan.field_memory() != FieldMemory::host && !mpi_is_cuda_aware())
       throw InputError("this MPI is not CUDA-aware");
     // A message that also holds host fields is put together in host memory.

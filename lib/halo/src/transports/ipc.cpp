@@ -110,6 +110,7 @@ std::unique_ptr<Routes> ipc_routes(const Plan& plan, MPI_Comm comm) {
   auto routes = std::make_unique<IpcRoutes>();
   WindowDescriptor own;
   agree(comm, [&] {
+    if (on_remote_gpu(plan)) throw InputError("ranks cannot share the memory of a remote GPU");
     Index bytes = 0;
     for (const Link& link : plan.links) {
       if (std::find(joinable.begin(), joinable.end(), link.peer) == joinable.end()) continue;

@@ -21,7 +21,7 @@ Redistribution::Redistribution(const halo::Grid& grid, Executor& executor, const
     add(sends_, peer, intersect(from.areas[rank], to.areas[peer]));
     add(receives_, peer, intersect(from.areas[peer], to.areas[rank]));
   }
-  buffer_ = Buffer<std::byte>(bytes, executor.on_gpu() ? Memory::pinned : Memory::host);
+  buffer_ = gpu::MappedBuffer<std::byte>(bytes, executor.on_gpu() ? Memory::pinned : Memory::host);
 }
 
 void Redistribution::send_and_receive(Index element_bytes) {
@@ -32,7 +32,7 @@ void Redistribution::send_and_receive(Index element_bytes) {
   const auto post = [&](const Message& message, const auto& call, const char* name) {
     const Index bytes = message.area.count() * element_bytes;
     for (Index first = 0; first < bytes; first += longest_part)
-      check_mpi(call(buffer_.data() + message.offset + first,
+      check_mpi(call(buffer_.on_host() + message.offset + first,
                      static_cast<int>(std::min(longest_part, bytes - first)), MPI_BYTE, message.peer, tag,
                      grid_.comm(), &requests.emplace_back()),
                 name);

@@ -1,6 +1,7 @@
 // Copies an array of nodes from one set of blocks to another.
 #pragma once
 
+#include <multigrain/core/mapped_buffer.hpp>
 #include <multigrain/halo/statistics.hpp>
 
 #include "devices/executor.hpp"
@@ -19,11 +20,16 @@ class Redistribution {
   void run(Nodes<const From> from, Nodes<To> to, From value = 0) {
     if (!sends_.empty() || !receives_.empty()) {
       executor_->wait();  // for the last run to have left the buffer
-      for (const Message& message : sends_) executor_->copy(message.area, from, buffered<To>(message), value);
+      for (const Message& message : sends_) {
+        executor_->copy(message.area, from, buffered<To>(message), value);
+        buffer_.to_host(message.offset, message.area.count() * sizeof(To), executor_->stream());
+      }
       executor_->wait();
       send_and_receive(sizeof(To));
-      for (const Message& message : receives_)
+      for (const Message& message : receives_) {
+        buffer_.to_kernels(message.offset, message.area.count() * sizeof(To), executor_->stream());
         executor_->copy(message.area, buffered<To>(message).read_only(), to);
+      }
     }
     executor_->copy(kept_, from, to, value);
   }
@@ -41,14 +47,16 @@ class Redistribution {
   Nodes<T> buffered(const Message& message) const {
     return rows_of(static_cast<T*>(address_of(message)), message.area, message.area.width());
   }
-  [[nodiscard]] void* address_of(const Message& message) const { return buffer_.data() + message.offset; }
+  [[nodiscard]] void* address_of(const Message& message) const {
+    return buffer_.for_kernels() + message.offset;
+  }
   void send_and_receive(Index element_bytes);
 
   halo::Grid grid_;
   Executor* executor_;
   Area kept_;
   std::vector<Message> sends_, receives_;
-  Buffer<std::byte> buffer_;  ///< On the host, and pinned so that a GPU's kernels reach it.
+  gpu::MappedBuffer<std::byte> buffer_;
   halo::Statistics statistics_;
 };
 

@@ -1,10 +1,11 @@
 // Reductions on the GPU, which are bound by memory. Warps take the box's tiles in turn, with several loads in
-// flight for each thread, and each block writes its result straight to the host. So there is one launch and
-// no copy.
+// flight for each thread, and each block writes its result straight to the host. So there is one launch and,
+// on a local GPU, no copy.
 #pragma once
 
 #include <multigrain/core/loops/gpu_cells.hpp>
 #include <multigrain/core/loops/reduction.hpp>
+#include <multigrain/core/mapped_buffer.hpp>
 
 namespace multigrain::detail {
 
@@ -22,9 +23,10 @@ struct WarpTiles {
 /// What the reductions of one host thread need on the current GPU. It is made at their first use.
 struct ReductionScratch {
   int multiprocessors;
-  std::int64_t* host;  ///< Pinned: 8 bytes for each block, and at least as many words as follow.
-  std::int64_t*
-      words;  ///< On the GPU: those of an ExactSum, and a count of blocks. All 0 between reductions.
+  /// 8 bytes for each block, and at least as many words as follow.
+  const gpu::MappedBuffer<std::int64_t>& results;
+  /// On the GPU: those of an ExactSum, and a count of blocks. All 0 between reductions.
+  std::int64_t* words;
 };
 ReductionScratch reduction_scratch();
 WarpTiles warp_tiles(const Box& box, int depth_a, int depth_b, int multiprocessors);
@@ -77,10 +79,10 @@ auto reduce_on_gpu(Reduction, const Box& box, gpu::StreamHandle stream, const Tw
   using Partial = typename Reduction::Partial;
   const ReductionScratch scratch = reduction_scratch();
   const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.multiprocessors);
-  auto* const results = reinterpret_cast<Partial*>(scratch.host);
-  reduce_kernel<Caller, depth, Reduction><<<tiles.blocks, reduce_threads, 0, stream>>>(twin, tiles, results);
+  reduce_kernel<Caller, depth, Reduction><<<tiles.blocks, reduce_threads, 0, stream>>>(
+      twin, tiles, reinterpret_cast<Partial*>(scratch.results.for_kernels()));
   gpu::check_launch("reduce");
-  gpu::synchronize(stream);
+  const auto* const results = reinterpret_cast<Partial*>(scratch.results.fetch(tiles.blocks, stream).data());
   Partial total = Reduction::identity();
   for (int block = 0; block < tiles.blocks; ++block) total = Reduction::combine(total, results[block]);
   return total;
@@ -160,11 +162,11 @@ ExactSum reduce_on_gpu(ExactSummation, const Box& box, gpu::StreamHandle stream,
   const ReductionScratch scratch = reduction_scratch();
   const WarpTiles tiles = warp_tiles<Caller, depth>(box, scratch.multiprocessors);
   exact_sum_kernel<Caller, depth><<<tiles.blocks, reduce_threads, 0, stream>>>(
-      twin, tiles, reinterpret_cast<ExactWord*>(scratch.words), scratch.host);
+      twin, tiles, reinterpret_cast<ExactWord*>(scratch.words), scratch.results.for_kernels());
   gpu::check_launch("reduce");
-  gpu::synchronize(stream);
+  const std::span words = scratch.results.fetch(ExactSum::word_count, stream);
   ExactSum sum;
-  std::copy_n(scratch.host, ExactSum::word_count, sum.words().begin());
+  std::copy(words.begin(), words.end(), sum.words().begin());
   return sum;
 }
 #endif
