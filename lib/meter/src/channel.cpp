@@ -121,7 +121,10 @@ Part Channel::part() {
 }
 
 Part unavailable_part(const Sensor& sensor, const std::string& note) {
-  return {.host = host::name(), .part = sensor.part, .kind = sensor.kind, .note = note};
+  return {.host = sensor.server.empty() ? host::name() : sensor.server,
+          .part = sensor.part,
+          .kind = sensor.kind,
+          .note = note};
 }
 
 }  // namespace multigrain::meter

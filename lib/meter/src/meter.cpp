@@ -1,4 +1,5 @@
 #include <multigrain/core/host.hpp>
+#include <multigrain/core/remote_gpu.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/meter/meter.hpp>
 
@@ -73,7 +74,7 @@ Energy job_energy(std::vector<std::vector<Part>> by_rank, const Placement& place
     for (std::size_t other = 1; other < slots.size(); ++other)
       add_gpus(parts, std::move(by_rank.at(slots[other].rank)));
     for (Part& part : parts)
-      for (const Slot& slot : slots)
+      for (const Slot& slot : gpu::is_remote() ? placement.slots : slots)
         if (slot.gpu_uuid == part.part && part.details.other_processes > 0) --part.details.other_processes;
     std::erase_if(slots, [&](const Slot& slot) { return idle[slot.rank]; });
     model_host(parts, site, host, seconds, busy_cores(slots));
@@ -100,9 +101,10 @@ Meter::Meter(MPI_Comm comm, Placement placement, MeterOptions options)
   int nodes = 1;
   for (const Slot& slot : placement_.slots) {
     nodes = std::max(nodes, slot.node + 1);
-    if (slot.node != mine.node || slot.rank >= mine.rank) continue;
-    reads_node = false;
-    reads_gpu &= slot.gpu_uuid != mine.gpu_uuid;
+    if (slot.rank >= mine.rank) continue;
+    reads_node &= slot.node != mine.node;
+    // Several nodes may share a remote GPU.
+    if (slot.node == mine.node || gpu::is_remote()) reads_gpu &= slot.gpu_uuid != mine.gpu_uuid;
   }
   options.sensors.gpus_only |= !reads_node;
   if (reads_node || reads_gpu)

@@ -1,6 +1,7 @@
 // NVIDIA's GPUs: which of them a process may use, and their sensors.
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/gpu.hpp>
+#include <multigrain/core/remote_gpu.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -37,7 +38,8 @@ void connect(Sensor& sensor, const SensorOptions& options) {
   const bool grace_hopper = nvml->model(card).find("GH200") != std::string::npos;
   const bool superchip = grace_hopper || nvml->watts(card, Nvml::Scope::module) >
                                              nvml->watts(card, Nvml::Scope::gpu) + least_processor_w;
-  const auto processor = grace_hopper ? grace_sensor(nvml->numa_node(card), options) : std::nullopt;
+  const auto processor =
+      grace_hopper && sensor.server.empty() ? grace_sensor(nvml->numa_node(card), options) : std::nullopt;
   auto scope = Nvml::Scope::gpu;
   if (has_counter(*nvml, card) && (!superchip || processor)) {
     sensor.read = [nvml, card] { return nvml->millijoules(card); };
@@ -95,7 +97,8 @@ std::vector<std::string> visible_gpus(const SensorOptions& options) {
   const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
   // CUDA numbers the fastest model first, and cards of one model as NVML does.
   const bool nvml_suffices = list == nullptr ? !models.empty() : models.size() == 1;
-  if (nvml_suffices || gpu::count() == 0) return list == nullptr ? uuids : pick_gpus(uuids, list);
+  if (!gpu::is_remote() && (nvml_suffices || gpu::count() == 0))
+    return list == nullptr ? uuids : pick_gpus(uuids, list);
   uuids.clear();
   for (int device = 0; device < gpu::count(); ++device) uuids.push_back(gpu::properties(device).uuid);
   return uuids;
@@ -105,6 +108,7 @@ std::vector<Sensor> nvml_sensors(const std::vector<std::string>& uuids, const Se
   std::vector<Sensor> sensors;
   for (const std::string& uuid : uuids) {
     Sensor& sensor = sensors.emplace_back(Sensor{.part = uuid, .kind = Kind::gpu, .scale = {.step_s = 0.1}});
+    sensor.server = gpu::server_of(uuid);
     try {
       connect(sensor, options);
     } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #include "nvml_library.hpp"
 
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/remote_gpu.hpp>
 
 #include <array>
 #include <bit>
@@ -15,11 +16,16 @@ constexpr int memory_clock = 2;
 constexpr int insufficient_size = 7;
 constexpr int function_not_found = 13;
 
+/// The runtime that mg-remote preloads carries these functions to its servers, under names of its own.
+std::string symbol_of(const char* function) {
+  return gpu::is_remote() ? std::string("multigrain_remote_") + function : function;
+}
+
 }  // namespace
 
 template <class... Arguments>
 int Nvml::status_of(const char* function, Arguments... arguments) const {
-  const auto entry = library_.find<int(Arguments...)>(function);
+  const auto entry = library_.find<int(Arguments...)>(symbol_of(function).c_str());
   return entry != nullptr ? entry(arguments...) : function_not_found;
 }
 
@@ -27,7 +33,7 @@ template <class... Arguments>
 void Nvml::call(const char* function, Arguments... arguments) const {
   const int status = status_of(function, arguments...);
   if (status == 0) return;
-  const auto describe = library_.find<const char*(int)>("nvmlErrorString");
+  const auto describe = library_.find<const char*(int)>(symbol_of("nvmlErrorString").c_str());
   throw Error(std::string(function) + " failed: " + (describe ? describe(status) : std::to_string(status)));
 }
 
@@ -37,7 +43,10 @@ double Nvml::number(const char* function, Arguments... arguments) const {
   return status_of(function, arguments..., &value) == 0 ? static_cast<double>(value) : NAN;
 }
 
-Nvml::Nvml(const std::string& file) : library_({file}, "NVIDIA's driver") { call("nvmlInit_v2"); }
+// An empty name stands for the libraries that the process has already.
+Nvml::Nvml(const std::string& file) : library_({gpu::is_remote() ? "" : file}, "NVIDIA's driver") {
+  call("nvmlInit_v2");
+}
 
 std::shared_ptr<const Nvml> Nvml::open(const std::string& file) {
   static std::mutex mutex;

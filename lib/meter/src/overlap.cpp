@@ -8,6 +8,10 @@ namespace {
 /// Adds a part that lies inside the meter of the whole node, if `parts` ends with one.
 void add_inner(std::vector<Part>& parts, Part inner) {
   if (parts.empty() || parts.back().kind != Kind::rest) return parts.push_back(std::move(inner));
+  if (is_remote(inner)) {
+    parts.insert(parts.end() - 1, std::move(inner));
+    return;
+  }
   Part& whole = parts.back();
   if (whole.origin == Origin::measured && inner.origin == Origin::unavailable) {
     whole.part = "node";
@@ -26,6 +30,10 @@ void add_inners(std::vector<Part>& parts, std::vector<Part> inners) {
 }
 
 }  // namespace
+
+bool is_remote(const Part& part) {
+  return part.kind == Kind::gpu && part.host.find(':') != std::string::npos;
+}
 
 void subtract(Part& outer, const Part& inner) {
   if (outer.origin != Origin::measured || inner.origin != Origin::measured) return;

@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "overlap.hpp"
+
 namespace multigrain::meter {
 namespace {
 
@@ -21,6 +23,12 @@ Json times_json(const RankTimes& times) {
           {"staging_s", times.staging_s}};
 }
 
+const Part* remote_gpu_of(const Slot& slot, const Energy& energy) {
+  for (const Part& part : energy.parts)
+    if (is_remote(part) && part.part == slot.gpu_uuid) return &part;
+  return nullptr;
+}
+
 Json slot_json(const Record& record, const Slot& slot) {
   const Measurement& measured = record.measurement;
   const double share = record.shares.empty() ? 1 / static_cast<double>(record.placement.slots.size())
@@ -29,6 +37,7 @@ Json slot_json(const Record& record, const Slot& slot) {
             {"threads", slot.threads}, {"device", name(slot.device)}, {"share", share},
             {"model", slot.model},     {"cores", slot.cores}};
   if (slot.device == Device::gpu) json["gpu_uuid"] = slot.gpu_uuid;
+  if (const Part* gpu = remote_gpu_of(slot, measured.energy)) json["gpu_server"] = gpu->host;
   if (slot.rank < std::ssize(measured.ranks)) json.update(times_json(measured.ranks[slot.rank]));
   if (slot.rank < std::ssize(measured.footprints)) {
     json["resident_bytes"] = measured.footprints[slot.rank].resident_bytes;

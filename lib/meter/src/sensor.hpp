@@ -34,6 +34,7 @@ struct Sensor {
   std::function<Details()> settings;
   /// Sensors of other parts that `read` covers too. Their energy is subtracted.
   std::vector<Sensor> inside;
+  std::string server;  ///< Of a remote GPU, as HOST:PORT.
 };
 
 // Each gives one sensor for each part, or a single one that says why there are none.
