@@ -32,7 +32,10 @@ if(MULTIGRAIN_HAS_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
-  # The static runtime lets the programs start where there is no toolkit or driver.
+  # The libraries link the runtime that their user's CUDA_RUNTIME_LIBRARY names. By default that is the static one,
+  # with which a program starts where there is no toolkit. See multigrain_use_shared_cuda_runtime for the other.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  set(wants_shared "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
+  set(MULTIGRAIN_CUDA_RUNTIME "$<IF:${wants_shared},CUDA::cudart,CUDA::cudart_static>")
 endif()
 message(STATUS "Multigrain GPU back end: ${MULTIGRAIN_HAS_CUDA}")

@@ -22,6 +22,7 @@ function(multigrain_test name)
     target_sources(${target} PRIVATE ${arg_CUDA_SOURCES})
   endif()
   multigrain_compile_options(${target})
+  multigrain_use_shared_cuda_runtime(${target})
   # Test bodies compile several times faster unoptimised; the code under test keeps its own flags.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   if(NOT arg_TIMEOUT)

@@ -23,7 +23,7 @@ endif()
 multigrain_test(halo-mpi-query LINK multigrain::halo RANKS 2 SOURCES mpi_query_test.cpp)
 set_target_properties(test-halo-mpi-query PROPERTIES ENABLE_EXPORTS ON)
 if(MULTIGRAIN_HAS_CUDA)
-  multigrain_test(halo-two-devices LINK multigrain::halo CUDA::cudart_static RANKS 2 SOURCES two_devices_test.cpp)
+  multigrain_test(halo-two-devices LINK multigrain::halo CUDA::cudart RANKS 2 SOURCES two_devices_test.cpp)
   target_link_options(test-halo-two-devices PRIVATE
                       LINKER:--wrap=cudaGetDeviceCount,--wrap=cudaGetDevice,--wrap=cudaPointerGetAttributes)
 endif()

@@ -4,5 +4,5 @@ multigrain_test(rng LINK multigrain::rng
 
 # A program of its own, so that the others run where cuRAND's large shared library is absent.
 if(TARGET CUDA::curand)
-  multigrain_test(rng-curand SOURCES curand_test.cpp LINK multigrain::rng CUDA::curand CUDA::cudart_static)
+  multigrain_test(rng-curand SOURCES curand_test.cpp LINK multigrain::rng CUDA::curand CUDA::cudart)
 endif()
