@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.cpp solver/*.cpp)
 multigrain_app_library(multisplit_solver
   SOURCES ${sources} kernels/cpu_backend.cpp
   CUDA_SOURCES kernels/gpu_backend.cu
-  LINK mg_solver_base mg_expression multigrain::balance multigrain::halo)
+  LINK mg_solver_base mg_expression multigrain::balance multigrain::halo multigrain::multigrid)
 multigrain_simd_sources(mg_multisplit_solver kernels/cpu_strips.cpp)
 set_source_files_properties(kernels/gpu_backend.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -42,6 +42,24 @@ std::string budget_table(const Case& problem, const std::vector<Budget>& budgets
   return text + "\n";
 }
 
+std::string water_line(const WaterBalance& water) {
+  if (water.surface_follows_flow)
+    return fmt::format(
+        "water: no flow.level is given, so the surface follows the flow; depths change by up to {:.2g}%\n",
+        100 * water.departure);
+  std::string text;
+  if (water.correction > 1e-12)
+    text = fmt::format(
+        "water: the flow is corrected by up to {:.3g}%, at t = {:.6g}; it is furthest out of balance at "
+        "({:.6g})\n",
+        100 * water.correction, water.time, fmt::join(water.place, ", "));
+  if (water.departure > 1e-3)
+    text +=
+        fmt::format("water: where no side is open, the depth departs from the given one by up to {:.2g}%\n",
+                    100 * water.departure);
+  return text;
+}
+
 std::string last_probe_values(const Case& problem, const ProbeSeries& series) {
   constexpr std::size_t most_shown = 12;
   if (series.times.empty()) return "";
@@ -87,6 +105,11 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
     json[key] = count;
   }
   json["bytes_per_unknown"] = layout.bytes / unknowns;
+  json["water"] = {{"correction", results.water.correction},
+                   {"time", results.water.time},
+                   {"at", results.water.place},
+                   {"departure", results.water.departure},
+                   {"surface_follows_flow", results.water.surface_follows_flow}};
   json["probes"] = probes_as_json(problem, results.probes);
   for (std::size_t s = 0; s < problem.species.size(); ++s) {
     const std::string& species = problem.species[s].name;
@@ -112,9 +135,10 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
       where = ", for " + species;
     }
     json["breakdown"]["at"] = breakdown->place;
-    where +=
-        fmt::format(" at (x, y, z) = ({:.6g}). {} there", fmt::join(breakdown->place, ", "),
-                    breakdown->species ? "Check its rates, loads and boundary values" : "Correct its value");
+    where += fmt::format(" at (x, y, z) = ({:.6g}). {}", fmt::join(breakdown->place, ", "),
+                         !breakdown->remedy.empty() ? breakdown->remedy
+                         : breakdown->species       ? "Check its rates, loads and boundary values there"
+                                                    : "Correct its value there");
     report.failure = fmt::format("stopped at t = {:.8g}: {}{}. The output up to this time is kept",
                                  results.time, breakdown->cause, where);
   }
@@ -126,7 +150,8 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
           "Jacobians\n",
           fmt::join(problem.mesh.cells, "x"), problem.species.size(), results.time, counts.steps,
           counts.rejected_steps + counts.unsolved_steps, counts.outer_iterations, counts.factorisations) +
-      budget_table(problem, results.budgets) + last_probe_values(problem, results.probes);
+      budget_table(problem, results.budgets) + water_line(results.water) +
+      last_probe_values(problem, results.probes);
   return report;
 }
 

@@ -11,11 +11,13 @@
 
 #include "multisplit/kernels/forcing.hpp"
 #include "multisplit/kernels/vectors.hpp"
+#include "multisplit/kernels/water.hpp"
 
 namespace multigrain::multisplit {
 
 using Kernel = std::variant<Factor, Residual, KrylovStep, Combine, Products, Predict, EstimateErrors, Leaps,
-                            Evaluate, Continuity, AddLoads, BoundaryFluxes, Scatter, Gather>;
+                            Evaluate, ColumnFlows, CorrectFlow, Continuity, WeighPast, HinderSettling,
+                            AddLoads, BoundaryFluxes, Scatter, Gather>;
 
 /// The range of a kernel that goes through a list.
 inline Cells list_of(Index items) { return {.end = {static_cast<int>(items), 1, 1}}; }

@@ -19,60 +19,13 @@ struct Evaluate : KernelTraits {
   }
 };
 
-/// Peaks: the largest imbalance of the flow through a cell, and the largest flow through a face.
-/// With `derives_vertical` it first adds to the vertical rates the flow that balances each cell, from the bed
-/// up. What is left over at a closed surface is then the only imbalance.
-struct Continuity : KernelTraits {
-  static constexpr bool whole_columns = true;
-  Transport transport;
-  bool derives_vertical = false;
-  bool open_surface = false;
-
-  [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 2; }
-
-  template <class Tile>
-  MULTIGRAIN_INLINE void operator()(Tile& tile) const {
-    using Real = typename Tile::Real;
-    const int j = tile.j;
-    const Array& vertical = transport.faces[2].rates;
-    Real imbalance{}, flow{};
-    for (int k = tile.k_begin; k < tile.k_end; ++k) {
-      const Line along_x(transport, 0, vertical, j, k), along_y(transport, 1, vertical, j, k);
-      tile.each([&](const auto& lane) {
-        const auto x = coupling(lane, along_x), y = coupling(lane, along_y);
-        Real surplus = x.low_velocity - x.high_velocity + y.low_velocity - y.high_velocity;
-        if (transport.faces[2].present) {
-          surplus += lane.load(vertical.row(j, k, 0)) - lane.load(vertical.row(j, k, 1));
-          Real up = lane.load(vertical.row(j, k + 1, 0));
-          Real down = lane.load(vertical.row(j, k + 1, 1));
-          if (derives_vertical) {
-            const Real open =
-                k + 1 < tile.k_end
-                    ? lane.fetch(transport.reach.row(j, k)) * lane.fetch(transport.reach.row(j, k + 1))
-                    : lane.fetch(transport.reach.row(j, k)) * (open_surface ? 1.0 : 0.0);
-            up += open * larger(surplus, Real{});
-            down += open * larger(-surplus, Real{});
-            lane.store(vertical.row(j, k + 1, 0), up);
-            lane.store(vertical.row(j, k + 1, 1), down);
-          }
-          surplus -= up - down;
-          flow = larger(flow, lane.keep(magnitude(up - down)));
-        }
-        imbalance = larger(imbalance, lane.keep(magnitude(surplus)));
-        flow = larger(flow, lane.keep(larger(magnitude(x.low_velocity), magnitude(y.low_velocity))));
-      });
-    }
-    tile.peak(0, imbalance);
-    tile.peak(1, flow);
-  }
-};
-
 /// Adds gamma times the distributed loads to psi. Sums: the loads, by species.
 struct AddLoads : KernelTraits {
   Transport transport;
   Program loads;
   double gamma = 0;
   Array psi;
+  Array bed;  ///< The area of each column over the mesh's cell_volume(), for the species that stay there.
 
   [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return transport.species; }
   [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return loads; }
@@ -87,7 +40,9 @@ struct AddLoads : KernelTraits {
         double* row = psi.row(tile.j, k, s);
         tile.each([&](const auto& lane) {
           const auto load = lane.keep(lane.value(loads, loads.results[s]));
-          total[s] += transport.counted(lane, tile.j, k) * load;
+          total[s] += load * (transport.moves(s) ? transport.counted(lane, tile.j, k)
+                                                 : lane.fetch(transport.share.row(tile.j, 0)) *
+                                                       lane.fetch(bed.row(tile.j, 0)));
           lane.store(row, lane.load(row) + gamma * load);
         });
       }

@@ -110,10 +110,18 @@ Case completed(Case problem) {
   adopt(problem.flow.profile, 1);
   for (Expr& diffusivity : problem.diffusivity) adopt(diffusivity);
   for (Species& species : problem.species) {
-    for (Expr* value : {&species.initial, &species.production, &species.load}) adopt(*value);
+    for (Expr* value : {&species.initial, &species.production, &species.load, &species.settling})
+      adopt(*value);
+    if (!species.mobile) {
+      for (Expr* value : {&species.initial, &species.production, &species.load})
+        *value = where(on_bed(problem), *value);
+    }
     for (int face = 0; face < 6; ++face) adopt(species.outside[face / 2][face % 2]);
   }
-  for (PointLoad& load : problem.point_loads) adopt(load.rate);
+  for (PointLoad& load : problem.point_loads) {
+    adopt(load.rate);
+    adopt(load.water);
+  }
   return problem;
 }
 

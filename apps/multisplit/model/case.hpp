@@ -54,9 +54,13 @@ struct Species {
   Expr load;                                   ///< By all distributed loads, per volume.
   std::array<std::array<Expr, 2>, 3> outside;  ///< At each open boundary.
   std::optional<double> atol;
-  double settling = 0;
+  Expr settling;  ///< A downward speed. Where it is negative, it counts as 0.
   double deposition = 1;
   bool nonnegative = true;
+  /// If not, it is an amount per area of the bed, held in each column's lowest cell: see on_bed().
+  bool mobile = true;
+
+  [[nodiscard]] bool settles() const { return settling && !settling.is(0); }
 };
 
 /// Where the cells of a curvilinear grid lie.
@@ -118,7 +122,8 @@ struct Location {
 struct PointLoad {
   Location location;
   int species = 0;
-  Expr rate;  ///< Mass per time.
+  Expr rate;   ///< Mass per time.
+  Expr water;  ///< The volume per time that comes with it.
 };
 
 struct OutputSettings {
@@ -158,7 +163,17 @@ struct Case {
     for (const Species& one : species) all.push_back(one.*member);
     return all;
   }
-  [[nodiscard]] bool settles() const { return std::ranges::max(each(&Species::settling)) > 0; }
+  [[nodiscard]] bool settles() const { return std::ranges::any_of(species, &Species::settles); }
+  /// Of each point load.
+  [[nodiscard]] std::vector<Expr> each_water() const {
+    std::vector<Expr> all;
+    for (const PointLoad& load : point_loads) all.push_back(load.water);
+    return all;
+  }
+  [[nodiscard]] bool loads_bring_water() const {
+    return std::ranges::any_of(point_loads,
+                               [](const PointLoad& load) { return load.water && !load.water.is(0); });
+  }
 };
 
 /// The value of one of a case's fields. `convert` is applied to each frame.

@@ -8,9 +8,26 @@ namespace multigrain::multisplit {
 struct Discretisation {
   explicit Discretisation(const Case& problem);
 
+  /// When the solver corrects the flow, so that every cell conserves water.
+  enum class Correction { never, once, each_step };
+  /// It starts as `never` for a plain box, whose flow may need none.
+  Correction correction = Correction::never;
+  void correct_flow(const Case& problem);
+
+  /// By axis, through each cell's low face: the volume per time that is given, over the mesh's cell_volume().
+  std::array<Expr, 3> fluxes;
   /// By axis, the two components of Faces::rates.
   std::array<std::array<Expr, 2>, 3> face_rates;
   std::array<bool, 3> present{};
+  /// Along x and y, each low face's flux for a unit difference of the potential that corrects the flow.
+  std::array<Expr, 2> correction_weights;
+  /// Each column's volume over the mesh's cell_volume(), and each cell's part of it, which is steady.
+  Expr column_volume, volume_share;
+  /// For each species that settles at a speed w which differs from cell to cell: w and d(w c)/dc, both times
+  /// the cell's plan area over the mesh's.
+  std::vector<Expr> settling_speeds;
+  std::vector<int> place_of_speed;  ///< By species; -1 for a speed that is the same everywhere.
+
   std::vector<Expr> production;
   std::vector<Expr> jacobian;  ///< Of the production, row by row.
   std::vector<Expr> loads;

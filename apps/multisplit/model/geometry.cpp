@@ -34,7 +34,7 @@ Expr cut_height(const Case& problem) {
   const Expr height = mesh_width(problem, 2);
   if (!problem.geometry.depth) return height;
   const Expr top = coordinate(*problem.graph, 2) + 0.5 * height;
-  return positive_part(call(Op::minimum, height, top + bed_depth(problem)));
+  return where(has_bed(problem), positive_part(call(Op::minimum, height, top + bed_depth(problem))));
 }
 
 Expr depth_at_rest(const Case& problem) {
@@ -46,7 +46,7 @@ Expr depth_at_rest(const Case& problem) {
 
 /// Negative where the bed stands above the level.
 Expr level_above_bed(const Case& problem) {
-  if (problem.geometry.sigma) return bed_depth(problem) + level_of(problem);
+  if (problem.geometry.sigma) return where(has_bed(problem), bed_depth(problem) + level_of(problem));
   return depth_at_rest(problem) + (-problem.mesh.high[2] + level_of(problem));
 }
 
@@ -157,6 +157,10 @@ bool is_plain_box(const Case& problem) {
          std::ranges::all_of(problem.mesh.edges, &std::vector<double>::empty);
 }
 
+bool has_surface(const Case& problem) { return problem.geometry.depth || problem.geometry.level; }
+
+bool top_is_open(const Case& problem) { return problem.mesh.open(2, 1) && !has_surface(problem); }
+
 bool surface_moves(const Case& problem) {
   return problem.geometry.level && problem.geometry.level.varies(with_time);
 }
@@ -198,6 +202,8 @@ Expr cell_length(const Case& problem, int axis) {
   return column.rest * column.swell;
 }
 
+Expr plan_area(const Case& problem) { return cell_length(problem, 0) * cell_length(problem, 1); }
+
 Expr surface_height(const Case& problem) {
   return level_of(problem) + (Column(problem).depth - level_above_bed(problem));
 }
@@ -220,8 +226,8 @@ Expr above_bed(const Case& problem) {
 
 Expr on_bed(const Case& problem) {
   const Expr water = (problem.water ? problem.water : problem.graph->constant(1)) * above_bed(problem);
-  const Expr lowest =
-      problem.mesh.cells[2] > 1 ? less(cell_index(*problem.graph, 2), 0.5) : problem.graph->constant(1);
+  if (problem.mesh.cells[2] == 1) return water;
+  const Expr lowest = less(cell_index(*problem.graph, 2), 0.5);
   return water * select(lowest, lowest, 1.0 - shifted(water, along(2, -2)));
 }
 

@@ -27,12 +27,17 @@ void stretch_levels(Case& problem, int transform, double critical_depth, std::ve
 
 /// Whether all cells have the mesh's cell_volume() at all times.
 bool is_plain_box(const Case& problem);
+/// Whether the top of the grid is the water's surface, which no water crosses.
+bool has_surface(const Case& problem);
+/// Whether water may leave through the top of the grid instead.
+bool top_is_open(const Case& problem);
 bool surface_moves(const Case& problem);
 
 /// x, y or z in the world. With fixed levels, z is the height at rest.
 Expr position(const Case& problem, int axis);
 /// The size of a cell along an axis.
 Expr cell_length(const Case& problem, int axis);
+Expr plan_area(const Case& problem);
 /// Above z = 0. Where a column is dry, it lies just above the bed.
 Expr surface_height(const Case& problem);
 /// 1 in water, and 0 on land and in a column that is dry at the time.

@@ -33,7 +33,7 @@ class FieldSource {
 
 /// Where and when a case needs the values of a series or a field, as bits. Bit `axis` stands for the faces
 /// across that axis.
-enum Needed : unsigned { at_centres = 8, throughout_run = 16, to_find_land = 32 };
+enum Needed : unsigned { at_centres = 8, throughout_run = 16, to_find_land = 32, to_find_bed = 64 };
 
 /// It is interpolated linearly, and holds its end values beyond its range. Missing values are passed over.
 struct GriddedField {

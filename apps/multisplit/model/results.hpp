@@ -15,6 +15,7 @@ struct Breakdown {
   std::string cause;
   Point place{};
   std::optional<int> species;  ///< Absent if the cause is the same for all.
+  std::string remedy;          ///< Empty if the place and the cause tell it.
 };
 
 /// Of one species' mass.
@@ -28,6 +29,17 @@ struct Budget {
 struct ProbeSeries {
   std::vector<double> times;
   std::vector<double> values;  ///< By time, probe and species.
+};
+
+/// What it took to conserve water in every cell.
+struct WaterBalance {
+  /// The largest over the run of the mean change of the velocities, over the mean speed at its peak.
+  double correction = 0;
+  double time = 0;  ///< Of that correction,
+  Point place{};    ///< and where the given flow was then furthest out of balance.
+  /// The largest difference of a column's depth from the given one, as a part of that.
+  double departure = 0;
+  bool surface_follows_flow = false;  ///< In place of a correction.
 };
 
 struct Counts {
@@ -51,6 +63,7 @@ struct Results {
   std::optional<Breakdown> breakdown;
   Counts counts;
   Layout layout;
+  WaterBalance water;
   ProbeSeries probes;
   std::vector<std::string> warnings;
   // By species.

@@ -181,6 +181,11 @@ bool is_water(const Case& problem, const CellIndex& cell) {
   return problem.water.is(1) || sampled(problem, problem.water, problem.start, cell, {1, 1, 1})[0] != 0;
 }
 
+CellIndex bed_below(const Case& problem, CellIndex cell) {
+  while (cell[2] > 0 && is_water(problem, {cell[0], cell[1], cell[2] - 1})) --cell[2];
+  return cell;
+}
+
 CellIndex cell_of_location(const Case& problem, const Location& location) {
   CellIndex cell{};
   for (int axis = 0; axis < 3; ++axis) cell[axis] = problem.mesh.nearest(axis, location.at[axis]);

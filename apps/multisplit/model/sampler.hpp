@@ -43,6 +43,9 @@ std::vector<Index> frames_at(const Case& problem, double time);
 
 bool is_water(const Case& problem, const CellIndex& cell);
 
+/// The lowest of the cells of water from `cell` down.
+CellIndex bed_below(const Case& problem, CellIndex cell);
+
 /// Throws InputError if the cell is land.
 CellIndex cell_of_location(const Case& problem, const Location& location);
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "multisplit/model/bounds.hpp"
+#include "multisplit/model/geometry.hpp"
 #include "multisplit/solver/time/breakdown.hpp"
 
 namespace multigrain::multisplit {
@@ -42,12 +43,9 @@ std::optional<Point> find_point_without_value(const Workspace& workspace, const 
 void check_gaps_of(const GriddedField& field, const Workspace& workspace) {
   const Case& problem = workspace.problem;
   // The box around the owned cells and their faces.
-  Point low = problem.mesh.centre(workspace.domain.cell_at(0));
-  Point high = problem.mesh.centre(workspace.domain.cell_at(workspace.domain.owned_cells() - 1));
-  for (int axis = 0; axis < 3; ++axis) {
-    low[axis] -= problem.mesh.spacing(axis) / 2;
-    high[axis] += problem.mesh.spacing(axis) / 2;
-  }
+  const Point low = problem.mesh.centre(workspace.domain.cell_at(0), {-1, -1, -1});
+  const Point high =
+      problem.mesh.centre(workspace.domain.cell_at(workspace.domain.owned_cells() - 1), {1, 1, 1});
   const double end = (field.needed & throughout_run) != 0 ? problem.end : problem.start;
   const std::vector<double>& times = field.times;
   std::vector<bool> checked_gaps;
@@ -67,7 +65,8 @@ void check_gaps_of(const GriddedField& field, const Workspace& workspace) {
     throw InputError(fmt::format(
         "{}its values around ({:.6g}){} are missing or outside their valid range; make that land with "
         "grid.water, give its gaps a value with 'fill', or set 'valid_range' if the file's is wrong",
-        field.message_prefix, fmt::join(*point, ", "), date.empty() ? "" : " at " + date));
+        field.message_prefix, fmt::join(world_point(problem, *point, problem.start), ", "),
+        date.empty() ? "" : " at " + date));
   }
 }
 
@@ -77,10 +76,11 @@ std::vector<double> checked_values(const Workspace& workspace, Expr value, const
   std::vector<double> values = workspace.owned_values(where(problem.water, value), problem.start);
   for (Index n = 0; n < std::ssize(values); ++n) {
     if (std::isfinite(values[n]) && values[n] >= least) continue;
-    throw InputError(fmt::format("{}: {}: its value at ({:.6g}) is {}; expected a finite number{}",
-                                 problem.name, key,
-                                 fmt::join(problem.mesh.centre(workspace.domain.cell_at(n)), ", "), values[n],
-                                 least == 0 ? " of at least 0" : ""));
+    throw InputError(fmt::format(
+        "{}: {}: its value at ({:.6g}) is {}; expected a finite number{}", problem.name, key,
+        fmt::join(world_point(problem, problem.mesh.centre(workspace.domain.cell_at(n)), problem.start),
+                  ", "),
+        values[n], least == 0 ? " of at least 0" : ""));
   }
   return values;
 }
@@ -90,7 +90,8 @@ constexpr std::size_t most_boxes = 100'000;
 bool is_of_coordinates(Expr value) {
   const Graph& graph = *value.graph;
   return std::ranges::all_of(graph.schedule({&value, 1}), [&](int id) {
-    return graph[id].op == Op::constant || graph[id].op == CaseOp::coordinate || graph[id].op >= Op::add;
+    return graph[id].op == Op::constant || graph[id].op >= Op::add ||
+           (graph[id].op == CaseOp::coordinate && graph[id].shift == Shift{});
   });
 }
 
@@ -165,9 +166,13 @@ std::optional<Point> find_lost_zone(const Workspace& workspace, Expr value) {
 }  // namespace
 
 void check_water(const Workspace& workspace) {
-  if (workspace.domain.grid().rank() == 0 && !first_wet_slab(workspace.problem, 1))
-    throw InputError(workspace.problem.name +
-                     ": grid.water: every cell is land; expected at least 0.5 in some cell");
+  const Case& problem = workspace.problem;
+  if (workspace.domain.grid().rank() != 0 || first_wet_slab(problem, 1)) return;
+  throw InputError(problem.name +
+                   (has_surface(problem)
+                        ? ": every cell is land; grid.depth is the bed's depth below z = 0, and flow.level "
+                          "must lie above that bed"
+                        : ": grid.water: every cell is land; expected at least 0.5 in some cell"));
 }
 
 void check_field_gaps(const Workspace& workspace) {
@@ -180,6 +185,11 @@ void check_coefficients(const Workspace& workspace, const Discretisation& discre
   const auto check = [&](Expr value, const std::string& key, double least) {
     if (value && !value.is_constant()) std::ignore = checked_values(workspace, value, key, least);
   };
+  check(problem.geometry.level, "flow.level", -HUGE_VAL);
+  for (int s = 0; s < problem.species_count(); ++s) {
+    if (!problem.species[s].settling.varies(with_species))
+      check(problem.species[s].settling, fmt::format("species[{}].settling", s), 0);
+  }
   for (int axis = 0; axis < 3; ++axis) {
     check(problem.flow.velocity[axis], fmt::format("flow.{}", "uvw"[axis]), -HUGE_VAL);
     check(problem.diffusivity[axis], fmt::format("diffusivity.{}", axis_names[axis]), 0);
@@ -188,7 +198,8 @@ void check_coefficients(const Workspace& workspace, const Discretisation& discre
   check(problem.flow.profile, "flow.profile", 0);
   if (const auto invalid = find_invalid_coefficient(workspace, discrete, problem.start)) {
     throw InputError(fmt::format("{}: {} around ({:.6g}); correct its value there", problem.name,
-                                 invalid->cause(problem), fmt::join(invalid->place, ", ")));
+                                 invalid->cause(problem),
+                                 fmt::join(world_point(problem, invalid->place, problem.start), ", ")));
   }
 }
 

@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "common/solver/poller.hpp"
+#include "multisplit/model/geometry.hpp"
 #include "multisplit/solver/checks.hpp"
+#include "multisplit/solver/water/balanced_flow.hpp"
 
 namespace multigrain::multisplit {
 
@@ -34,13 +36,25 @@ Solver::Solver(const Case& problem, const Options& options, MPI_Comm comm, app::
   if (idle_ranks() > 0) voters_ = Communicator::subset(comm, !works || rank == parts_.ranks[0]);
   if (!voters_.empty()) vote_.emplace(voters_.get());
 
-  app::MemoryNeed need;
-  if (works) {
-    const Footprint footprint(case_, *discrete_, domain_.emplace(subdomains_.get(), case_, parts_));
-    need = footprint.on(options.device);
-    bytes_ = footprint.device_bytes;
+  if (works) domain_.emplace(subdomains_.get(), case_, parts_);
+  const auto check_memory = [&] {
+    app::MemoryNeed need;
+    if (works) {
+      const Footprint footprint(case_, *discrete_, *domain_);
+      need = footprint.on(options.device);
+      bytes_ = footprint.device_bytes;
+    }
+    observer.check_memory(need);
+  };
+  check_memory();
+  if (discrete_->correction == Discretisation::Correction::never) {
+    bool balanced = true;
+    agree(comm, [&] { balanced = !works || is_balanced(case_, *discrete_, *domain_); });
+    if (global_max(comm, balanced ? 0 : 1) > 0) {
+      discrete_->correct_flow(case_);
+      check_memory();
+    }
   }
-  observer.check_memory(need);
   global_sum(comm, std::span(&bytes_, 1));
   agree(comm, [&] {
     if (!works) return;
@@ -87,6 +101,7 @@ void Solver::resume(SavedState saved) {
 
 void Solver::begin(const std::function<void(Stepper&)>& set_state) {
   refuse_if([](Stepper& stepper) { return find_lost_source(stepper.workspace()); });
+  refuse_if(&Stepper::balance_water);
   visit(set_state);
   pass_on_warnings();
 }
@@ -140,9 +155,11 @@ void Solver::wait_for_first_subdomain() {
 Results Solver::results() {
   Results all = stepper_ ? stepper_->summarise() : Results{};
   Breakdown breakdown = breakdown_.value_or(Breakdown{});
-  share(all.time, all.counts, all.layout, all.probes.times, all.probes.values, all.budgets,
+  share(all.time, all.counts, all.layout, all.water, all.probes.times, all.probes.values, all.budgets,
         all.absolute_tolerances, all.lowest, all.peak_sizes, breakdown.cause, breakdown.place,
-        breakdown.species);
+        breakdown.species, breakdown.remedy);
+  breakdown.place = world_point(case_, breakdown.place, all.time);
+  all.water.place = world_point(case_, all.water.place, all.water.time);
   all.ending = ending_;
   if (ending_ == Ending::broke_down) all.breakdown = breakdown;
   all.layout.bytes = bytes_;

@@ -5,9 +5,6 @@
 namespace multigrain::multisplit {
 namespace {
 
-/// A check costs a pass over the faces, and a wait for the device.
-constexpr Index steps_between_flow_checks = 16;
-
 std::unique_ptr<Backend> backend_for(const Options& options) {
   if constexpr (gpu::built) {
     if (options.device == Device::gpu) return make_gpu_backend(options.gpu_remedy);
@@ -28,26 +25,42 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
       backend_(backend_for(options)),
       workspace_(problem, domain, *backend_),
       system_(workspace_, discrete),
-      sources_(workspace_, discrete, system_.coefficients().transport(), system_.state()),
+      water_(discrete.correction == Discretisation::Correction::never
+                 ? nullptr
+                 : std::make_unique<Water>(workspace_, discrete, system_.coefficients())),
+      sources_(workspace_, discrete, system_.coefficients(), system_.state()),
       probes_(workspace_, system_.state()),
       splitting_(system_),
-      integrator_(system_, sources_, splitting_, discrete),
-      flow_varies_((variation(discrete.velocities) & with_time) != 0) {}
+      integrator_(system_, sources_, splitting_, discrete, moving_water()) {}
+
+std::string Stepper::balance_water() { return water_ ? water_->set_up() : ""; }
+
+std::vector<std::vector<double>> Stepper::past_volumes() const {
+  std::vector<std::vector<double>> past;
+  for (int age = 0; age < integrator_.progress().control.known && moving_water() != nullptr; ++age)
+    past.push_back(water_->volumes_at(age));
+  return past;
+}
 
 void Stepper::start(std::span<const double> initial) {
   splitting_.connect(exchange_);
   integrator_.start(initial);
   record_due_output();
-  check_flow();
 }
 
 void Stepper::resume(SavedState saved) {
   splitting_.connect(exchange_);
+  if (Water* water = moving_water()) {
+    const StepControl& control = saved.progress.control;
+    std::vector<double> times;
+    for (int age = 0; age < control.known; ++age) times.push_back(control.time() - control.ages(0)[age]);
+    water->resume(times, saved.volumes);
+    saved.progress.factor_gamma = 0;  // the last factors were made for a flow that is gone
+  }
   integrator_.resume(std::move(saved.progress));
   probes_.resume(std::move(saved.probes));
   next_field_ = count_until(case_.output.field_times, integrator_.time());
   next_probe_ = count_until(case_.output.probe_times, integrator_.time());
-  check_flow();
 }
 
 void Stepper::send_fields_to(FieldSink& sink) {
@@ -56,23 +69,12 @@ void Stepper::send_fields_to(FieldSink& sink) {
 }
 
 std::optional<Breakdown> Stepper::advance() {
-  if (auto breakdown = integrator_.advance()) return breakdown;
-  if (++steps_ % steps_between_flow_checks == 0 && flow_varies_) check_flow();
+  Water* water = moving_water();
+  if (auto breakdown = integrator_.advance())
+    return water != nullptr && water->fault() ? water->fault() : breakdown;
+  ++steps_;
   record_due_output();
-  return {};
-}
-
-/// It leaves the device drained.
-void Stepper::check_flow() {
-  std::array<double, 2> largest = system_.coefficients().imbalance();
-  splitting_.take_largest(largest);
-  if (largest[0] <= 0.01 * largest[1]) return;
-  flow_varies_ = false;
-  warnings_.push_back(
-      fmt::format("the flow does not conserve water: a cell gains or loses {:.2g} times the largest flow "
-                  "through a face, so matter will pile up or thin out there. Open the boundaries that it "
-                  "crosses, or use a stream_function or w = \"continuity\"",
-                  largest[0] / largest[1]));
+  return water != nullptr ? water->watch(integrator_.progress().control.gaps[0]) : std::nullopt;
 }
 
 void Stepper::record_due_output() {
@@ -99,6 +101,7 @@ Results Stepper::summarise() {
       .counts = {progress.steps, progress.rejected_steps, progress.unsolved_steps, progress.outer_iterations,
                  steps_, most(own.krylov_iterations), most(own.factorisations), most(own.passes())},
       .layout = {.subdomains = {domain.grid().ranks(0), domain.grid().ranks(1)}, .overlap = domain.overlap()},
+      .water = water_ ? water_->balance() : WaterBalance{},
       .probes = probes_.series(),
       .absolute_tolerances = integrator_.absolute_tolerances(),
       .lowest = progress.lowest,
@@ -111,6 +114,10 @@ Results Stepper::summarise() {
     const double* terms = progress.masses.data() + Index{s} * budget_terms;
     results.budgets.push_back({progress.initial_masses[s], in_water[s], terms[inflow], terms[outflow],
                                terms[loaded], terms[reacted]});
+    // Nothing carries a species on the bed, so all that its loads leave unexplained has reacted.
+    if (Budget& budget = results.budgets.back();
+        !case_.species[s].mobile && !case_.species[s].production.is(0))
+      budget.reacted += budget.defect();
     if (!case_.species[s].nonnegative || progress.lowest[s] >= -integrator_.loosest_tolerance(s)) continue;
     warnings_.push_back(
         fmt::format("{} reached {:.3g}. If it may be negative, set nonnegative = false; if not, check the "
@@ -130,8 +137,16 @@ Footprint::Footprint(const Case& problem, const Discretisation& discrete, const 
   const auto add = [&](const auto& more) { compiled.insert(compiled.end(), more.begin(), more.end()); };
   add(discrete.jacobian);
   add(discrete.loads);
+  if (discrete.correction != Discretisation::Correction::never) {
+    const auto [on_device, on_host] = Water::bytes(problem, domain);
+    device_bytes += on_device;
+    staging_bytes += on_host;
+    if ((variation(discrete.correction_weights) & with_time) != 0) add(discrete.correction_weights);
+  }
   for (int axis = 0; axis < 3; ++axis) {
-    if ((variation(discrete.face_rates[axis]) & with_time) != 0) add(discrete.face_rates[axis]);
+    if ((variation(discrete.face_rates[axis]) & with_time) != 0 ||
+        discrete.correction == Discretisation::Correction::each_step)
+      add(discrete.face_rates[axis]);
     for (const Species& species : problem.species) add(species.outside[axis]);
   }
   for (const int id : problem.graph->schedule(compiled, is_prepared)) {

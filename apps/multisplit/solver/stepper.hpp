@@ -27,6 +27,8 @@ class FieldSink {
 struct SavedState {
   Progress progress;
   ProbeSeries probes;
+  /// Of the owned columns at each known state, if the flow is corrected in each step. They may be absent.
+  std::vector<std::vector<double>> volumes;
 };
 
 /// Members are collective over the subdomains, unless they only give a value.
@@ -36,6 +38,9 @@ class Stepper {
   Stepper(const Case& problem, const Discretisation& discrete, const Subdomain& domain,
           const Options& options);
 
+  /// Comes before start() or resume(). Corrects the flow, or prepares to; returns why it is refused, or
+  /// nothing.
+  std::string balance_water();
   /// `initial` holds the owned values, species by species.
   void start(std::span<const double> initial);
   /// In its place, once the fields are where Integrator::resume expects them.
@@ -51,6 +56,8 @@ class Stepper {
   [[nodiscard]] const Workspace& workspace() const { return workspace_; }
   [[nodiscard]] const LocalSystem& system() const { return system_; }
   [[nodiscard]] const Integrator& integrator() const { return integrator_; }
+  /// SavedState::volumes.
+  [[nodiscard]] std::vector<std::vector<double>> past_volumes() const;
   [[nodiscard]] const Probes& probes() const { return probes_; }
   [[nodiscard]] Splitting& splitting() { return splitting_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -60,7 +67,7 @@ class Stepper {
   }
 
  private:
-  void check_flow();
+  [[nodiscard]] Water* moving_water() const { return water_ && water_->moves() ? water_.get() : nullptr; }
   void record_due_output();
 
   const Case& case_;
@@ -68,6 +75,7 @@ class Stepper {
   std::unique_ptr<Backend> backend_;
   Workspace workspace_;
   LocalSystem system_;
+  std::unique_ptr<Water> water_;  ///< If the flow is corrected.
   Sources sources_;
   Probes probes_;
   Splitting splitting_;
@@ -75,7 +83,6 @@ class Stepper {
   FieldSink* sink_ = nullptr;
   std::size_t next_field_ = 0, next_probe_ = 0;
   Index steps_ = 0;
-  bool flow_varies_;  ///< With time, and no warning has been given of it.
   std::vector<std::string> warnings_;
 };
 

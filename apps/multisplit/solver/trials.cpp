@@ -16,6 +16,8 @@ Case some_slabs(Case problem, Index slabs) {
   const Index spare = mesh.cells[axis] - slabs;
   const Index skipped = std::min(first_wet_slab(problem, axis).value_or(0), std::max<Index>(spare, 0));
   const double spacing = mesh.spacing(axis);
+  mesh.edges[axis].clear();
+  problem.flow.max_correction = HUGE_VAL;  // the cut may pass through the flow
   mesh.low[axis] += spacing * static_cast<double>(skipped);
   mesh.high[axis] -= spacing * static_cast<double>(spare - skipped);
   mesh.cells[axis] = slabs;
@@ -61,6 +63,7 @@ class SlabTrial {
     const Workspace& workspace = stepper_.emplace(case_, discrete_, domain_, options_).workspace();
     check_water(workspace);
     check_coefficients(workspace, discrete_);
+    std::ignore = stepper_->balance_water();
     stepper_->start(initial_values(workspace));
   }
 

@@ -6,8 +6,9 @@
 
 #include "common/input/input_limits.hpp"
 #include "multisplit/files/case/equation.hpp"
-#include "multisplit/files/case/quantities.hpp"
+#include "multisplit/files/case/grid_shape.hpp"
 #include "multisplit/kernels/array.hpp"
+#include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -52,13 +53,12 @@ double read_position(const Entry& entry, const Mesh& mesh, int axis) {
   return entry.number();
 }
 
-Location read_location(const Entry& entry, const Mesh& mesh, std::string name) {
+Location read_location(const Entry& entry, const Case& problem, std::string name) {
   const Entry at = entry.at("at");
-  Location location{.name = std::move(name), .message_prefix = at.message_prefix()};
-  const auto coordinates = at.list();
-  if (coordinates.size() != 3) at.refuse("expected [x, y, z]");
-  for (int axis = 0; axis < 3; ++axis) location.at[axis] = read_position(coordinates[axis], mesh, axis);
-  return location;
+  const std::vector<double> given = at.numbers();
+  if (given.size() != 2 && given.size() != 3) at.refuse("expected [x, y, z], or [x, y] for the surface");
+  const Point world{given[0], given[1], given.size() == 3 ? given[2] : NAN};
+  return {std::move(name), at.blame([&] { return mesh_point(problem, world); }), at.message_prefix()};
 }
 
 void read_grid(const Entry& grid, const std::optional<CellIndex>& size, CaseFile& problem) {
@@ -74,16 +74,6 @@ void read_grid(const Entry& grid, const std::optional<CellIndex>& size, CaseFile
   mesh.cells = size.value_or(mesh.cells);
   if (static_cast<double>(mesh.cells[0] * mesh.cells[1]) * static_cast<double>(mesh.cells[2]) > 1e15)
     throw InputError(problem.name + ": the grid has more than 1e15 cells; choose a smaller size");
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto extent = grid.find(axis_names[axis]);
-    if (!extent) continue;
-    const auto ends = extent->numbers(2);
-    if (!(ends[1] > ends[0])) extent->refuse("expected [low, high], with low below high");
-    if (!std::isnormal(ends[1] - ends[0]))
-      extent->refuse("too long or too short to compute with; choose another unit");
-    mesh.low[axis] = ends[0];
-    mesh.high[axis] = ends[1];
-  }
 }
 
 void read_boundary_kinds(const Entry& file, Mesh& mesh) {
@@ -136,12 +126,14 @@ void read_water(const Entry& grid, Quantities& quantities, CaseFile& problem) {
 /// Expressions need the names before the rest of [[species]] can be read.
 void name_species(const Entry& file, CaseFile& problem) {
   for (const Entry& entry : app::at_most(most_species, file.tables("species"))) {
-    entry.allow_only({"name", "initial", "units", "atol", "settling", "deposition", "nonnegative"});
+    entry.allow_only({"name", "initial", "units", "atol", "settling", "deposition", "settles_to", "mobile",
+                      "nonnegative"});
     const Entry name = entry.at("name");
     Quantities::check_name(name, name.text());
     for (const Species& other : problem.species)
       if (other.name == name.text()) name.refuse("another species has this name");
     problem.species.push_back({.name = name.text(), .units = text_or(entry, "units", "")});
+    if (const auto mobile = entry.find("mobile")) problem.species.back().mobile = mobile->boolean();
   }
   if (problem.species.empty()) file.refuse("expected at least one [[species]] with a name");
 }
@@ -155,15 +147,32 @@ void read_species(const Entry& entry, const CaseFile& problem, Quantities& quant
   species.production = species.load = zero;
   species.outside.fill({zero, zero});
   if (const auto atol = entry.find("atol")) species.atol = atol->positive();
-  species.settling = quantities.read_or(entry, "settling", 0, 0).node().value;
-  if (species.settling < 0) entry.at("settling").refuse("expected a downward speed of at least 0");
-  if (species.settling > 0 && central)
+  species.settling = quantities.read_or(entry, "settling", in_space_and_time | with_species, 0,
+                                        {Dimension{.length = 1, .time = -1}});
+  if (species.settling.is_constant() && species.settling.node().value < 0)
+    entry.at("settling").refuse("expected a downward speed of at least 0");
+  if (species.settles() && central)
     entry.at("settling").refuse("settling needs the scheme 'limited' or 'upwind'");
+  if (species.settles() && !species.mobile)
+    entry.at("settling").refuse("a species on the bed does not settle; remove this or 'mobile'");
+  if (!species.mobile && central) entry.at("mobile").refuse("a bed needs the scheme 'limited' or 'upwind'");
   species.deposition = entry.number_or("deposition", 1);
   if (species.deposition < 0 || species.deposition > 1)
     entry.at("deposition").refuse("expected a fraction from 0 to 1");
   const auto nonnegative = entry.find("nonnegative");
   species.nonnegative = nonnegative ? nonnegative->boolean() : !central;
+}
+
+/// What a species deposits may stay on the bed as another.
+void read_deposit(const Entry& entry, int from, CaseFile& problem) {
+  const auto target = entry.find("settles_to");
+  if (!target) return;
+  const Species& own = problem.species[from];
+  Species& bed = problem.species[species_named(problem, *target, target->text())];
+  if (!own.settles()) target->refuse("this species does not settle; give it a 'settling' speed");
+  if (bed.mobile) target->refuse("expected a species on the bed; give it mobile = false");
+  bed.production =
+      bed.production + own.deposition * positive_part(own.settling) * concentration(*problem.graph, from);
 }
 
 void read_reaction(const Entry& entry, Quantities& quantities, CaseFile& problem) {
@@ -185,9 +194,52 @@ void read_reaction(const Entry& entry, Quantities& quantities, CaseFile& problem
   std::map<int, double> net;
   for (const auto& [species, count] : equation.left) net[species] -= count;
   for (const auto& [species, count] : equation.right) net[species] += count;
+  // One that names a species of the bed takes place there, and its rate is per area.
+  const bool is_on_bed =
+      std::ranges::any_of(net, [&](const auto& one) { return !problem.species[one.first].mobile; });
+  const Expr in_water = is_on_bed ? where(on_bed(problem), rate / cell_length(problem, 2)) : rate;
   for (const auto& [species, count] : net) {
     Expr& production = problem.species[species].production;
-    production = count < 0 ? production - -count * rate : production + count * rate;
+    const Expr own = problem.species[species].mobile ? in_water : rate;
+    production = count < 0 ? production - -count * own : production + count * own;
+  }
+}
+
+void read_discharge(const Entry& flow, Quantities& quantities, CaseFile& problem) {
+  const auto discharge = flow.find("discharge"), inlet = flow.find("inlet");
+  if (!discharge) {
+    if (inlet) inlet->refuse("an inlet goes with a 'discharge'");
+    return;
+  }
+  if (flow.find("u") || flow.find("v") || flow.find("stream_function") || !problem.flow.velocity[2].is(0))
+    discharge->refuse("the flow is worked out from this; give no velocities or stream function beside it");
+  problem.flow.discharge = quantities.read(*discharge, with_time, {Dimension{.length = 3, .time = -1}});
+  std::vector<int> open;
+  for (int side = 0; side < 4; ++side)
+    if (problem.mesh.open(side / 2, side % 2)) open.push_back(side);
+  if (problem.flow.discharge.is(0)) return;
+  if (open.size() < 2)
+    discharge->refuse(
+        "it needs a side to enter by and one to leave by; open them in [boundary], as with x = \"outflow\"");
+  problem.flow.inlet = inlet ? inlet->choice({"x_min", "x_max", "y_min", "y_max"}) : open.front();
+  if (std::ranges::count(open, problem.flow.inlet) == 0)
+    inlet->refuse("that side is closed; open it in [boundary]");
+  if (top_is_open(problem))
+    discharge->refuse("it would leave through the top; close z_max, or give a 'level'");
+}
+
+/// The bed and the surface let no water through.
+void check_closed_to_water(const Entry& file, const Entry& flow, const CaseFile& problem) {
+  if (!has_surface(problem)) return;
+  if (flow.find("w") && !problem.flow.velocity[2].is(0))
+    flow.at("w").refuse("with a depth or a level, w follows from continuity; remove this");
+  for (int side = 0; side < 2; ++side) {
+    const BoundaryKind kind = problem.mesh.boundary[2][side];
+    if (kind == BoundaryKind::outflow || kind == BoundaryKind::periodic)
+      boundary_entry(file, 2, side)
+          ->refuse(
+              "with a depth or a level, no water crosses the bed or the surface; remove this, or make it "
+              "'fixed'");
   }
 }
 
@@ -207,10 +259,14 @@ void read_flow(const Entry& flow, Quantities& quantities, CaseFile& problem) {
     if (flow.find("u") || flow.find("v")) stream_function->refuse("give this or 'u' and 'v', not both");
     problem.flow.stream_function =
         quantities.read(*stream_function, with_x | with_y | with_time, {Dimension{.length = 3, .time = -1}});
-    problem.flow.profile = quantities.read_or(flow, "profile", with_position, 1);
-  } else if (const auto profile = flow.find("profile")) {
-    profile->refuse("a profile goes with a 'stream_function'");
   }
+  read_discharge(flow, quantities, problem);
+  if (const auto profile = flow.find("profile")) {
+    if (!stream_function && !problem.flow.discharge)
+      profile->refuse("a profile goes with a 'stream_function' or a 'discharge'");
+    problem.flow.profile = quantities.read(*profile, with_position);
+  }
+  if (const auto most = flow.find("max_correction")) problem.flow.max_correction = most->positive();
   if (problem.mesh.scheme == Scheme::central && (stream_function || problem.flow.w_from_continuity))
     flow.refuse("a stream function or w = \"continuity\" needs the scheme 'limited' or 'upwind'");
   if (problem.mesh.periodic(2) && problem.flow.w_from_continuity)
@@ -236,6 +292,8 @@ void read_boundary_values(const Entry& file, Quantities& quantities, CaseFile& p
     if (!problem.mesh.open(axis, side)) values->refuse("only 'fixed' and 'outflow' boundaries take values");
     for (const Entry& value : values->members()) {
       const int species = species_named(problem, value, value.key());
+      if (!problem.species[species].mobile)
+        value.refuse("this species stays on the bed, so no boundary brings it");
       const Usage use{Dimension{.concentration = 1, .species = species}, 1U << axis | throughout_run};
       problem.species[species].outside[axis][side] = quantities.read(value, in_space_and_time, use);
     }
@@ -243,17 +301,26 @@ void read_boundary_values(const Entry& file, Quantities& quantities, CaseFile& p
 }
 
 void read_load(const Entry& entry, Quantities& quantities, CaseFile& problem) {
-  entry.allow_only({"name", "species", "at", "rate"});
-  const int species = species_named(problem, entry.at("species"), entry.at("species").text());
-  const Usage use{
-      Dimension{.length = entry.find("at") ? 3 : 0, .time = -1, .concentration = 1, .species = species}};
-  if (entry.find("at")) {
-    problem.point_loads.push_back({read_location(entry, problem.mesh, text_or(entry, "name", "")), species,
-                                   quantities.read(entry.at("rate"), with_time, use)});
-  } else {
+  entry.allow_only({"name", "species", "at", "rate", "water"});
+  const auto water = entry.find("water");
+  const bool is_clean = water && !entry.find("species") && !entry.find("rate");
+  const int species = is_clean ? 0 : species_named(problem, entry.at("species"), entry.at("species").text());
+  const int extent = !entry.find("at") ? 0 : problem.species[species].mobile ? 3 : 2;
+  const Usage use{Dimension{.length = extent, .time = -1, .concentration = 1, .species = species}};
+  if (!entry.find("at")) {
+    if (water) water->refuse("water enters at a point; give the load its 'at'");
     Expr& load = problem.species[species].load;
     load = load + quantities.read(entry.at("rate"), in_space_and_time, use);
+    return;
   }
+  const PointLoad& load = problem.point_loads.emplace_back(
+      PointLoad{read_location(entry, problem, text_or(entry, "name", "")), species,
+                is_clean ? problem.graph->constant(0) : quantities.read(entry.at("rate"), with_time, use),
+                quantities.read_or(entry, "water", with_time, 0, {Dimension{.length = 3, .time = -1}})});
+  if (load.water.is_constant() && load.water.node().value < 0)
+    water->refuse("expected a volume per time of at least 0");
+  if (water && problem.mesh.scheme == Scheme::central)
+    water->refuse("this needs the scheme 'limited' or 'upwind'");
 }
 
 void read_probes(const Entry& file, CaseFile& problem) {
@@ -262,7 +329,7 @@ void read_probes(const Entry& file, CaseFile& problem) {
     entry.allow_only({"name", "at"});
     const std::string name = text_or(entry, "name", fmt::format("probe{}", problem.probes.size() + 1));
     if (!names.insert(name).second) entry.refuse("another probe has this name");
-    problem.probes.push_back(read_location(entry, problem.mesh, name));
+    problem.probes.push_back(read_location(entry, problem, name));
   }
 }
 
@@ -336,20 +403,29 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   CaseFile problem;
   problem.name = path;
   problem.title = text_or(file, "title", "");
-  const Entry grid = section(file, "grid", {"size", "x", "y", "z", "scheme", "water", "units"});
+  const Entry grid = section(
+      file, "grid", {"size", "x", "y", "z", "sigma", "depth", "dry_depth", "scheme", "water", "units"});
+  const Entry flow =
+      section(file, "flow",
+              {"u", "v", "w", "stream_function", "profile", "level", "discharge", "inlet", "max_correction"});
   read_grid(grid, size, problem);
   read_boundary_kinds(file, problem.mesh);
   read_time(file.at("time"), problem);
   name_species(file, problem);
+  read_axes(grid, file.find("define"), size || grid.find("size"), problem);
 
   Quantities quantities(problem, file.find("define"));
+  read_bed_and_surface(grid, flow, quantities, problem);
   read_water(grid, quantities, problem);
+  quantities.check_definitions();
   const auto species = file.tables("species");
   for (std::size_t s = 0; s < species.size(); ++s)
     read_species(species[s], problem, quantities, problem.species[s]);
+  for (int s = 0; s < problem.species_count(); ++s) read_deposit(species[s], s, problem);
   for (const Entry& entry : app::at_most(most_reactions, file.tables("reaction")))
     read_reaction(entry, quantities, problem);
-  read_flow(section(file, "flow", {"u", "v", "w", "stream_function", "profile"}), quantities, problem);
+  read_flow(flow, quantities, problem);
+  check_closed_to_water(file, flow, problem);
   read_diffusivity(section(file, "diffusivity", {"x", "y", "z"}), quantities, problem);
   read_boundary_values(file, quantities, problem);
   for (const Entry& entry : app::at_most(most_sites, file.tables("load")))

@@ -9,6 +9,7 @@
 #include "common/input/csv_numbers.hpp"
 #include "common/input/input_limits.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
+#include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -20,6 +21,15 @@ constexpr std::size_t most_definitions = 100'000;
 struct Refusal {
   InputError error;
 };
+
+template <class Read>
+auto with_refusals(Read read) {
+  try {
+    return read();
+  } catch (const Refusal& refusal) {
+    throw InputError(refusal.error);
+  }
+}
 
 Expr converted(Expr value, const Conversion& convert) {
   return convert.agrees_with({}) ? value : convert.offset + convert.scale * value;
@@ -40,10 +50,6 @@ Quantities::Quantities(CaseFile& problem, const std::optional<app::Entry>& defin
     : case_(problem), timeline_(problem.time_units, problem.start, problem.end), units_(problem) {
   Graph& graph = *problem.graph;
   known_ = {{"t", model_time(graph)}, {"pi", graph.constant(std::numbers::pi)}};
-  for (int axis = 0; axis < 3; ++axis) {
-    known_[axis_names[axis]] = coordinate(graph, axis);
-    known_[std::string("d") + axis_names[axis]] = graph.constant(problem.mesh.spacing(axis));
-  }
   for (int s = 0; s < problem.species_count(); ++s) known_[problem.species[s].name] = concentration(graph, s);
   if (!definitions) return;
   const auto members = app::at_most(most_definitions, definitions->members());
@@ -52,24 +58,40 @@ Quantities::Quantities(CaseFile& problem, const std::optional<app::Entry>& defin
     if (known_.contains(entry.key())) entry.refuse("a species has this name; choose another");
     definitions_.emplace(entry.key(), entry);
   }
-  try {
-    for (const app::Entry& entry : members) resolve(entry.key());
-  } catch (const Refusal& refusal) {
-    throw InputError(refusal.error);
+  order_ = members;
+}
+
+void Quantities::offer(const std::string& name, Expr value) {
+  if (!definitions_.contains(name)) known_.emplace(name, value);
+}
+
+void Quantities::check_definitions() {
+  with_refusals([&] {
+    for (const app::Entry& entry : order_) resolve(entry.key());
+  });
+}
+
+/// Not set for any other name.
+Expr Quantities::of_grid(const std::string& name) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (name == axis_names[axis]) return position(case_, axis);
+    if (name == std::string("d") + axis_names[axis]) return cell_length(case_, axis);
   }
+  return {};
 }
 
 Expr Quantities::resolve(const std::string& name) {
   if (const auto found = known_.find(name); found != known_.end()) return found->second;
+  if (const Expr value = of_grid(name)) return value;
   const auto definition = definitions_.find(name);
   if (definition == definitions_.end()) {
     if (app::lower(name) == "pi") return known_.at("pi");
     // Not T or Dx, which may be a temperature or a diffusivity that was never defined.
     for (const char* capitals : {"X", "Y", "Z", "DX", "DY", "DZ"})
-      if (name == capitals) return known_.at(app::lower(name));
+      if (name == capitals) return of_grid(app::lower(name));
     if (name == "T")
       throw InputError("unknown name 'T'; write t for the time, or define T if it is a temperature");
-    app::Words names;
+    app::Words names{"x", "y", "z", "dx", "dy", "dz"};
     for (const auto& [other, value] : known_) names.push_back(other);
     for (const auto& [other, entry] : definitions_)
       if (!known_.contains(other)) names.push_back(other);
@@ -168,6 +190,7 @@ void Quantities::note_need(Expr value, unsigned needed) {
     if (node.op != CaseOp::field_before) continue;
     GriddedField& field = case_.fields[node.index];
     field.needed |= needed;
+    if ((needed & to_find_bed) != 0) field.fill = field.fill.value_or(NAN);
     if ((needed & to_find_land) != 0) field.fill = field.fill.value_or(0);  // its gaps may mark the land
     if (const auto timed = timed_field_entries_.find(node.index); timed != timed_field_entries_.end())
       check_covers(field.times.front(), field.times.back(), timed->second, timeline_, end);
@@ -175,7 +198,7 @@ void Quantities::note_need(Expr value, unsigned needed) {
 }
 
 Expr Quantities::read(const app::Entry& entry, unsigned allowed, const Usage& use) {
-  const Expr value = read(entry, use.dimension);
+  const Expr value = with_refusals([&] { return read(entry, use.dimension); });
   const std::array<std::pair<unsigned, const char*>, 5> causes{{{with_species, "concentrations"},
                                                                 {with_time, "time"},
                                                                 {with_z, "z"},

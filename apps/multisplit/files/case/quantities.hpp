@@ -56,8 +56,14 @@ struct Usage {
 /// Reads the values of a case file that may be a number, an expression, a series or a gridded field.
 class Quantities {
  public:
-  /// The case's mesh, times, and names and units of species must be known. Checks every definition.
+  /// The case's mesh, times, and names and units of species must be known. Its geometry must be before a
+  /// value uses z or dz.
   Quantities(CaseFile& problem, const std::optional<app::Entry>& definitions);
+
+  /// Gives a name a meaning, unless the case does.
+  void offer(const std::string& name, Expr value);
+  /// Also those that no value uses.
+  void check_definitions();
 
   /// In the case's units. Refuses a value that varies with more than the bits `allowed`, or that comes from a
   /// file which does not cover the time for which it is needed.
@@ -71,12 +77,14 @@ class Quantities {
  private:
   Expr read(const app::Entry& entry, const std::optional<Dimension>& dimension);
   Expr read_table(const app::Entry& entry, const std::optional<Dimension>& dimension);
+  [[nodiscard]] Expr of_grid(const std::string& name) const;
   Expr resolve(const std::string& name);
   void note_need(Expr value, unsigned needed);
 
   CaseFile& case_;
   std::map<std::string, Expr> known_;
   std::map<std::string, app::Entry> definitions_;
+  std::vector<app::Entry> order_;  ///< The definitions as the file has them.
   std::vector<std::string> in_progress_;
   Timeline timeline_;
   CaseUnits units_;

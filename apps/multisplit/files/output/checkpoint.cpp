@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 
 #include "common/checkpoint/checkpoint_file.hpp"
+#include "common/solver/fingerprint.hpp"
+#include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
-constexpr int checkpoint_format = 2;
+constexpr int checkpoint_format = 3;
 
 /// What a restart must share with the run that wrote the file.
 app::CheckpointHeader::Named<std::string> identity_of(const Case& problem) {
@@ -36,6 +38,42 @@ void check_same_land(const io::Reader& file, const Workspace& workspace) {
   if (water != (file.has("water") ? file.read("water", owned_block(workspace.domain, {}))
                                   : std::vector<double>(water.size(), 1)))
     file.refuse("written with other cells as land; restart with the same grid.water");
+}
+
+/// This rank's columns in a variable over (..., y, x).
+io::Hyperslab owned_columns(const Subdomain& domain, const std::vector<Index>& outer) {
+  halo::Box columns = domain.grid().owned();
+  columns.end[2] = 1;
+  return io::Hyperslab::of(outer, columns, 2);
+}
+
+/// The volume that the grid, the bed and the level give each owned column.
+std::vector<double> shape_at(const Workspace& workspace, double time) {
+  const Case& problem = workspace.problem;
+  return workspace.values_in(workspace.domain.owned().layer(2, 0),
+                             column_sum(where(problem.water, plan_area(problem) * cell_length(problem, 2))),
+                             time);
+}
+
+void check_same_shape(const io::Reader& file, const Workspace& workspace, double time) {
+  const auto agree = [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(a); };
+  if (file.has("shape") ? !std::ranges::equal(file.read("shape", owned_columns(workspace.domain, {})),
+                                              shape_at(workspace, time), agree)
+                        : !is_plain_box(workspace.problem))
+    file.refuse("written with cells of other volumes; restart with the same grid, depth and level");
+}
+
+/// Their places come after those of any state.
+std::uint64_t fingerprint_of_volumes(const Workspace& workspace, int age, std::span<const double> volumes) {
+  const Mesh& mesh = workspace.problem.mesh;
+  const Index first =
+      (Integrator::vectors * Index{workspace.problem.species_count()} + age) * mesh.cell_count();
+  std::uint64_t sum = 0;
+  for (Index n = 0; n < std::ssize(volumes); ++n) {
+    const CellIndex cell = workspace.domain.cell_at(n);
+    sum += app::fingerprint(volumes[n], first + cell[1] * mesh.cells[0] + cell[0]);
+  }
+  return sum;
 }
 
 std::string probes_of(const Case& problem) {
@@ -82,20 +120,22 @@ app::CheckpointHeader header_of(SavedState& checkpoint, const Case& problem) {
 }  // namespace
 
 // The layers of "state" are the past states, the newest first, and then the state that was last linearised
-// about. With it, a restart on the same layout repeats an unbroken run bit for bit.
+// about. With it, a restart on the same layout repeats an unbroken run bit for bit, unless its flow is
+// corrected in each step.
 void write_checkpoint(const std::string& path, const CaseFile& problem, const Stepper& stepper,
                       const std::string& last_record) {
   using io::Type;
   const Workspace& workspace = stepper.workspace();
   const Subdomain& domain = workspace.domain;
-  SavedState checkpoint{stepper.integrator().progress(), stepper.probes().series()};
+  SavedState checkpoint{stepper.integrator().progress(), stepper.probes().series(), stepper.past_volumes()};
   global_sum(domain.comm(), checkpoint.progress.masses);
   const int known = checkpoint.progress.control.known;
 
   app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, problem));
   io::Writer& file = writer.file();
   for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
-  const bool has_land = !problem.water.is(1);
+  const Expr in_water = workspace.problem.water;
+  const bool has_land = !in_water.is(1);
   file.attribute(file.global, "land", std::string(has_land ? "where water is 0" : "none"));
   file.attribute(file.global, "probes", probes_of(problem));
   file.attribute(file.global, "last_record", last_record);
@@ -103,11 +143,22 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
   const std::vector<int> axes =
       define_grid(file, problem.mesh, {layers, file.dimension("species", problem.species_count())});
   const int water = has_land ? file.variable("water", Type::float64, {axes[2], axes[3], axes[4]}) : -1;
+  const int shape = is_plain_box(problem) ? -1 : file.variable("shape", Type::float64, {axes[3], axes[4]});
+  const int volumes =
+      checkpoint.volumes.empty()
+          ? -1
+          : file.variable("volumes", Type::float64, {file.dimension("age", known), axes[3], axes[4]});
   const int state = file.variable("state", Type::float64, axes);
 
   if (has_land)
-    file.write(water, owned_block(domain, {}), workspace.owned_values(problem.water, problem.start).data());
+    file.write(water, owned_block(domain, {}), workspace.owned_values(in_water, problem.start).data());
+  if (shape >= 0)
+    file.write(shape, owned_columns(domain, {}), shape_at(workspace, stepper.integrator().time()).data());
   std::uint64_t sum = 0;
+  for (int age = 0; age < std::ssize(checkpoint.volumes); ++age) {
+    file.write(volumes, owned_columns(domain, {age}), checkpoint.volumes[age].data());
+    sum += fingerprint_of_volumes(workspace, age, checkpoint.volumes[age]);
+  }
   for (int layer = 0; layer <= known; ++layer) {
     const auto values = domain.download(
         workspace.backend, layer < known ? stepper.integrator().past(layer) : stepper.system().linearised());
@@ -158,6 +209,10 @@ Checkpoint read_checkpoint(const std::string& path, const CaseFile& problem, con
     domain.upload(workspace.backend, values,
                   layer < known ? stepper.integrator().past(layer) : stepper.system().state());
   }
+  for (int age = 0; age < known && file.has("volumes"); ++age) {
+    checkpoint.imbalance += fingerprint_of_volumes(
+        workspace, age, checkpoint.volumes.emplace_back(file.read("volumes", owned_columns(domain, {age}))));
+  }
   if (domain.grid().rank() == 0) {
     checkpoint.imbalance -= sum_of_fields;
   } else {
@@ -168,6 +223,7 @@ Checkpoint read_checkpoint(const std::string& path, const CaseFile& problem, con
   if (const double time = progress.control.time(); time < problem.start || time > problem.end)
     file.refuse(fmt::format("written at t = {}, outside the case's {} to {}; change [time] to include it",
                             time, problem.start, problem.end));
+  check_same_shape(file, workspace, progress.control.time());
   return checkpoint;
 }
 

@@ -1,13 +1,23 @@
 #include "multisplit/solver/space/coefficients.hpp"
 
+#include "multisplit/model/geometry.hpp"
+
 namespace multigrain::multisplit {
 namespace {
+
+using Correction = Discretisation::Correction;
+
+bool has_own_volumes(const Case& problem, Correction correction) {
+  return correction == Correction::each_step || !is_plain_box(problem);
+}
 
 bool derives_vertical(const Case& problem) {
   return problem.flow.w_from_continuity && problem.mesh.couples(2);
 }
 
 unsigned variation_of_rates(const Case& problem, const Discretisation& discrete, int axis) {
+  if (discrete.correction != Correction::never && problem.mesh.couples(axis))
+    return with_position | (discrete.correction == Correction::each_step ? with_time : 0U);
   unsigned varies = variation(discrete.face_rates[axis]);
   if (axis == 2 && derives_vertical(problem))
     varies |= with_position | variation(discrete.face_rates[0]) | variation(discrete.face_rates[1]);
@@ -21,7 +31,8 @@ Expr reach_in(const Case& problem, const Subdomain& domain) {
 
 }  // namespace
 
-Coefficients::Coefficients(Workspace& workspace, const Discretisation& discrete) : workspace_(workspace) {
+Coefficients::Coefficients(Workspace& workspace, const Discretisation& discrete)
+    : workspace_(workspace), correction_(discrete.correction), volumes_(workspace, discrete) {
   const Case& problem = workspace.problem;
   const Expr reach = reach_in(problem, workspace.domain);
   reach_ = workspace.domain.coefficient(workspace.backend, reach.node().varies);
@@ -30,16 +41,21 @@ Coefficients::Coefficients(Workspace& workspace, const Discretisation& discrete)
   transport_.limited = problem.mesh.scheme == Scheme::limited;
   transport_.has_land = !problem.water.is(1);
   transport_.species = problem.species_count();
-  if (problem.settles()) {
-    std::vector<Settling> settling;
-    for (const Species& species : problem.species)
-      settling.push_back({species.settling / problem.mesh.spacing(2), species.deposition});
-    settling_ = workspace.backend.upload(settling);
-    transport_.settling = settling_.data();
-  }
+  for (int s = 0; s < problem.species_count(); ++s)
+    transport_.immobile |= problem.species[s].mobile ? 0 : std::uint64_t{1} << s;
   set_up_shares();
   for (int axis = 0; axis < 3; ++axis) set_up_axis(axis, discrete);
+  if (has_own_volumes(problem, correction_)) set_up_volumes();
+  settling_.emplace(workspace, discrete, transport_);
   if (!axes_[2].compiled) derive_vertical();
+}
+
+void Coefficients::set_up_volumes() {
+  const auto array = [&] { return workspace_.domain.coefficient(workspace_.backend, with_position); };
+  transport_.volume = volume_ = array();
+  per_volume_ = array();
+  for (Faces& faces : transport_.faces) faces.per_volume = per_volume_;
+  if (correction_ == Correction::each_step && transport_.faces[2].present) held_per_volume_ = array();
 }
 
 void Coefficients::set_up_shares() {
@@ -85,40 +101,38 @@ void Coefficients::set_up_axis(int axis, const Discretisation& discrete) {
 }
 
 void Coefficients::derive_vertical() const {
-  if (!derives_vertical(workspace_.problem)) return;
-  workspace_.backend.run(Continuity{.transport = transport_,
-                                    .derives_vertical = true,
-                                    .open_surface = workspace_.problem.mesh.open(2, 1)},
-                         workspace_.domain.solved());
+  if (!derives_vertical(workspace_.problem) || correction_ != Correction::never) return;
+  workspace_.backend.run(
+      Continuity{.transport = transport_, .open_surface = workspace_.problem.mesh.open(2, 1)},
+      workspace_.domain.solved());
 }
 
-void Coefficients::set_time(double time) {
+void Coefficients::set_given_rates(double time) {
   for (Axis& axis : axes_) {
     if (!axis.compiled) continue;
     axis.compiled->set_time(time);
     workspace_.backend.run(Evaluate{.program = axis.compiled->program(), .output = axis.rates}, axis.faces);
   }
+}
+
+void Coefficients::set_time(double time) {
+  settling_->set_time(time);
+  if (correction_ != Correction::never) return;
+  set_given_rates(time);
   if (axes_[2].compiled) derive_vertical();
 }
 
-void Coefficients::set_state(const Array& state) {
-  if (!settling_follows_state_) return;
-  workspace_.backend.run(Evaluate{.program = speed_laws_->program(), .output = speeds_, .state = state},
-                         workspace_.domain.solved());
-}
-
 Faces Coefficients::hold_vertical() {
+  const auto hold = [&](const Storage& now, const Storage& held) {
+    if (held.memory.size() == 0) return now.array;
+    workspace_.backend.copy(held.memory.data(), now.memory.data(), now.memory.bytes());
+    return now.over(held.memory.data());
+  };
   Faces vertical = transport_.faces[2];
-  if (!vertical_varies()) return vertical;
-  const Storage& rates = axes_[2].rates;
-  workspace_.backend.copy(held_vertical_.memory.data(), rates.memory.data(), rates.memory.bytes());
-  vertical.rates = rates.over(held_vertical_.memory.data());
+  vertical.rates = hold(axes_[2].rates, held_vertical_);
+  vertical.per_volume = hold(per_volume_, held_per_volume_);
+  vertical.speeds = settling_->hold();
   return vertical;
-}
-
-std::array<double, 2> Coefficients::imbalance() const {
-  const auto peaks = workspace_.backend.run(Continuity{.transport = transport_}, workspace_.domain.owned());
-  return {peaks[0], peaks[1]};
 }
 
 double Coefficients::bytes(const Case& problem, const Subdomain& domain, const Discretisation& discrete) {
@@ -129,7 +143,9 @@ double Coefficients::bytes(const Case& problem, const Subdomain& domain, const D
     const int copies = axis == 2 && (varies & with_time) != 0 ? 2 : 1;
     total += copies * domain.coefficient_bytes(varies, 2);
   }
-  return total;
+  const int per_cell = 2 * static_cast<int>(discrete.settling_speeds.size()) +
+                       (has_own_volumes(problem, discrete.correction) ? 3 : 0);
+  return total + (per_cell > 0 ? domain.coefficient_bytes(with_position, per_cell) : 0);
 }
 
 }  // namespace multigrain::multisplit

@@ -1,30 +1,34 @@
 #pragma once
 
-#include "multisplit/model/discretisation.hpp"
-#include "multisplit/solver/space/workspace.hpp"
+#include "multisplit/solver/space/settling_speeds.hpp"
+#include "multisplit/solver/space/volumes.hpp"
 
 namespace multigrain::multisplit {
 
-/// The coefficients of transport on a subdomain, at one time.
+/// The coefficients of transport on a subdomain, at one time. Where the flow is corrected, Water finishes
+/// them.
 class Coefficients {
  public:
   Coefficients(Workspace& workspace, const Discretisation& discrete);
 
   /// The workspace must be at that time.
   void set_time(double time);
+  /// The same for the rates of a flow that is corrected in each step, which set_time() leaves alone.
+  void set_given_rates(double time);
   /// Whether a speed of settling depends on concentrations. If so, set_state() must come before each
   /// residual and each factorisation.
-  [[nodiscard]] bool follow_state() const { return settling_follows_state_; }
-  void set_state(const Array& state);
+  [[nodiscard]] bool follow_state() const { return settling_->follow_state(); }
+  void set_state(const Array& state) { settling_->set_state(state); }
   /// Its arrays stay where they are for the whole run.
   [[nodiscard]] const Transport& transport() const { return transport_; }
+  [[nodiscard]] const Volumes& volumes() const { return volumes_; }
+  [[nodiscard]] Volumes& volumes() { return volumes_; }
 
-  /// The vertical coupling as it is now, which set_time() leaves alone until the next call.
+  /// The vertical coupling as it is now, which stays until the next call.
   Faces hold_vertical();
-  [[nodiscard]] bool vertical_varies() const { return held_vertical_.memory.size() > 0; }
-
-  /// The largest imbalance of the flow through a cell, and the largest flow through a face.
-  [[nodiscard]] std::array<double, 2> imbalance() const;
+  [[nodiscard]] bool vertical_varies() const {
+    return held_vertical_.memory.size() > 0 || held_per_volume_.memory.size() > 0 || settling_->vary();
+  }
 
   static double bytes(const Case& problem, const Subdomain& domain, const Discretisation& discrete);
 
@@ -36,16 +40,16 @@ class Coefficients {
   };
   void set_up_axis(int axis, const Discretisation& discrete);
   void set_up_shares();
+  void set_up_volumes();
   void derive_vertical() const;
 
   Workspace& workspace_;
+  Discretisation::Correction correction_;
   std::array<Axis, 3> axes_;
-  Storage reach_, share_, held_vertical_;
-  Buffer<Settling> settling_;
-  Storage speeds_;
-  std::optional<CompiledProgram> speed_laws_;
-  bool settling_follows_state_ = false;
+  Storage reach_, share_, volume_, per_volume_, held_vertical_, held_per_volume_;
+  Volumes volumes_;
   Transport transport_;
+  std::optional<SettlingSpeeds> settling_;
 };
 
 }  // namespace multigrain::multisplit

@@ -1,15 +1,22 @@
 #include "multisplit/solver/space/sources.hpp"
 
+#include "multisplit/model/geometry.hpp"
+
 namespace multigrain::multisplit {
 
-Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Transport& transport,
+Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Coefficients& coefficients,
                  const Array& layout)
-    : workspace_(workspace), transport_(transport) {
+    : workspace_(workspace), transport_(coefficients.transport()), volumes_(coefficients.volumes()) {
   find_open_sides(discrete);
   find_outer_faces();
   find_outfalls(layout);
   if (std::ranges::any_of(discrete.loads, [](Expr load) { return !load.is(0); }))
     distributed_.emplace(workspace, discrete.loads, CompiledProgram::Results::kept);
+  if (distributed_ && transport_.immobile != 0) {
+    const Expr area = 1 / workspace.problem.mesh.cell_volume() * plan_area(workspace.problem);
+    bed_ = workspace.domain.coefficient(workspace.backend, with_x | with_y);
+    workspace.fill(bed_, with_x | with_y, {&area, 1}, workspace.problem.start);
+  }
 }
 
 void Sources::find_open_sides(const Discretisation& discrete) {
@@ -63,21 +70,20 @@ void Sources::find_outfalls(const Array& layout) {
   std::vector<Index> offsets;
   std::map<Index, int> targets;  // by offset
   for (const PointLoad& load : problem.point_loads) {
-    const auto cell = cell_of_location(problem, load.location);
+    auto cell = cell_of_location(problem, load.location);
     if (!domain.owns(cell)) continue;
+    if (!problem.species[load.species].mobile) cell = bed_below(problem, cell);
     const auto [i, j, k] = domain.local(cell);
     const Index offset = i + layout.offset(j, k, load.species);
     const auto [target, is_new] = targets.try_emplace(offset, static_cast<int>(offsets.size()));
-    if (is_new) {
-      offsets.push_back(offset);
-      target_volumes_.push_back(problem.mesh.volume(cell));
-    }
-    outfalls_.push_back({load.species, target->second});
+    if (is_new) offsets.push_back(offset);
+    outfalls_.push_back({cell, load.species, target->second});
     rates.push_back(load.rate);
   }
   outfall_rates_.emplace(problem, rates);
   target_offsets_ = workspace_.backend.upload(offsets);
-  target_rates_ = workspace_.backend.upload(target_volumes_);
+  targets_ = offsets.size();
+  target_rates_ = workspace_.backend.upload(std::vector<double>(targets_));
 }
 
 void Sources::set_ghosts(double time, const Array& state) {
@@ -94,17 +100,21 @@ std::vector<double> Sources::add_loads(double time, double gamma, const Array& p
   std::vector<double> totals(transport_.species);
   if (distributed_) {
     distributed_->set_time(time);
-    const auto sums = backend.run(
-        AddLoads{.transport = transport_, .loads = distributed_->program(), .gamma = gamma, .psi = psi},
-        workspace_.domain.owned());
+    const auto sums = backend.run(AddLoads{.transport = transport_,
+                                           .loads = distributed_->program(),
+                                           .gamma = gamma,
+                                           .psi = psi,
+                                           .bed = bed_},
+                                  workspace_.domain.owned());
     for (int s = 0; s < transport_.species; ++s) totals[s] = sums[s] * workspace_.problem.mesh.cell_volume();
   }
   if (outfalls_.empty()) return totals;
   const auto rates = outfall_rates_->at(time);
-  std::vector<double> per_volume(target_volumes_.size());
+  std::vector<double> per_volume(targets_);
   for (std::size_t n = 0; n < outfalls_.size(); ++n) {
-    totals[outfalls_[n].species] += rates[n];
-    per_volume[outfalls_[n].target] += rates[n] / target_volumes_[outfalls_[n].target];
+    const auto& [cell, species, target] = outfalls_[n];
+    totals[species] += rates[n];
+    per_volume[target] += rates[n] / volumes_.measure(cell, species, Volumes::under_way);
   }
   backend.copy(target_rates_.data(), per_volume.data(), per_volume.size() * sizeof(double));
   backend.run(Scatter{.vector = psi.data,

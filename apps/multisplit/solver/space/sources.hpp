@@ -9,7 +9,7 @@ namespace multigrain::multisplit {
 class Sources {
  public:
   /// `layout` is any vector.
-  Sources(Workspace& workspace, const Discretisation& discrete, const Transport& transport,
+  Sources(Workspace& workspace, const Discretisation& discrete, const Coefficients& coefficients,
           const Array& layout);
 
   /// Writes the values beyond open boundaries into the ghosts of `state`, which must always be the same.
@@ -26,6 +26,7 @@ class Sources {
     bool steady = false;
   };
   struct Outfall {
+    CellIndex cell{};
     int species = 0;
     int target = 0;  ///< Among the distinct unknowns that are loaded.
   };
@@ -35,14 +36,16 @@ class Sources {
 
   Workspace& workspace_;
   const Transport& transport_;
+  const Volumes& volumes_;
   std::vector<Side> sides_;
   bool ghosts_set_ = false;
   Buffer<OuterFace> faces_;
   Index face_count_ = 0;
   std::optional<CompiledProgram> distributed_;
+  Storage bed_;  ///< AddLoads::bed.
   std::vector<Outfall> outfalls_;
+  std::size_t targets_ = 0;
   std::optional<TimeTape> outfall_rates_;
-  std::vector<double> target_volumes_;
   Buffer<Index> target_offsets_;
   Buffer<double> target_rates_;
 };

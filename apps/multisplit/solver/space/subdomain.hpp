@@ -66,6 +66,8 @@ class Subdomain {
   }
   /// The wider of the two axes'.
   [[nodiscard]] int overlap() const { return overlap_; }
+  /// Around the owned cells along x or y; 0 if that axis has no exchange.
+  [[nodiscard]] int halo_width(int axis) const { return width_[axis]; }
   [[nodiscard]] bool exchanges() const { return width_[0] + width_[1] > 0; }
 
   /// The cells of a coefficient with these bits of Varies, which has room for the high face of the last cell.

@@ -14,8 +14,8 @@ bool is_apart(double earlier, double later) { return later - earlier > 4 * clear
 
 }  // namespace
 
-Fronts::Fronts(const Workspace& workspace, RankForcing& forcing, Splitting& splitting)
-    : workspace_(workspace), splitting_(splitting) {
+Fronts::Fronts(const Workspace& workspace, const Volumes& volumes, RankForcing& forcing, Splitting& splitting)
+    : workspace_(workspace), volumes_(volumes), splitting_(splitting) {
   for (RankForcing::Mixed& mixed : forcing.mixed) {
     if (mixed.terms.comparisons.empty()) continue;
     any_ = true;
@@ -112,7 +112,7 @@ Fronts::Crossed Fronts::crossed_in(const Group& group, Interval times, const Arr
       const int j = cells.begin[1] + static_cast<int>(n / cells.size(0) % cells.size(1));
       const int k = cells.begin[2] + static_cast<int>(n / cells.size(0) / cells.size(1));
       crossed.events.push_back(event);
-      crossed.volumes.push_back(workspace_.problem.mesh.volume(workspace_.domain.global({i, j, k})));
+      crossed.cells.push_back(workspace_.domain.global({i, j, k}));
       for (int s = 0; s < workspace_.problem.species_count(); ++s)
         crossed.offsets.push_back(i + layout.offset(j, k, s));
     }
@@ -161,9 +161,12 @@ std::vector<Fronts::Jump> Fronts::cross(Interval times, const StepControl& contr
     for (int n = 0; n < 2 * count; ++n) {
       const double jump = tape.value(tape.roots()[n]) - before[n];
       if (jump == 0 || !std::isfinite(jump)) continue;
-      jumps.push_back({n % count, n < count, jump * crossed.volumes[cell], delay});
+      // It is the mass that bends.
+      const auto volume = [&](int age) { return volumes_.measure(crossed.cells[cell], n % count, age); };
+      jumps.push_back({n % count, n < count, jump * volume(0), delay});
       for (int age = 0; age < states_; ++age)
-        shifts[age * unknowns_ + cell * count + n % count] -= jump * (delay + ages[age]);
+        shifts[age * unknowns_ + cell * count + n % count] -=
+            jump * (delay + ages[age]) * (volume(0) / volume(age));
     }
   }
   shifts_ = workspace_.backend.upload(shifts);

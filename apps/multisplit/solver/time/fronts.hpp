@@ -18,7 +18,7 @@ namespace multigrain::multisplit {
 
 class Fronts {
  public:
-  Fronts(const Workspace& workspace, RankForcing& forcing, Splitting& splitting);
+  Fronts(const Workspace& workspace, const Volumes& volumes, RankForcing& forcing, Splitting& splitting);
 
   /// Times over all ranks; infinite where there is none.
   struct Lookahead {
@@ -57,7 +57,7 @@ class Fronts {
   /// The unknowns of the cells that switch in a step.
   struct Crossed {
     std::vector<Event> events;  ///< One for each cell.
-    std::vector<double> volumes;
+    std::vector<CellIndex> cells;
     std::vector<Index> offsets;  ///< By cell and species.
   };
 
@@ -69,6 +69,7 @@ class Fronts {
   void shift(std::span<const Storage> history, double sign);
 
   const Workspace& workspace_;
+  const Volumes& volumes_;
   Splitting& splitting_;
   bool any_ = false;  ///< On any rank.
   std::vector<Group> groups_;

@@ -31,15 +31,16 @@ constexpr Index watch_interval = 5000;
 }  // namespace
 
 Integrator::Integrator(LocalSystem& system, Sources& sources, Splitting& splitting,
-                       const Discretisation& discrete)
+                       const Discretisation& discrete, Water* water)
     : system_(system),
       sources_(sources),
       splitting_(splitting),
       discrete_(discrete),
+      water_(water),
       case_(system.workspace().problem),
       switches_(find_switches(case_, discrete.timed_forcing)),
       forcing_(system.workspace(), discrete),
-      fronts_(system.workspace(), forcing_, splitting),
+      fronts_(system.workspace(), system.coefficients().volumes(), forcing_, splitting),
       windows_(find_windows(case_)),
       depths_(depths_to_follow(case_, discrete)),
       tried_magnitudes_(case_.species_count()) {
@@ -103,8 +104,10 @@ std::vector<double> Integrator::masses_in_water() const {
   const std::vector<double> values = domain.download(system_.workspace().backend, history_[0]);
   std::vector<ExactSum> sums(case_.species_count());
   for (Index n = 0; n < domain.owned_cells(); ++n) {
-    const double volume = case_.mesh.volume(domain.cell_at(n));
-    for (std::size_t s = 0; s < sums.size(); ++s) sums[s].add(volume * values[s * domain.owned_cells() + n]);
+    const CellIndex cell = domain.cell_at(n);
+    for (int s = 0; s < case_.species_count(); ++s)
+      sums[s].add(system_.coefficients().volumes().measure(cell, s, 0) *
+                  values[s * domain.owned_cells() + n]);
   }
   global_sum(domain.comm(), sums);
   std::vector<double> masses(sums.size());
@@ -277,12 +280,22 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
 
   const std::vector<Fronts::Jump> jumps = fronts_.cross(plan.times, control, history_);
   system_.set_step(end, corrector.gamma);
+  const Formula formula{corrector.gamma, std::span(corrector.psi).first(control.order)};
+  if (const auto outcome = water_ != nullptr ? water_->begin_step(end, formula) : Water::Outcome::balanced;
+      outcome != Water::Outcome::balanced) {
+    if (outcome == Water::Outcome::drains && control.order > 1)
+      control.reject_undershoot(size);
+    else
+      control.reject_unsolved(size);
+    return StepStatus::inaccurate;
+  }
   workspace.backend.run(Predict{.past = past_states(estimators[1].points),
                                 .weights = {estimators[1].prediction, corrector.psi},
                                 .state = system_.state(),
                                 .psi = system_.psi(),
                                 .species = count},
                         workspace.domain.owned());
+  if (water_ != nullptr) water_->weigh_past(history_, formula, system_.psi());
   sources_.set_ghosts(end, system_.state());
   const std::vector<double> loads = sources_.add_loads(end, corrector.gamma, system_.psi());
   if (!solve(end, corrector.gamma)) {
@@ -300,6 +313,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
           .state = system_.state(),
           .correction = system_.correction(),
           .output = history_.back(),
+          .wetness = water_ != nullptr ? water_->wetness() : Array{},
           .species = count},
       workspace.domain.owned());
   std::vector<double> largest(peaks.begin(), peaks.end());
@@ -331,6 +345,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   record_extremes(extremes);
   if (size > shortest_resting_step * control.elapsed) resting_magnitudes_ = progress_.magnitudes;
   std::rotate(history_.begin(), history_.end() - 1, history_.end());
+  if (water_ != nullptr) water_->accept_step();
   control.accept(size, errors);
   control.step = std::min(control.step, case_.max_step);
   ++progress_.steps;

@@ -7,6 +7,7 @@
 #include "multisplit/solver/time/forcing_bound.hpp"
 #include "multisplit/solver/time/fronts.hpp"
 #include "multisplit/solver/time/step_control.hpp"
+#include "multisplit/solver/water/water.hpp"
 
 namespace multigrain::multisplit {
 
@@ -41,8 +42,10 @@ struct Progress {
 /// Implicit, error-controlled steps. Members are collective unless they only give a value.
 class Integrator {
  public:
-  /// Does not communicate. The arguments must outlive it.
-  Integrator(LocalSystem& system, Sources& sources, Splitting& splitting, const Discretisation& discrete);
+  /// Does not communicate. The arguments must outlive it. `water` is null unless the flow is corrected in
+  /// each step.
+  Integrator(LocalSystem& system, Sources& sources, Splitting& splitting, const Discretisation& discrete,
+             Water* water);
 
   /// `initial` holds the owned values, species by species.
   void start(std::span<const double> initial);
@@ -102,6 +105,7 @@ class Integrator {
   Sources& sources_;
   Splitting& splitting_;
   const Discretisation& discrete_;
+  Water* water_;
   const Case& case_;
   std::vector<Switch> switches_;
   std::size_t next_switch_ = 0;

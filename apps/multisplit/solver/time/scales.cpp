@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "multisplit/model/geometry.hpp"
 #include "multisplit/solver/time/cell_tree.hpp"
 
 namespace multigrain::multisplit {
@@ -112,8 +113,11 @@ std::vector<double> expected_sizes(const Workspace& workspace, std::span<const d
     }
     sizes.push_back(size);
   }
-  const double volume = problem.mesh.cell_volume() * static_cast<double>(problem.mesh.cell_count());
+  const Expr cell_volume = plan_area(problem) * cell_length(problem, 2);
   for (const PointLoad& load : problem.point_loads) {
+    const double volume =
+        static_cast<double>(problem.mesh.cell_count()) *
+        sampled(problem, cell_volume, problem.start, cell_of_location(problem, load.location), {1, 1, 1})[0];
     sizes[load.species] = std::max(
         sizes[load.species], discount * magnitude_in_time(problem, load.rate, switches).integral / volume);
   }
