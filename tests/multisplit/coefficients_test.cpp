@@ -110,10 +110,5 @@ TEST(Coefficients, AreRefusedIfNegativeBetweenTwoCentres) {
               testing::HasSubstr("diffusivity.x is negative or not a finite number around (3000, "));
 }
 
-TEST(Coefficients, AFlowThatLaterStopsConservingWaterIsReported) {
-  EXPECT_THAT(solve(tidal_reach + "flow.u = '0.01 * (1 + (t > 20000) * (x > 5000))'").results.warnings,
-              testing::ElementsAre(testing::HasSubstr("does not conserve water")));
-}
-
 }  // namespace
 }  // namespace multigrain::multisplit

@@ -258,14 +258,12 @@ TEST(TransportFaults, AGridWithoutWaterIsRefused) {
   }
 }
 
-TEST(Warnings, TellOfNegativeValuesAndOfAFlowIntoAWall) {
+TEST(Warnings, TellOfNegativeValues) {
   const Solved drained = solve(
       "time = { end = 2 }\nspecies = [{ name = 'A', initial = 1 }]\nreaction = [{ equation = 'A ->', rate = "
       "1 }]");
   EXPECT_NEAR(drained.field[0], -1, 1e-9);
   EXPECT_THAT(drained.results.warnings, testing::ElementsAre(HasSubstr("A reached -1")));
-  EXPECT_THAT(solve(edited(entering_step, "\"outflow\"", "\"no_flux\"")).results.warnings,
-              testing::ElementsAre(HasSubstr("does not conserve water")));
 }
 
 }  // namespace

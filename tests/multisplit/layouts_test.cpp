@@ -1,5 +1,5 @@
 // The answer must not depend on the ranks, the split, the iteration or the device.
-#include "solve.hpp"
+#include "random_estuary.hpp"
 #include "support/gpu.hpp"
 #include "support/scratch.hpp"
 
@@ -144,6 +144,38 @@ TEST(Layouts, ACheckpointRestartsOnOtherRanks) {
   two_ranks.weights[0] = 1;
   two_ranks.weights[1] = 3;
   expect_restart(estuary(), {}, two_ranks);
+}
+
+TEST(Layouts, ConserveWaterOverRandomBeds) {
+  for (const unsigned seed : {0, 1, 7}) expect_water_conserved(seed, {.comm = MPI_COMM_WORLD}, 5000);
+  expect_water_conserved(2, {.comm = MPI_COMM_WORLD, .iteration = Iteration::async, .overlap = 2}, 3000);
+}
+
+/// An island, a closed pond and a periodic axis cross the borders between the ranks.
+TEST(Layouts, AgreeOnACorrectedFlow) {
+  expect_same_as_on_one_rank(R"toml(
+    grid = { size = [9, 12, 2], x = [0, 9], y = [0, 12], depth = "2 + sin(x + y)", water = "abs(y - 9.5) > 0.5 and abs(x - 4.5) + abs(y - 4) > 2" }
+    time = { end = 4 }
+    flow = { u = "1 + 0.2 * sin(t + x)", v = "0.1 * sin(y)", max_correction = 2 }
+    boundary = { x = "periodic" }
+    species = [{ name = "A", initial = "1 + sin(x / 3 + y / 2)" }]
+    load = [{ species = "A", at = [0.5, 11], rate = 1, water = 0.2 }]
+    solver = { rtol = 1e-3 }
+  )toml",
+                             {{.overlap = 2}});
+}
+
+TEST(Layouts, ACheckpointOfATideRestartsOnOtherRanks) {
+  Setting two_ranks{.weights = std::vector<double>(size_of(MPI_COMM_WORLD))};
+  two_ranks.weights[0] = 1;
+  two_ranks.weights[1] = 2;
+  expect_restart(random_estuary(0, 1500), {}, two_ranks);
+}
+
+TEST(LayoutsGpu, ConserveWaterOverRandomBeds) {
+  MULTIGRAIN_NEED_GPU();
+  const Device mixed = rank_of(MPI_COMM_WORLD) == 0 ? Device::gpu : Device::cpu;
+  expect_water_conserved(1, {.comm = MPI_COMM_WORLD, .device = mixed}, test::gpu_is_sanitized() ? 30 : 5000);
 }
 
 TEST(LayoutsGpu, AgreeWithTheCpuAloneOrBesideIt) {

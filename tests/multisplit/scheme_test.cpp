@@ -12,7 +12,8 @@ namespace {
 const std::string plain_case = R"toml(
   grid = { size = [7, 5, 4], x = [0, 7], y = [0, 5], z = [0, 4], water = "z > 1 or x < 4", scheme = "limited" }
   time = { end = 1 }
-  flow = { u = "cos(3 * t + y)", v = "0.5 - 0.2 * x", w = "0.1 * (x - 3)" }
+  define = { roll = "0.02 * (z > 1)" }
+  flow = { u = "(z > 1) * cos(3 * t + y) + roll * x * (7 - x) * (5 - 2 * z)", v = "0.5 - 0.2 * x", w = "roll * (2 * x - 7) * (z - 1) * (4 - z)" }
   diffusivity = { x = 0.1, y = "0.1 + 0.02 * z", z = "0.2 * (1 + t)" }
   species = [{ name = "A", initial = "2 + sin(x + 2 * y + 3 * z)", settling = 0.3, deposition = 0.4 }, { name = "B", initial = "x * z / 9" }]
   reaction = [{ equation = "A -> 2 B", rate = "A * B / (1 + B)" }]
@@ -60,7 +61,9 @@ struct PlainScheme {
         axis == 2 && s == 0 && is_wet(c) ? 0.3 * (is_wet(below) ? 1 : 0.4) * at_face(c, 2, s, -1) : 0;
     const bool open = (is_wet(c) && is_wet(below)) || (axis == 0 && (c[0] == 0 || c[0] == 7));
     if (!open) return -settled;
-    const double velocity = std::array{std::cos(3 * t + cross), 0.5 - 0.2 * x, 0.1 * (x - 3)}[axis];
+    const double velocity =
+        std::array{z > 1 ? std::cos(3 * t + cross) + 0.02 * c[0] * (7 - c[0]) * (5 - 2 * z) : 0,
+                   0.5 - 0.2 * x, 0.02 * (2 * x - 7) * (c[2] - 1) * (4 - c[2])}[axis];
     const double diffusivity = std::array{0.1, 0.1 + 0.02 * z, 0.2 * (1 + t)}[axis];
     return velocity * (velocity > 0 ? at_face(below, axis, s, 1) : at_face(c, axis, s, -1)) -
            diffusivity * gradient(c, axis, s) - settled;

@@ -87,7 +87,8 @@ std::array<double, 2> indices_of(const Case& problem, const Point& world) {
                                    (offset(nearest)[0] * x + offset(nearest)[1] * y) / (x * x + y * y);
     indices[axis] = static_cast<double>(index) + 0.5 + along;
     // A curved edge bulges a little beyond its cells.
-    if (!(std::abs(along) < 0.75)) throw InputError("outside the grid; give a point within one of its cells");
+    if (!(std::abs(along) < 0.75))
+      throw OutsideGrid(axis, "outside the grid; give a point within one of its cells");
     indices[axis] = std::clamp(indices[axis], 0.0, static_cast<double>(cells[axis]));
   }
   return indices;
@@ -103,8 +104,8 @@ double s_of_height(const Case& problem, const Point& in_mesh, double height) {
   if (!(depth > 0)) return -1;
   const bool matters = levels > 1 && depth > problem.geometry.dry_depth && !surface_moves(problem);
   if (matters && (height < bed - depth || height > surface + depth))
-    throw InputError(
-        fmt::format("outside the water, whose z runs from {:.6g} to {:.6g} there", bed, surface));
+    throw OutsideGrid(
+        2, fmt::format("outside the water, whose z runs from {:.6g} to {:.6g} there", bed, surface));
   const Index k = std::upper_bound(faces.begin() + 1, faces.end() - 1, height) - faces.begin() - 1;
   return std::lerp(mesh.coordinate(2, k, -1), mesh.coordinate(2, k, 1),
                    std::clamp((height - faces[k]) / (faces[k + 1] - faces[k]), 0.0, 1.0));
@@ -241,8 +242,8 @@ Point mesh_point(const Case& problem, const Point& world) {
     } else if (axis == 2 && problem.geometry.sigma) {
       point[2] = s_of_height(problem, point, world[2]);
     } else if (point[axis] < mesh.low[axis] || point[axis] > mesh.high[axis]) {
-      throw InputError(fmt::format("outside the grid, whose {} runs from {} to {}", axis_names[axis],
-                                   mesh.low[axis], mesh.high[axis]));
+      throw OutsideGrid(axis, fmt::format("outside the grid, whose {} runs from {} to {}", axis_names[axis],
+                                          mesh.low[axis], mesh.high[axis]));
     }
   }
   return point;

@@ -57,10 +57,16 @@ struct Column {
   Expr openness;  ///< Of its faces: 1 if it is wet, and falling to 0 as it dries.
 };
 
+struct OutsideGrid : InputError {
+  OutsideGrid(int along, const std::string& reason) : InputError(reason), axis(along) {}
+
+  int axis;
+};
+
 /// The mesh's coordinates of a point of the world, whose x and y are those of Centres on a curvilinear grid.
 /// Where the levels follow the surface, it is taken at the start of the run, and a point that is a little
 /// above or below the water goes to its edge. A z that is not a number stands for the surface. Throws
-/// InputError if the point lies outside the grid.
+/// OutsideGrid if the point lies outside the grid.
 Point mesh_point(const Case& problem, const Point& world);
 /// The reverse, for messages: on a curvilinear grid or a bed it gives the centre of the cell.
 Point world_point(const Case& problem, const Point& in_mesh, double time);

@@ -58,7 +58,11 @@ Location read_location(const Entry& entry, const Case& problem, std::string name
   const std::vector<double> given = at.numbers();
   if (given.size() != 2 && given.size() != 3) at.refuse("expected [x, y, z], or [x, y] for the surface");
   const Point world{given[0], given[1], given.size() == 3 ? given[2] : NAN};
-  return {std::move(name), at.blame([&] { return mesh_point(problem, world); }), at.message_prefix()};
+  try {
+    return {std::move(name), mesh_point(problem, world), at.message_prefix()};
+  } catch (const OutsideGrid& outside) {
+    (problem.geometry.centres ? at : at.list()[outside.axis]).refuse(outside.what());
+  }
 }
 
 void read_grid(const Entry& grid, const std::optional<CellIndex>& size, CaseFile& problem) {

@@ -270,6 +270,21 @@ Past Integrator::past_states(int count) const {
   return past;
 }
 
+/// False if the step must be cut.
+bool Integrator::balance_water(double end, double size, const Formula& formula) {
+  using enum Water::Outcome;
+  const Water::Outcome outcome = water_ != nullptr ? water_->begin_step(end, formula) : balanced;
+  if (outcome == swollen) progress_.factor_gamma = 0;
+  if (outcome == balanced || outcome == swollen) return true;
+  if (outcome == hurried)
+    progress_.control.shorten(size, 0.7);
+  else if (outcome == drains && progress_.control.order > 1)
+    progress_.control.reject_undershoot(size);
+  else
+    progress_.control.reject_unsolved(size);
+  return false;
+}
+
 Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   StepControl& control = progress_.control;
   Workspace& workspace = system_.workspace();
@@ -281,14 +296,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   const std::vector<Fronts::Jump> jumps = fronts_.cross(plan.times, control, history_);
   system_.set_step(end, corrector.gamma);
   const Formula formula{corrector.gamma, std::span(corrector.psi).first(control.order)};
-  if (const auto outcome = water_ != nullptr ? water_->begin_step(end, formula) : Water::Outcome::balanced;
-      outcome != Water::Outcome::balanced) {
-    if (outcome == Water::Outcome::drains && control.order > 1)
-      control.reject_undershoot(size);
-    else
-      control.reject_unsolved(size);
-    return StepStatus::inaccurate;
-  }
+  if (!balance_water(end, size, formula)) return StepStatus::inaccurate;
   workspace.backend.run(Predict{.past = past_states(estimators[1].points),
                                 .weights = {estimators[1].prediction, corrector.psi},
                                 .state = system_.state(),

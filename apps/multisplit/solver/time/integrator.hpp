@@ -87,6 +87,7 @@ class Integrator {
   /// The longest step towards `target` that the control, the fronts and the forcing allow.
   Plan plan_step(double target);
   void set_size(Plan& plan, double size, double target) const;
+  bool balance_water(double end, double size, const Formula& formula);
   StepStatus attempt(const Plan& plan, int failures);
   [[nodiscard]] double first_step() const;
   [[nodiscard]] double last_switch() const;

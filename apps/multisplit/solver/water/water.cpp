@@ -20,6 +20,8 @@ constexpr double least_retained = 0.5;
 constexpr double wetting_range = 4;
 /// A surface that follows the flow may double or halve a depth.
 constexpr double widest_swing = 2;
+/// Mixing between the levels of a shallow column is stiff, and goes with the square of its depth.
+constexpr double stale_swell = 0.05;
 constexpr int survey_times = 8;
 /// Of the run, for the rate at which the level moves in the survey.
 constexpr double survey_interval = 1e-7;
@@ -67,6 +69,7 @@ Water::Water(Workspace& workspace, const Discretisation& discrete, Coefficients&
       surplus_(given_.gain),
       retained_(given_.gain),
       wetness_(given_.gain),
+      factored_volumes_(given_.gain),
       device_parts_(given_.device_plane(2)) {
   for (std::size_t age = 0; age < volumes_.columns.size(); ++age)
     device_volumes_.push_back(given_.device_plane());
@@ -143,6 +146,8 @@ std::string Water::set_up() {
                 multigrid::Options{.device = on_gpu ? Device::gpu : Device::cpu,
                                    .stream = workspace_.backend.stream()});
   for (int age = 0; age < std::ssize(device_volumes_); ++age) set_volumes(age, given_.volumes);
+
+  last_aims_ = given_.volumes;
 
   std::string reason = is_judged_ ? survey() : "";
   if (!moves_ && !is_judged_) measure(case_.start, 0);
@@ -268,6 +273,8 @@ std::vector<double> Water::volumes_at(int age) const {
 }
 
 void Water::resume(std::span<const double> times, const std::vector<std::vector<double>>& past) {
+  evaluate_at(times[0]);
+  last_aims_ = given_.volumes;
   for (int age = 0; age < std::ssize(times); ++age) {
     if (past.empty()) {
       evaluate_at(times[age]);
@@ -296,6 +303,14 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
     grid_->in_turn(domain.owned(), [&](Index n) { found = found || holds(n); });
     return global_max(domain.comm(), found ? 1 : 0) > 0;
   };
+  // The error test passes over shallow columns, so they have this bound instead.
+  const double most_change = 1 + std::min(2 * std::pow(case_.solver.rtol, 0.25), 0.35);
+  const double shallow = (1 + wetting_range) * case_.geometry.dry_depth;
+  if (surface_moves(case_) && anywhere([&](Index n) {
+        const auto [least, most] = std::minmax(given_.volumes[n], last_aims_[n]);
+        return most > most_change * least && given_.depths[n] * least < shallow * given_.volumes[n];
+      }))
+    return Outcome::hurried;
   if (order > 1 && surface_moves(case_) && anywhere([&](Index n) {
         return retained_[n] < least_retained * std::min(given_.volumes[n], past[0][n]);
       }))
@@ -317,7 +332,12 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
   given_.upload({&volumes}, device_volumes_.back());
   given_.upload({&retained_, &wetness_}, device_parts_);
   vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_flow(case_));
-  return Outcome::balanced;
+  const auto has_swollen = [&](Index n) {
+    return std::abs(volumes[n] - factored_volumes_[n]) > stale_swell * volumes[n];
+  };
+  if (!transport_.faces[2].present || !anywhere(has_swollen)) return Outcome::balanced;
+  factored_volumes_ = volumes;
+  return Outcome::swollen;
 }
 
 /// The concentration in a film jumps as the flood reaches it, and the steps of all cells would have to follow
@@ -355,6 +375,7 @@ void Water::weigh_past(std::span<const Storage> states, const Formula& formula, 
 }
 
 void Water::accept_step() {
+  last_aims_ = given_.volumes;
   std::ranges::rotate(volumes_.columns, volumes_.columns.end() - 1);
   std::ranges::rotate(device_volumes_, device_volumes_.end() - 1);
 }

@@ -39,6 +39,8 @@ class Water {
 
   enum class Outcome {
     balanced,
+    swollen,  ///< The same, but depths have changed so much since it last said so that the factors are stale.
+    hurried,  ///< The depth of a shallow column changes too much for one step.
     drains,   ///< A column empties too fast for the formula's order.
     invalid,  ///< Something is not a number; fault() may say what.
   };
@@ -89,7 +91,8 @@ class Water {
   std::optional<ColumnGrid> grid_;
   std::optional<PotentialFlow> flow_;
   FacePlanes slopes_;
-  Plane surplus_, retained_, wetness_;
+  Plane surplus_, retained_, wetness_, factored_volumes_;
+  Plane last_aims_;                      ///< The volumes that were given for the newest state.
   std::vector<Storage> device_volumes_;  ///< By age.
   Storage device_parts_;                 ///< retained_ and wetness_.
   double time_ = 0;
