@@ -11,6 +11,7 @@ multigrain_app_library(common SOURCES ${sources}
 target_link_libraries(mg_common
   PRIVATE Boost::program_options tomlplusplus::tomlplusplus absl::time PNG::PNG wx_base mg_trace)
 set_source_files_properties(cli/examples.cpp PROPERTIES COMPILE_DEFINITIONS "${ways_to_examples}")
+add_subdirectory(chart)
 
 # Writes MPI traces. It also goes into the library that mg-monitor loads into other people's programs.
 if(TARGET OTF2::OTF2)

@@ -20,6 +20,8 @@ struct PngImage : png_image {
   ~PngImage() { png_image_free(this); }
 };
 
+}  // namespace
+
 /// Interpolates five colours of Matplotlib's viridis map (CC0), which keeps its order in grey.
 Colour colour_of(double fraction) {
   constexpr std::array<Colour, 5> stops{
@@ -32,8 +34,6 @@ Colour colour_of(double fraction) {
   };
   return {mix(&Colour::red), mix(&Colour::green), mix(&Colour::blue)};
 }
-
-}  // namespace
 
 Raster<Colour> shade(const Raster<float>& values, const Shading& shading) {
   const double span = shading.high > shading.low ? shading.high - shading.low : 1;

@@ -15,6 +15,9 @@ struct Raster {
   Index height = 0;
   std::vector<Pixel> pixels;
 
+  [[nodiscard]] bool holds(Index column, Index row) const {
+    return column >= 0 && column < width && row >= 0 && row < height;
+  }
   Pixel& at(Index column, Index row) { return pixels[row * width + column]; }
   [[nodiscard]] const Pixel& at(Index column, Index row) const { return pixels[row * width + column]; }
 };
@@ -29,7 +32,10 @@ struct Shading {
   int bands = 0;  ///< White contour lines part the scale into this many equal bands; 0 for none.
 };
 
-/// Dark violet for low values, through green, to yellow for high ones. NaN is grey.
+/// Dark violet for 0, through green, to yellow for 1.
+Colour colour_of(double fraction);
+
+/// In those colours. NaN is grey.
 Raster<Colour> shade(const Raster<float>& values, const Shading& shading);
 
 /// The bytes of its file. Throws Error.
