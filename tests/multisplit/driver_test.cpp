@@ -48,7 +48,12 @@ TEST(MultisplitDriver, WritesEveryOutputEvenIfTheFirstRankHasNoWork) {
   EXPECT_NEAR(row[4], 4.5 / std::exp(1), 1e-3);
   EXPECT_TRUE(std::isnan(row[5]));
   const auto picture = app::read_grey_png(scratch.path("a.png"));
-  EXPECT_LT(picture.at(0, 0), picture.at(picture.width * 3 / 4, 0));
+  // The map fills all but the margins. Its first cell is darker than its fourth, and the sixth is grey land.
+  const auto shade = [&](Index tenths) {
+    return picture.at(picture.width * tenths / 10, picture.height / 2);
+  };
+  EXPECT_LT(shade(1), shade(6));
+  EXPECT_EQ(shade(8), 190);
 }
 
 TEST(MultisplitDriver, GivesTheSameAnswerOnACalibratedSplitOfAGridThatBeginsOnLand) {

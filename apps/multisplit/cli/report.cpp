@@ -22,7 +22,40 @@ Json probes_as_json(const Case& problem, const ProbeSeries& series) {
       probe["values"][problem.species[s].name] = values;
     }
   }
+  for (const Exposure& exposure : series.exposures) {
+    const auto if_arrived = [&](double time) { return exposure.arrived() ? Json(time) : Json(); };
+    probes[exposure.threshold.probe]["exposure"][problem.species[exposure.threshold.species].name] = {
+        {"threshold", exposure.threshold.value},   {"since", exposure.since},
+        {"arrival", if_arrived(exposure.arrival)}, {"last_above", if_arrived(exposure.last_above)},
+        {"time_above", exposure.time_above},       {"peak", exposure.peak},
+        {"peak_time", exposure.peak_time}};
+  }
   return probes;
+}
+
+std::string exposure_lines(const CaseFile& problem, const Results& results) {
+  constexpr std::size_t most_shown = 24;
+  const std::vector<Exposure>& all = results.probes.exposures;
+  const TimeUnits& units = problem.time_units;
+  const auto when = [&](double time) {
+    const double whole_seconds = std::round(time * units.unit_s) / units.unit_s;
+    return fmt::format("t = {:.6g}{}", time, units.dated ? " (" + units.describe(whole_seconds) + ")" : "");
+  };
+  std::string text;
+  for (const Exposure& one : std::span(all).first(std::min(all.size(), most_shown))) {
+    if (one.peak == -HUGE_VAL) continue;
+    text += fmt::format("{}{}: {} ", app::printable(problem.probes[one.threshold.probe].name),
+                        one.since > problem.start ? fmt::format(", since t = {:.6g}", one.since) : "",
+                        problem.species[one.threshold.species].name);
+    text += one.arrived() ? fmt::format("exceeds {:.6g} at {}, for {:.6g} {} {}", one.threshold.value,
+                                        when(one.arrival), one.time_above, units.unit,
+                                        one.last_above < results.time ? "in all" : "so far")
+                          : fmt::format("does not exceed {:.6g}", one.threshold.value);
+    text += fmt::format("; peak {:.6g} at {}\n", one.peak, when(one.peak_time));
+  }
+  if (all.size() > most_shown)
+    text += fmt::format("{} more thresholds are in the run record\n", all.size() - most_shown);
+  return text;
 }
 
 std::string budget_table(const Case& problem, const std::vector<Budget>& budgets) {
@@ -105,7 +138,6 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
     json[key] = count;
   }
   json["bytes_per_unknown"] = layout.bytes / unknowns;
-  json["compiled_kernels"] = layout.compiled_kernels;
   json["water"] = {{"correction", results.water.correction},
                    {"time", results.water.time},
                    {"at", results.water.place},
@@ -152,7 +184,7 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
           fmt::join(problem.mesh.cells, "x"), problem.species.size(), results.time, counts.steps,
           counts.rejected_steps + counts.unsolved_steps, counts.outer_iterations, counts.factorisations) +
       budget_table(problem, results.budgets) + water_line(results.water) +
-      last_probe_values(problem, results.probes);
+      last_probe_values(problem, results.probes) + exposure_lines(problem, results);
   return report;
 }
 

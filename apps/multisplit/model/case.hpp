@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "multisplit/model/exposure.hpp"
 #include "multisplit/model/expression.hpp"
 #include "multisplit/model/gridded_field.hpp"
 
@@ -152,6 +153,7 @@ struct Case {
   std::vector<Species> species;
   std::vector<PointLoad> point_loads;
   std::vector<Location> probes;
+  std::vector<Threshold> thresholds;
   OutputSettings output;
   SolverSettings solver;
 

@@ -71,6 +71,11 @@ double GriddedField::Frame::across_gap(Place place, int axis) const {
 std::optional<double> GriddedField::Frame::find(const Point& point) const {
   Place place;
   for (int axis = 0; axis < 3; ++axis) place[axis] = bracket(coordinates_[axis], point[axis]);
+  if (fill_ && std::isnan(*fill_)) {
+    Place nearest = place;
+    for (auto& [low, weight] : nearest) weight = std::round(weight);
+    if (std::isnan(mean_of_corners(nearest))) return fill_;
+  }
   double value = mean_of_corners(place);
   for (int axis = 0; axis < 3 && std::isnan(value) && !fill_; ++axis) value = across_gap(place, axis);
   return std::isnan(value) ? fill_ : value;

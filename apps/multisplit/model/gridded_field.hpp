@@ -63,7 +63,8 @@ struct GriddedField {
   /// Rising. There is a single one along an axis that it does not vary with.
   std::array<std::vector<double>, 3> coordinates{{{0.0}, {0.0}, {0.0}}};
   std::vector<double> times{0.0};  ///< Of its frames, likewise.
-  std::optional<double> fill;      ///< What its gaps stand for.
+  /// What its gaps stand for. If that is NaN, they take in all that is nearer to them than to a value.
+  std::optional<double> fill;
   unsigned needed = at_centres | throughout_run;
   std::string message_prefix;
 

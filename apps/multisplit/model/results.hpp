@@ -4,6 +4,7 @@
 #include <multigrain/halo/halo.hpp>
 
 #include "common/solver/observer.hpp"
+#include "multisplit/model/exposure.hpp"
 #include "multisplit/model/mesh.hpp"
 
 namespace multigrain::multisplit {
@@ -28,7 +29,8 @@ struct Budget {
 /// Concentrations at the case's probes, interpolated linearly between the nearest cells of water.
 struct ProbeSeries {
   std::vector<double> times;
-  std::vector<double> values;  ///< By time, probe and species.
+  std::vector<double> values;       ///< By time, probe and species.
+  std::vector<Exposure> exposures;  ///< For each of the case's thresholds.
 };
 
 /// What it took to conserve water in every cell.
@@ -55,7 +57,6 @@ struct Layout {
   int overlap = 0;
   std::optional<halo::ExchangeOptions> exchange;  ///< Absent if there is nothing to exchange.
   double bytes = 0;                               ///< On the devices of all ranks.
-  int compiled_kernels = 0;                       ///< For the case's rate laws, on the GPU with the most.
 };
 
 struct Results {

@@ -128,17 +128,12 @@ Ending Solver::step_to_the_end() {
   };
   app::Poller poller(observer_,
                      [&](std::span<double> values) { stepper_->splitting().take_largest(values); });
-  const host::Stopwatch stepping;
-  const double last_time = std::min(case_.end, observer_.pauses().stop_at);
   while (!integrator.finished()) {
     breakdown_ = stepper_->advance();
     if (breakdown_) break;
     if (domain_->grid().rank() == 0)
       observer_.progress((control.time() - first_time) / (case_.end - first_time), detail);
     if (integrator.finished()) break;
-    const double elapsed_s = stepping.seconds();
-    stepper_->case_kernels().consider(
-        elapsed_s, elapsed_s * (last_time - control.time()) / (control.time() - first_time));
     const auto round = vote_ ? vote_->poll(false) : std::nullopt;
     if (!poller.proceed(control.time(), round && round->largest > 0)) break;
   }
@@ -160,9 +155,9 @@ void Solver::wait_for_first_subdomain() {
 Results Solver::results() {
   Results all = stepper_ ? stepper_->summarise() : Results{};
   Breakdown breakdown = breakdown_.value_or(Breakdown{});
-  share(all.time, all.counts, all.layout, all.water, all.probes.times, all.probes.values, all.budgets,
-        all.absolute_tolerances, all.lowest, all.peak_sizes, breakdown.cause, breakdown.place,
-        breakdown.species, breakdown.remedy);
+  share(all.time, all.counts, all.layout, all.water, all.probes.times, all.probes.values,
+        all.probes.exposures, all.budgets, all.absolute_tolerances, all.lowest, all.peak_sizes,
+        breakdown.cause, breakdown.place, breakdown.species, breakdown.remedy);
   breakdown.place = world_point(case_, breakdown.place, all.time);
   all.water.place = world_point(case_, all.water.place, all.water.time);
   all.ending = ending_;

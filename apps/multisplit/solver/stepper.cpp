@@ -5,9 +5,9 @@
 namespace multigrain::multisplit {
 namespace {
 
-std::unique_ptr<Backend> backend_for(const Options& options, [[maybe_unused]] CaseKernels& compiled) {
+std::unique_ptr<Backend> backend_for(const Options& options) {
   if constexpr (gpu::built) {
-    if (options.device == Device::gpu) return make_gpu_backend(options.gpu_remedy, compiled);
+    if (options.device == Device::gpu) return make_gpu_backend(options.gpu_remedy);
   }
   return make_cpu_backend();
 }
@@ -22,8 +22,7 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
                  const Options& options)
     : case_(problem),
       exchange_(options.exchange),
-      case_kernels_(options.compiler, options.compiling),
-      backend_(backend_for(options, case_kernels_)),
+      backend_(backend_for(options)),
       workspace_(problem, domain, *backend_),
       system_(workspace_, discrete),
       water_(discrete.correction == Discretisation::Correction::never
@@ -32,9 +31,7 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
       sources_(workspace_, discrete, system_.coefficients(), system_.state()),
       probes_(workspace_, system_.state()),
       splitting_(system_),
-      integrator_(system_, sources_, splitting_, discrete, moving_water()) {
-  case_kernels_.consider(0, 0);
-}
+      integrator_(system_, sources_, splitting_, discrete, moving_water()) {}
 
 std::string Stepper::balance_water() { return water_ ? water_->set_up() : ""; }
 
@@ -61,7 +58,7 @@ void Stepper::resume(SavedState saved) {
     saved.progress.factor_gamma = 0;  // the last factors were made for a flow that is gone
   }
   integrator_.resume(std::move(saved.progress));
-  probes_.resume(std::move(saved.probes));
+  probes_.resume(std::move(saved.probes), integrator_.time());
   next_field_ = count_until(case_.output.field_times, integrator_.time());
   next_probe_ = count_until(case_.output.probe_times, integrator_.time());
 }
@@ -73,9 +70,11 @@ void Stepper::send_fields_to(FieldSink& sink) {
 
 std::optional<Breakdown> Stepper::advance() {
   Water* water = moving_water();
+  const double before = integrator_.time();
   if (auto breakdown = integrator_.advance())
     return water != nullptr && water->fault() ? water->fault() : breakdown;
   ++steps_;
+  probes_.follow(before, integrator_.time(), [&](double time) { return integrator_.interpolation(time); });
   record_due_output();
   return water != nullptr ? water->watch(integrator_.progress().control.gaps[0]) : std::nullopt;
 }
@@ -109,9 +108,6 @@ Results Stepper::summarise() {
       .absolute_tolerances = integrator_.absolute_tolerances(),
       .lowest = progress.lowest,
       .peak_sizes = progress.peak_sizes};
-  results.layout.compiled_kernels = static_cast<int>(most(case_kernels_.loaded()));
-  if (!case_kernels_.trouble().empty())
-    warnings_.push_back("kernels compiled for this case would be faster, but " + case_kernels_.trouble());
   if (const auto& exchange = splitting_.exchange())
     results.layout.exchange = {.variant = exchange->variant(), .transport = exchange->transport()};
   global_sum(domain.comm(), progress.masses);
@@ -137,9 +133,8 @@ Footprint::Footprint(const Case& problem, const Discretisation& discrete, const 
     : device_bytes(Coefficients::bytes(problem, domain, discrete)), staging_bytes(3 * domain.vector_bytes()) {
   const bool accelerates =
       problem.solver.anderson && (problem.solver.iteration == Iteration::sync || !domain.exchanges());
-  device_bytes += domain.vector_bytes() * (LocalSystem::most_vectors + Integrator::vectors +
-                                           (accelerates ? Anderson::most_vectors : 0)) +
-                  domain.block_bytes(Chemistry::most_entries(discrete));
+  device_bytes += domain.vector_bytes() * (LocalSystem::most_vectors(problem.species_count()) +
+                                           Integrator::vectors + (accelerates ? Anderson::most_vectors : 0));
   std::vector<Expr> compiled = discrete.production;
   const auto add = [&](const auto& more) { compiled.insert(compiled.end(), more.begin(), more.end()); };
   add(discrete.jacobian);

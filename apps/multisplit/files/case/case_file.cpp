@@ -5,8 +5,10 @@
 #include <set>
 
 #include "common/input/input_limits.hpp"
+#include "multisplit/files/case/bed_raster.hpp"
 #include "multisplit/files/case/equation.hpp"
 #include "multisplit/files/case/grid_shape.hpp"
+#include "multisplit/files/case/places.hpp"
 #include "multisplit/kernels/array.hpp"
 #include "multisplit/model/geometry.hpp"
 
@@ -46,25 +48,6 @@ std::optional<Entry> boundary_entry(const Entry& file, int axis, int side) {
   return own ? own : both;
 }
 
-double read_position(const Entry& entry, const Mesh& mesh, int axis) {
-  if (entry.number() < mesh.low[axis] || entry.number() > mesh.high[axis])
-    entry.refuse(fmt::format("outside the grid, whose {} runs from {} to {}", axis_names[axis],
-                             mesh.low[axis], mesh.high[axis]));
-  return entry.number();
-}
-
-Location read_location(const Entry& entry, const Case& problem, std::string name) {
-  const Entry at = entry.at("at");
-  const std::vector<double> given = at.numbers();
-  if (given.size() != 2 && given.size() != 3) at.refuse("expected [x, y, z], or [x, y] for the surface");
-  const Point world{given[0], given[1], given.size() == 3 ? given[2] : NAN};
-  try {
-    return {std::move(name), mesh_point(problem, world), at.message_prefix()};
-  } catch (const OutsideGrid& outside) {
-    (problem.geometry.centres ? at : at.list()[outside.axis]).refuse(outside.what());
-  }
-}
-
 void read_grid(const Entry& grid, const std::optional<CellIndex>& size, CaseFile& problem) {
   Mesh& mesh = problem.mesh;
   if (const auto scheme = grid.find("scheme"))
@@ -96,11 +79,24 @@ void read_boundary_kinds(const Entry& file, Mesh& mesh) {
   }
 }
 
-void read_time(const Entry& time, CaseFile& problem) {
+void read_time(const Entry& time, FlowFile* flow_file, CaseFile& problem) {
   time.allow_only({"start", "end", "max_step", "switches", "units", "calendar"});
-  problem.start = time.number_or("start", 0);
-  problem.end = time.at("end").number();
-  if (!(problem.end > problem.start)) time.at("end").refuse("expected a time after the start");
+  if (flow_file != nullptr) problem.time_units.calendar = flow_file->calendar();
+  if (const auto calendar = time.find("calendar")) {
+    const std::string& text = calendar->text();
+    problem.time_units.calendar = calendar->blame([&] { return parse_calendar(text); });
+  }
+  if (const auto units = time.find("units")) {
+    const std::string& text = units->text();
+    problem.time_units = units->blame([&] { return parse_time_units(text, problem.time_units.calendar); });
+  }
+  const auto [first, last] =
+      flow_file != nullptr ? flow_file->set_clock(problem.time_units) : std::pair{0.0, 0.0};
+  problem.start = time.number_or("start", first);
+  problem.end = last > first && last > problem.start ? time.number_or("end", last) : time.at("end").number();
+  if (!(problem.end > problem.start))
+    time.at("end").refuse(fmt::format("expected a time after the start{}",
+                                      first != 0 ? fmt::format(", which is {}", problem.start) : ""));
   if (!std::isnormal(problem.end - problem.start))
     time.at("end").refuse("the run is too long or too short to compute with; choose another unit");
   if (const auto longest = time.find("max_step")) {
@@ -110,14 +106,6 @@ void read_time(const Entry& time, CaseFile& problem) {
   }
   if (const auto switches = time.find("switches")) problem.switches = switches->numbers();
   std::sort(problem.switches.begin(), problem.switches.end());
-  if (const auto calendar = time.find("calendar")) {
-    const std::string& text = calendar->text();
-    problem.time_units.calendar = calendar->blame([&] { return parse_calendar(text); });
-  }
-  if (const auto units = time.find("units")) {
-    const std::string& text = units->text();
-    problem.time_units = units->blame([&] { return parse_time_units(text, problem.time_units.calendar); });
-  }
 }
 
 void read_water(const Entry& grid, Quantities& quantities, CaseFile& problem) {
@@ -270,7 +258,6 @@ void read_flow(const Entry& flow, Quantities& quantities, CaseFile& problem) {
       profile->refuse("a profile goes with a 'stream_function' or a 'discharge'");
     problem.flow.profile = quantities.read(*profile, with_position);
   }
-  if (const auto most = flow.find("max_correction")) problem.flow.max_correction = most->positive();
   if (problem.mesh.scheme == Scheme::central && (stream_function || problem.flow.w_from_continuity))
     flow.refuse("a stream function or w = \"continuity\" needs the scheme 'limited' or 'upwind'");
   if (problem.mesh.periodic(2) && problem.flow.w_from_continuity)
@@ -305,13 +292,14 @@ void read_boundary_values(const Entry& file, Quantities& quantities, CaseFile& p
 }
 
 void read_load(const Entry& entry, Quantities& quantities, CaseFile& problem) {
-  entry.allow_only({"name", "species", "at", "rate", "water"});
+  entry.allow_only({"name", "species", "at", "depth", "rate", "water"});
   const auto water = entry.find("water");
   const bool is_clean = water && !entry.find("species") && !entry.find("rate");
   const int species = is_clean ? 0 : species_named(problem, entry.at("species"), entry.at("species").text());
   const int extent = !entry.find("at") ? 0 : problem.species[species].mobile ? 3 : 2;
   const Usage use{Dimension{.length = extent, .time = -1, .concentration = 1, .species = species}};
   if (!entry.find("at")) {
+    if (entry.find("depth")) entry.at("depth").refuse("this goes with 'at'");
     if (water) water->refuse("water enters at a point; give the load its 'at'");
     Expr& load = problem.species[species].load;
     load = load + quantities.read(entry.at("rate"), in_space_and_time, use);
@@ -330,10 +318,11 @@ void read_load(const Entry& entry, Quantities& quantities, CaseFile& problem) {
 void read_probes(const Entry& file, CaseFile& problem) {
   std::set<std::string> names;
   for (const Entry& entry : app::at_most(most_sites, file.tables("probe"))) {
-    entry.allow_only({"name", "at"});
+    entry.allow_only({"name", "at", "depth", "threshold"});
     const std::string name = text_or(entry, "name", fmt::format("probe{}", problem.probes.size() + 1));
     if (!names.insert(name).second) entry.refuse("another probe has this name");
     problem.probes.push_back(read_location(entry, problem, name));
+    if (const auto threshold = entry.find("threshold")) read_thresholds(*threshold, problem);
   }
 }
 
@@ -370,19 +359,8 @@ void read_output(const Entry& output, CaseFile& problem) {
       5e7)
     output.refuse("the probes would take more than 5e7 values; sample them less often");
 
-  const Mesh& mesh = problem.mesh;
-  const Entry picture = section(output, "picture", {"species", "x", "y", "z"});
-  if (const auto species = picture.find("species"))
-    problem.picture.species = species_named(problem, *species, species->text());
-  problem.picture.axis = mesh.cells[2] > 1 && mesh.cells[1] == 1 ? 1 : 2;
-  problem.picture.index = mesh.cells[problem.picture.axis] - 1;
-  for (int axis = 0, given = 0; axis < 3; ++axis) {
-    const auto position = picture.find(axis_names[axis]);
-    if (!position) continue;
-    if (++given > 1) position->refuse("a slice lies at one of x, y and z");
-    problem.picture.axis = axis;
-    problem.picture.index = mesh.nearest(axis, read_position(*position, mesh, axis));
-  }
+  problem.picture =
+      read_slice(section(output, "picture", {"species", "x", "y", "z", "column", "row"}), problem);
 }
 
 void read_solver(const Entry& solver, SolverSettings& settings) {
@@ -407,16 +385,29 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   CaseFile problem;
   problem.name = path;
   problem.title = text_or(file, "title", "");
-  const Entry grid = section(
-      file, "grid", {"size", "x", "y", "z", "sigma", "depth", "dry_depth", "scheme", "water", "units"});
-  const Entry flow =
-      section(file, "flow",
-              {"u", "v", "w", "stream_function", "profile", "level", "discharge", "inlet", "max_correction"});
+  const Entry grid =
+      section(file, "grid",
+              {"size", "x", "y", "z", "sigma", "depth", "bed", "dry_depth", "scheme", "water", "units"});
+  app::Words flow_keys{"u",     "v",         "w",     "stream_function", "profile",
+                       "level", "discharge", "inlet", "max_correction"};
+  flow_keys.insert(flow_keys.end(), flow_file_keys.begin(), flow_file_keys.end());
+  const Entry flow = section(file, "flow", flow_keys);
   read_grid(grid, size, problem);
+  const std::shared_ptr<FlowFile> flow_file = open_flow_file(flow, size.has_value());
+  if (flow_file) flow_file->set_grid(grid, problem.length_units, problem);
   read_boundary_kinds(file, problem.mesh);
-  read_time(file.at("time"), problem);
+  // A steady model's flow gives no end.
+  const bool dates_given = flow_file && flow_file->varies_in_time() && !file.find("time");
+  read_time(dates_given ? section(file, "time", {}) : file.at("time"), flow_file.get(), problem);
   name_species(file, problem);
-  read_axes(grid, file.find("define"), size || grid.find("size"), problem);
+  if (flow_file) {
+    flow_file->set_flow(problem);
+    problem.input_files = flow_file->paths();
+    problem.flow_file = flow_file;
+  } else {
+    fit_grid_to_bed(grid, file.find("define"), size || grid.find("size"), problem);
+    read_axes(grid, file.find("define"), size || grid.find("size"), problem);
+  }
 
   Quantities quantities(problem, file.find("define"));
   read_bed_and_surface(grid, flow, quantities, problem);
@@ -428,7 +419,8 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   for (int s = 0; s < problem.species_count(); ++s) read_deposit(species[s], s, problem);
   for (const Entry& entry : app::at_most(most_reactions, file.tables("reaction")))
     read_reaction(entry, quantities, problem);
-  read_flow(flow, quantities, problem);
+  if (!flow_file) read_flow(flow, quantities, problem);
+  if (const auto most = flow.find("max_correction")) problem.flow.max_correction = most->positive();
   check_closed_to_water(file, flow, problem);
   read_diffusivity(section(file, "diffusivity", {"x", "y", "z"}), quantities, problem);
   read_boundary_values(file, quantities, problem);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/input/entry.hpp"
+#include "multisplit/files/ocean/flow_file.hpp"
 #include "multisplit/files/units/units.hpp"
 #include "multisplit/model/case.hpp"
 
@@ -11,6 +12,7 @@ struct Slice {
   int species = 0;
   int axis = 2;  ///< Across it.
   Index index = 0;
+  std::optional<double> height;  ///< In place of the index, where the levels follow the bed.
 };
 
 /// A case, with what only files need of it.
@@ -20,6 +22,7 @@ struct CaseFile : Case {
   std::string length_units = "m";
   TimeUnits time_units;
   Slice picture;
+  std::shared_ptr<const FlowFile> flow_file;  ///< If an ocean model gives the grid and the flow.
 };
 
 /// `size` replaces the file's number of cells. Throws InputError.

@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "multisplit/files/case/bed_raster.hpp"
 #include "multisplit/model/geometry.hpp"
 #include "multisplit/model/sampler.hpp"
 
@@ -147,13 +148,13 @@ void read_axes(const app::Entry& grid, const std::optional<app::Entry>& definiti
       read_faces(*entry, axis, is_sized, problem.mesh);
   }
   if (const auto sigma = grid.find("sigma")) {
-    if (!grid.find("depth") || grid.find("z")) sigma->refuse("this goes with 'depth', in place of 'z'");
+    if (!bed_key(grid) || grid.find("z")) sigma->refuse("this goes with 'depth', in place of 'z'");
     read_faces(*sigma, 2, is_sized, problem.mesh);
     if (problem.mesh.low[2] != -1 || problem.mesh.high[2] != 0)
       sigma->refuse("expected the faces of the levels, from -1 at the bed to 0 at the surface");
   }
   if (mapped) map_grid(grid, *mapped, definitions, problem);
-  if (grid.find("depth") && !grid.find("z"))
+  if (bed_key(grid) && !grid.find("z"))
     follow_bed(problem, problem.graph->constant(1), problem.mesh.edges[2]);
 }
 
@@ -180,8 +181,7 @@ void read_bed_and_surface(const app::Entry& grid, const app::Entry& flow, Quanti
   else if (const auto from_metres =
                is_unit(problem.length_units) ? conversion("m", problem.length_units) : std::nullopt)
     geometry.dry_depth = from_metres->scale * Geometry{}.dry_depth;
-  if (const auto depth = grid.find("depth"))
-    geometry.depth = quantities.read(*depth, with_x | with_y, {length, to_find_bed});
+  if (bed_key(grid) && !problem.flow_file) geometry.depth = read_depth(grid, quantities, problem);
   if (const auto level = flow.find("level"))
     geometry.level = quantities.read(*level, with_x | with_y | with_time, {length});
 

@@ -122,8 +122,13 @@ Expr Quantities::read_table(const app::Entry& entry, const std::optional<Dimensi
   std::ignore = holds_beyond(entry);
   const auto file = entry.find("file");
   if (file) case_.input_files.push_back(file->file_path());
-  const bool gridded = entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc"));
-  StatedField field = gridded ? read_field(entry, case_.mesh, case_.length_units, timeline_) : StatedField{};
+  const bool gridded = names_field(entry);
+  StatedField field;
+  if (gridded) {
+    field = !file && case_.flow_file
+                ? case_.flow_file->field(entry, case_.mesh)
+                : read_field(entry, case_.mesh, case_.length_units, timeline_, case_.geometry);
+  }
   StatedSeries series = gridded ? StatedSeries{} : read_series(entry, timeline_, series_files_);
   std::string unit = gridded ? field.units : series.units;
   if (const auto given = entry.find("units")) unit = given->text();

@@ -7,26 +7,53 @@
 #include <utility>
 
 #include "common/text/spelling.hpp"
+#include "multisplit/files/forcing/computed_field.hpp"
+#include "multisplit/files/forcing/esri_raster.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
+#include "multisplit/files/forcing/terrain_levels.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
 constexpr Index most_points_on_an_axis = 100'000'000;
 constexpr double most_values_in_a_frame = 0x1p32;
-/// CF allows no gaps in a coordinate, so its valid range marks none.
-const GapMarks any_range{.valid_range = {{-HUGE_VAL, HUGE_VAL}}};
 
 double product_of(const std::vector<Index>& counts) {
   return std::accumulate(counts.begin(), counts.end(), 1.0, std::multiplies{});
 }
 
+/// Why a field with these rising points along an axis cannot serve the grid, or nothing. Values at the
+/// centres of cells end short of the edge, but by less than their spacing.
+std::string objection_to_extent(const std::vector<double>& all, int axis, const Mesh& mesh,
+                                const Geometry& geometry, bool holds) {
+  double from = mesh.low[axis], to = mesh.high[axis];
+  double first = mesh.coordinate(axis, 0), last = mesh.coordinate(axis, mesh.cells[axis] - 1);
+  if (axis < 2 && geometry.centres) {
+    if (geometry.centres->geographic)
+      return "holds lengths, but the grid's positions are degrees; use a variable of flow.file, or put the "
+             "values "
+             "on the grid's cells and set spread = [\"x\", \"y\"]";
+    first = from = std::ranges::min(geometry.centres->along[axis]);
+    last = to = std::ranges::max(geometry.centres->along[axis]);
+  }
+  if (holds || all.size() < 2) return "";
+  const double low = all.front() - 1.001 * (all[1] - all.front());
+  const double high = all.back() + 1.001 * (all.back() - all[all.size() - 2]);
+  const bool outside = all.front() > to || all.back() < from;
+  if (!outside && low <= first && high >= last) return "";
+  return fmt::format(
+      "spans {:.9g} to {:.9g}, {} the grid's {} to {}; use the same coordinates in both, or set "
+      "beyond = \"hold\" to hold its end values",
+      all.front(), all.back(), outside ? "outside" : "only part of", from, to);
+}
+
 class NetcdfField final : public FieldSource {
  public:
-  NetcdfField(const app::Entry& entry, const Mesh& mesh, const std::string& length_units, Timeline& timeline)
+  NetcdfField(const app::Entry& entry, const Mesh& mesh, const Geometry& geometry,
+              const std::string& length_units, Timeline& timeline)
       : variable_(entry.at("variable").text()), time_units_(timeline.units()) {
     entry.allow_only(field_keys);
-    if (variable_.empty()) entry.at("variable").refuse("expected the name of a variable");
+    if (const auto key = entry.find("position_units")) key->refuse("this is for ESRI rasters; remove it");
     if (const auto key = entry.find("fill")) fill_ = key->number();
     const auto codes = read_gap_codes(entry);
     if (codes) gap_marks_.codes = codes->numbers;
@@ -38,11 +65,8 @@ class NetcdfField final : public FieldSource {
     }
     const std::string path = entry.at("file").file_path();
     message_prefix_ = entry.message_prefix() + path + ": ";
-    entry.blame([&] {
-      file_ = std::make_unique<NetcdfReader>(path);
-      const app::Words variables = file_->variables();
-      if (const auto found = app::find_name(variable_, variables)) variable_ = variables[*found];
-    });
+    file_ = entry.blame([&] { return std::make_unique<NetcdfReader>(path); });
+    variable_ = variable_of_field(*file_, entry);
     const std::vector<FieldDimension> dimensions = field_dimensions(*file_, variable_, entry, length_units);
     const bool holds = holds_beyond(entry);
     rank_ = dimensions.size();
@@ -66,8 +90,14 @@ class NetcdfField final : public FieldSource {
       entry.blame([&] {
         if (dimension.coordinate.empty()) return spread_axis(axis, dimension, mesh);
         if (axis == time_axis) return read_times(dimension, time_units, timeline);
-        read_positions(dimension, mesh, length_units);
-        if (!holds) check_extent(axis, dimension.coordinate, mesh);
+        if (axis == 2 && is_parametric(*file_, dimension.coordinate))
+          read_levels(dimension.coordinate, geometry, length_units);
+        else
+          read_positions(dimension, mesh, geometry, length_units);
+        put_in_order(axis, dimension.coordinate);
+        const std::string reason = objection_to_extent(axes_[axis].coordinates, axis, mesh, geometry, holds);
+        if (!reason.empty())
+          file_->refuse(fmt::format("'{}' {}", app::printable(dimension.coordinate), reason));
       });
     }
     if (varies_in_time()) entry.blame([&] { choose_frames(timeline.start(), timeline.end()); });
@@ -83,6 +113,9 @@ class NetcdfField final : public FieldSource {
             file_->units(variable_),
             varies_in_time()};
   }
+
+  /// Bit `axis` is set if its points span the grid evenly along that axis.
+  [[nodiscard]] unsigned spread() const { return spread_; }
 
   [[nodiscard]] Block read(Index frame, const Box& box) const override {
     Block result;
@@ -123,31 +156,77 @@ class NetcdfField final : public FieldSource {
   void spread_axis(int axis, const FieldDimension& dimension, const Mesh& mesh) {
     const std::string name = app::printable(dimension.name);
     if (axis == time_axis) file_->refuse("it needs a variable '" + name + "' that holds the times");
+    spread_ |= 1U << axis;
     Mesh spread = mesh;
+    if (dimension.length != mesh.cells[axis]) spread.edges[axis].clear();
     spread.cells[axis] = dimension.length;
     std::vector<double>& coordinates = axes_[axis].coordinates;
     coordinates.resize(dimension.length);
     for (Index n = 0; n < dimension.length; ++n) coordinates[n] = spread.coordinate(axis, n);
   }
 
-  void read_positions(const FieldDimension& dimension, const Mesh& mesh, const std::string& length_units) {
+  void read_positions(const FieldDimension& dimension, const Mesh& mesh, const Geometry& geometry,
+                      const std::string& length_units) {
     const int axis = *dimension.axis;
     const std::string& name = dimension.coordinate;
     const Conversion convert = to_positions(*file_, dimension, length_units);
+    if (axis == 2 && geometry.sigma)
+      file_->refuse(
+          fmt::format("'{}' holds fixed heights, but the case's levels follow the bed; give it on sigma "
+                      "levels, or fix the case's levels with grid.z",
+                      app::printable(name)));
     const std::string positive = app::lower(file_->text(name, "positive"));
     const bool depths =
         axis == 2 && (positive.empty() ? file_->text(name, "standard_name") == "depth" : positive == "down");
-    std::vector<double>& coordinates = axes_[axis].coordinates = file_->read(name, {0}, {dimension.length});
-    file_->unpack(name, coordinates, any_range);
+    std::vector<double>& coordinates = axes_[axis].coordinates = file_->read_coordinate(name);
     for (double& position : coordinates)
       position = depths ? mesh.high[2] - convert(position) : convert(position);
-    put_in_order(axis, name);
+  }
+
+  /// In metres, if a term of the levels' formula is the same everywhere and always.
+  [[nodiscard]] std::optional<double> uniform_term(const std::string& coordinate, const char* term) const {
+    constexpr double most_values = 1e7;
+    const std::string name = formula_term(*file_, coordinate, term);
+    if (!file_->has(name)) return term == std::string_view("eta") ? std::optional(0.0) : std::nullopt;
+    double count = 1;
+    for (const auto& dimension : file_->dimensions(name)) count *= static_cast<double>(dimension.length);
+    std::vector<double> values = count <= most_values ? read_metres(*file_, name) : std::vector<double>{};
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    if (values.empty() || std::ranges::min(values) != std::ranges::max(values)) return std::nullopt;
+    return values[0];
+  }
+
+  /// Levels that follow the bed are shares of the case's own column, or else heights over a flat bed.
+  void read_levels(const std::string& name, const Geometry& geometry, const std::string& length_units) {
+    TerrainLevels levels;
+    try {
+      levels = read_terrain_levels(*file_, name);
+    } catch (const InputError& error) {
+      throw InputError(error.what() +
+                       std::string(R"(, or set spread = ["z"] if its points span the grid evenly)"));
+    }
+    const auto depth = uniform_term(name, "depth"), level = geometry.sigma ? 0.0 : uniform_term(name, "eta");
+    const bool fits = geometry.sigma
+                          ? geometry.sigma.node().op == CaseOp::coordinate && (levels.transform == 0 || depth)
+                          : depth && level;
+    if (!fits)
+      file_->refuse(fmt::format(
+          "'{}' holds an {} over a bed or under a surface that varies or is not stated; read the file with "
+          "flow.file, or give plain sigma levels to a case with grid.depth and no grid.z",
+          app::printable(name), file_->text(name, "standard_name")));
+    const Conversion convert = conversion("m", length_units).value_or(Conversion{});
+    std::vector<double>& coordinates = axes_[2].coordinates = levels.s;
+    for (std::size_t k = 0; k < coordinates.size(); ++k) {
+      const double share = levels.share(k, depth.value_or(0));
+      coordinates[k] = geometry.sigma
+                           ? share
+                           : convert(level.value_or(0) + (depth.value_or(0) + level.value_or(0)) * share);
+    }
   }
 
   void read_times(const FieldDimension& dimension, const std::string& given_units, Timeline& timeline) {
     const std::string& name = dimension.coordinate;
-    std::vector<double>& times = axes_[time_axis].coordinates = file_->read(name, {0}, {dimension.length});
-    file_->unpack(name, times, any_range);
+    std::vector<double>& times = axes_[time_axis].coordinates = file_->read_coordinate(name);
     try {
       if (const auto units = time_units_of(*file_, name, given_units)) timeline.convert(times, *units);
     } catch (const InputError& error) {
@@ -166,21 +245,6 @@ class NetcdfField final : public FieldSource {
       if (!(coordinates[n] > coordinates[n - 1]))
         file_->refuse("'" + app::printable(coordinate) + "' must rise or fall throughout");
     }
-  }
-
-  /// Values at the centres of cells end short of the edge, but by less than their spacing.
-  void check_extent(int axis, const std::string& coordinate, const Mesh& mesh) const {
-    const std::vector<double>& all = axes_[axis].coordinates;
-    const double low = all.front() - 1.001 * (all[1] - all.front());
-    const double high = all.back() + 1.001 * (all.back() - all[all.size() - 2]);
-    const bool outside = all.front() > mesh.high[axis] || all.back() < mesh.low[axis];
-    if (!outside && low <= mesh.coordinate(axis, 0) && high >= mesh.coordinate(axis, mesh.cells[axis] - 1))
-      return;
-    file_->refuse(
-        fmt::format("'{}' spans {:.9g} to {:.9g}, {} the grid's {} to {}; use the same coordinates in both, "
-                    "or set beyond = \"hold\" to hold its end values",
-                    app::printable(coordinate), all.front(), all.back(), outside ? "outside" : "only part of",
-                    mesh.low[axis], mesh.high[axis]));
   }
 
   /// Keeps the frames from the last one up to `start` to the first one from `end` on. One without any value
@@ -268,18 +332,136 @@ class NetcdfField final : public FieldSource {
   std::array<Axis, 4> axes_;
   std::vector<Index> records_{0};  ///< For each frame, its place in the file.
   GapMarks gap_marks_;
+  unsigned spread_ = 0;
   bool declares_codes_ = false;
   std::optional<double> fill_;
 };
 
+StatedField raster_field(const app::Entry& entry, const Mesh& mesh, const Geometry& geometry,
+                         const std::string& length_units) {
+  entry.allow_only({"file", "fill", "missing", "beyond", "units", "position_units"});
+  const std::string path = entry.at("file").file_path();
+  EsriRaster raster = read_esri_raster(entry, length_units);
+  StatedField field{{.needed = 0, .message_prefix = entry.message_prefix() + path + ": "}};
+  if (const auto fill = entry.find("fill")) field.fill = fill->number();
+  for (int axis = 0; axis < 2; ++axis) {
+    std::vector<double>& centres = field.coordinates[axis] = {};
+    for (Index n = 0; n < raster.cells[axis]; ++n)
+      centres.push_back(raster.corner[axis] + (static_cast<double>(n) + 0.5) * raster.cell_size[axis]);
+    if (const std::string reason = objection_to_extent(centres, axis, mesh, geometry, holds_beyond(entry));
+        !reason.empty())
+      entry.refuse(fmt::format("{}: its {} {}", path, axis_names[axis], reason));
+  }
+  const auto rows = [values = std::move(raster.values), columns = raster.cells[0]](Index, const Box& box) {
+    std::vector<double> part;
+    for (Index j = box[1].first; j < box[1].second; ++j)
+      part.insert(part.end(), values.begin() + j * columns + box[0].first,
+                  values.begin() + j * columns + box[0].second);
+    return part;
+  };
+  field.source = std::make_shared<ComputedField>(rows, 1, 0);
+  return field;
+}
+
+/// Gives a field of x and y a point at each centre of a curvilinear grid, whose fields go by its indices.
+void lay_on_centres(GriddedField& field, const Mesh& mesh, const std::shared_ptr<const Centres>& centres) {
+  GriddedField flat = field;
+  flat.fill = NAN;
+  const auto at_centres = [flat, centres, columns = mesh.cells[0]](Index frame, const Box& box) {
+    const std::vector<double>& heights = flat.coordinates[2];
+    std::vector<Point> points;
+    Point low{HUGE_VAL, HUGE_VAL, heights.front()}, high{-HUGE_VAL, -HUGE_VAL, heights.back()};
+    for (Index n = 0; n < points_in(plan_of(box)); ++n) {
+      const Index cell =
+          (box[1].first + n / points_along(box, 0)) * columns + box[0].first + n % points_along(box, 0);
+      const Point& point = points.emplace_back(Point{centres->along[0][cell], centres->along[1][cell], 0});
+      for (int axis = 0; axis < 2; ++axis) {
+        low[axis] = std::min(low[axis], point[axis]);
+        high[axis] = std::max(high[axis], point[axis]);
+      }
+    }
+    const GriddedField::Frame around = flat.read(frame, low, high);
+    flat.source->check(around.values());
+    std::vector<double> values;
+    for (const double height : heights)
+      for (const Point& point : points) values.push_back(around.at({point[0], point[1], height}));
+    return values;
+  };
+  field.source = std::make_shared<ComputedField>(at_centres, std::ssize(field.coordinates[2]), 0);
+  for (int axis = 0; axis < 2; ++axis) {
+    field.coordinates[axis].resize(mesh.cells[axis]);
+    for (Index n = 0; n < mesh.cells[axis]; ++n) field.coordinates[axis][n] = mesh.coordinate(axis, n);
+  }
+}
+
+bool names_raster(const app::Entry& entry) {
+  return !entry.find("variable") && entry.find("file") && is_esri_raster(entry.at("file").file_path());
+}
+
 }  // namespace
 
+bool names_field(const app::Entry& entry) {
+  const auto file = entry.find("file");
+  return entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc")) || names_raster(entry);
+}
+
+std::string variable_of_field(const NetcdfReader& file, const app::Entry& entry) {
+  const std::string& name = entry.at("variable").text();
+  if (name.empty()) entry.at("variable").refuse("expected the name of a variable");
+  const app::Words variables = file.variables();
+  const auto found = app::find_name(name, variables);
+  return found ? variables[*found] : name;
+}
+
 StatedField read_field(const app::Entry& entry, const Mesh& mesh, const std::string& length_units,
-                       Timeline& timeline) {
-  const auto source = std::make_shared<NetcdfField>(entry, mesh, length_units, timeline);
-  StatedField field = source->description();
-  field.source = source;
+                       Timeline& timeline, const Geometry& geometry) {
+  StatedField field;
+  unsigned spread = 0;
+  if (names_raster(entry)) {
+    field = raster_field(entry, mesh, geometry, length_units);
+  } else {
+    const auto source = std::make_shared<NetcdfField>(entry, mesh, geometry, length_units, timeline);
+    field = source->description();
+    field.source = source;
+    spread = source->spread();
+  }
+  const unsigned horizontal = field.axes() & (with_x | with_y);
+  if (!geometry.centres || (horizontal & ~spread) == 0) return field;
+  if ((horizontal & spread) != 0)
+    entry.refuse("on a curvilinear grid, give it coordinates along both x and y, or spread it along both");
+  lay_on_centres(field, mesh, geometry.centres);
   return field;
+}
+
+std::array<std::optional<FieldExtent>, 2> extent_of_field(const app::Entry& entry,
+                                                          const std::string& length_units) {
+  std::array<std::optional<FieldExtent>, 2> extent;
+  if (names_raster(entry)) {
+    const EsriRaster raster = read_esri_raster(entry, length_units);
+    for (int axis = 0; axis < 2; ++axis)
+      extent[axis] = {raster.corner[axis],
+                      raster.corner[axis] + static_cast<double>(raster.cells[axis]) * raster.cell_size[axis],
+                      raster.cells[axis]};
+    return extent;
+  }
+  const std::string path = entry.at("file").file_path();
+  const auto file = entry.blame([&] { return std::make_unique<NetcdfReader>(path); });
+  for (const FieldDimension& dimension :
+       field_dimensions(*file, variable_of_field(*file, entry), entry, length_units)) {
+    if (dimension.axis.value_or(2) > 1 || dimension.coordinate.empty() || dimension.length < 2 ||
+        dimension.length > most_cells_on_an_axis)
+      continue;
+    entry.blame([&] {
+      const Conversion convert = to_positions(*file, dimension, length_units);
+      const std::vector<double> points = file->read_coordinate(dimension.coordinate);
+      const double first = convert(points.front()), last = convert(points.back());
+      const double half = std::abs(last - first) / static_cast<double>(2 * (dimension.length - 1));
+      if (half > 0)
+        extent.at(*dimension.axis) = {std::min(first, last) - half, std::max(first, last) + half,
+                                      dimension.length};
+    });
+  }
+  return extent;
 }
 
 }  // namespace multigrain::multisplit

@@ -1,16 +1,17 @@
-// Gridded fields from NetCDF variables over any of x, y, z and time, in any order.
+// Gridded fields from ESRI rasters, and from NetCDF variables over any of x, y, z and time, in any order.
 #pragma once
 
 #include "common/input/entry.hpp"
 #include "multisplit/files/forcing/netcdf_reader.hpp"
 #include "multisplit/files/units/units.hpp"
-#include "multisplit/model/gridded_field.hpp"
+#include "multisplit/model/case.hpp"
 
 namespace multigrain::multisplit {
 
 /// The keys of a field.
-inline const app::Words field_keys{"file",    "variable",    "dimensions", "spread", "fill",
-                                   "missing", "valid_range", "beyond",     "units",  "time_units"};
+inline const app::Words field_keys{"file",  "variable",   "dimensions",    "spread",
+                                   "fill",  "missing",    "valid_range",   "beyond",
+                                   "units", "time_units", "position_units"};
 
 /// A field in its file's unit. It has only the frames that the run needs, and none that is wholly missing.
 struct StatedField : GriddedField {
@@ -20,7 +21,22 @@ struct StatedField : GriddedField {
 
 /// Its positions are converted to `length_units`, and its times put on `timeline`. Throws InputError.
 StatedField read_field(const app::Entry& entry, const Mesh& mesh, const std::string& length_units,
-                       Timeline& timeline);
+                       Timeline& timeline, const Geometry& geometry = {});
+
+/// Whether a table of a case stands for a field, and not for a series.
+bool names_field(const app::Entry& entry);
+
+/// The cells around a field's points along a horizontal axis.
+struct FieldExtent {
+  double low = 0, high = 0;
+  Index cells = 0;
+};
+/// For x and y, where the field has coordinates along them. Throws InputError.
+std::array<std::optional<FieldExtent>, 2> extent_of_field(const app::Entry& entry,
+                                                          const std::string& length_units);
+
+/// The variable that a field's table names, in the file's letter case.
+std::string variable_of_field(const NetcdfReader& file, const app::Entry& entry);
 
 // Which axis each dimension of a variable stands for, and which variable holds its coordinates.
 

@@ -173,6 +173,12 @@ std::vector<double> NetcdfReader::read(const std::string& variable) const {
   return read(variable, std::vector<Index>(count.size()), count);
 }
 
+std::vector<double> NetcdfReader::read_coordinate(const std::string& variable) const {
+  std::vector<double> values = read(variable);
+  unpack(variable, values, {.valid_range = {{-HUGE_VAL, HUGE_VAL}}});
+  return values;
+}
+
 NetcdfReader::Encoding NetcdfReader::encoding_of(const std::string& variable) const {
   nc_type type = NC_NAT;
   check(nc_inq_vartype(id_, id_of(variable), &type));

@@ -43,6 +43,8 @@ class NetcdfReader {
   [[nodiscard]] std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
                                          const std::vector<Index>& count) const;
   [[nodiscard]] std::vector<double> read(const std::string& variable) const;
+  /// Whole and unpacked. CF allows no gaps in a coordinate, so its valid range marks none.
+  [[nodiscard]] std::vector<double> read_coordinate(const std::string& variable) const;
   /// Applies scale_factor and add_offset, and turns fill values, missing values and those outside the valid
   /// range into NaN.
   void unpack(const std::string& variable, std::vector<double>& values, const GapMarks& marks = {}) const;

@@ -40,13 +40,6 @@ void check_same_land(const io::Reader& file, const Workspace& workspace) {
     file.refuse("written with other cells as land; restart with the same grid.water");
 }
 
-/// This rank's columns in a variable over (..., y, x).
-io::Hyperslab owned_columns(const Subdomain& domain, const std::vector<Index>& outer) {
-  halo::Box columns = domain.grid().owned();
-  columns.end[2] = 1;
-  return io::Hyperslab::of(outer, columns, 2);
-}
-
 /// The volume that the grid, the bed and the level give each owned column.
 std::vector<double> shape_at(const Workspace& workspace, double time) {
   const Case& problem = workspace.problem;
@@ -82,7 +75,7 @@ std::string probes_of(const Case& problem) {
   return text.empty() ? "none" : text;
 }
 
-app::CheckpointHeader header_of(SavedState& checkpoint, const Case& problem) {
+app::CheckpointHeader header_of(SavedState& checkpoint, std::vector<double>& exposures, const Case& problem) {
   Progress& progress = checkpoint.progress;
   StepControl& control = progress.control;
   app::CheckpointHeader header{.driver = "multisplit",
@@ -103,7 +96,8 @@ app::CheckpointHeader header_of(SavedState& checkpoint, const Case& problem) {
                                          {"probe_times", &checkpoint.probes.times},
                                          {"probe_values", &checkpoint.probes.values},
                                          {"peak_sizes", &progress.peak_sizes},
-                                         {"magnitudes", &progress.magnitudes}}};
+                                         {"magnitudes", &progress.magnitudes},
+                                         {"probe_exposures", &exposures}}};
   for (std::size_t n = 0; n < control.gaps.size(); ++n)
     header.scalars.emplace_back(fmt::format("gap_{}", n), &control.gaps[n]);
   header.scalars.insert(header.scalars.end(), {{"factor_time", &progress.factor_time},
@@ -131,7 +125,8 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
   global_sum(domain.comm(), checkpoint.progress.masses);
   const int known = checkpoint.progress.control.known;
 
-  app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, problem));
+  std::vector<double> exposures = numbers_of(checkpoint.probes.exposures);
+  app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, exposures, problem));
   io::Writer& file = writer.file();
   for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
   const Expr in_water = workspace.problem.water;
@@ -174,7 +169,9 @@ Checkpoint read_checkpoint(const std::string& path, const CaseFile& problem, con
   const Subdomain& domain = workspace.domain;
   const io::Reader file(path);
   Checkpoint checkpoint;
-  const std::uint64_t sum_of_fields = header_of(checkpoint, problem).read(file);
+  std::vector<double> exposures;
+  const std::uint64_t sum_of_fields = header_of(checkpoint, exposures, problem).read(file);
+  checkpoint.probes.exposures = exposures_from(exposures);
   for (const auto& [name, text] : units_of(problem)) {
     if (const std::string stored = file.text("", name); !stored.empty() && stored != text)
       file.refuse(fmt::format("its {} are {}, not {}; restart with the same units", name,

@@ -7,21 +7,13 @@
 #include "common/solver/fingerprint.hpp"
 #include "multisplit/files/forcing/field_file.hpp"
 #include "multisplit/files/forcing/netcdf_reader.hpp"
+#include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
 using io::Type;
-constexpr int output_format = 1;
-constexpr double land_value = 9.9692099683868690e+36;  // NetCDF's default fill
-
-/// CF allows only what UDUNITS reads.
-void describe_units(io::Writer& file, int variable, const std::string& units) {
-  if (is_cf_unit(units))
-    file.attribute(variable, "units", units);
-  else if (!units.empty())
-    file.attribute(variable, "comment", "in " + units);
-}
+constexpr int newest_output_format = 2;
 
 void describe_time(io::Writer& file, int variable, const TimeUnits& units) {
   file.attribute(variable, "standard_name", "time");
@@ -35,17 +27,6 @@ void describe_time(io::Writer& file, int variable, const TimeUnits& units) {
     file.attribute(variable, nominal_origin, "The case has no dates: this is the time from its t = 0.");
 }
 
-void describe_position(io::Writer& file, int variable, int axis, const std::string& units) {
-  file.attribute(variable, "long_name", std::string(axis_names[axis]) + " of the grid");
-  describe_units(file, variable, units);
-  // An axis that is no length would pass for a longitude, a latitude or a pressure.
-  if (!is_cf_unit(units) || !conversion(units, "m")) return;
-  constexpr std::array standard_names{"projection_x_coordinate", "projection_y_coordinate", "height"};
-  file.attribute(variable, "standard_name", standard_names.at(axis));
-  file.attribute(variable, "axis", std::string(1, "XYZ"[axis]));
-  if (axis == 2) file.attribute(variable, "positive", "up");
-}
-
 bool has_time_units(const NetcdfReader& file, const TimeUnits& units) {
   try {
     const auto theirs = time_units_of(file, "time");
@@ -56,11 +37,6 @@ bool has_time_units(const NetcdfReader& file, const TimeUnits& units) {
 }
 
 }  // namespace
-
-std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int> outer) {
-  for (int axis = 2; axis >= 0; --axis) outer.push_back(file.dimension(axis_names[axis], mesh.cells[axis]));
-  return outer;
-}
 
 std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values) {
   const Subdomain& domain = workspace.domain;
@@ -78,10 +54,7 @@ std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::s
 
 FieldOutput::FieldOutput(const CaseFile& problem, const Workspace& workspace, std::string path,
                          std::optional<double> kept_until)
-    : case_(problem),
-      workspace_(workspace),
-      path_(std::move(path)),
-      water_(workspace.owned_values(workspace.problem.water, 0)) {
+    : case_(problem), workspace_(workspace), path_(std::move(path)), grid_(problem, workspace) {
   begin_piece();
   if (kept_until && std::filesystem::exists(path_)) copy_records(*kept_until);
 }
@@ -97,31 +70,23 @@ void FieldOutput::begin_piece() {
   species_.clear();
   file.attribute(file.global, "Conventions", "CF-1.8");
   file.attribute(file.global, "source", std::string("mg-multisplit ") + version);
-  file.attribute(file.global, "multigrain_format", output_format, Type::int32);
+  file.attribute(file.global, "multigrain_format", output_format_of(case_), Type::int32);
   const std::string case_name = std::filesystem::path(case_.name).filename();
   file.attribute(file.global, "title", case_.title.empty() ? case_name : case_.title);
   file.attribute(file.global, "history", "mg-multisplit " + case_name);
 
-  const std::vector<int> dimensions = define_grid(file, case_.mesh, {file.dimension("time", file.unlimited)});
+  const std::vector<int> dimensions = grid_.define_dimensions(file);
   time_ = file.variable("time", Type::float64, {dimensions[0]});
   describe_time(file, time_, case_.time_units);
-  std::array<int, 3> coordinates{};
-  for (int axis = 0; axis < 3; ++axis) {
-    coordinates[axis] = file.variable(axis_names[axis], Type::float64, {dimensions[3 - axis]});
-    describe_position(file, coordinates[axis], axis, case_.length_units);
-  }
+  grid_.define_variables(file);
   for (const Species& species : case_.species) {
-    const int variable = species_.emplace_back(file.variable(species.name, Type::float64, dimensions));
-    file.attribute(variable, "long_name", "concentration of " + species.name);
+    const int variable = species_.emplace_back(grid_.define_field(file, species.name, !species.mobile));
+    file.attribute(variable, "long_name",
+                   species.mobile ? "concentration of " + species.name : species.name + " on the bed");
     describe_units(file, variable, species.units);
     file.attribute(variable, "_FillValue", land_value);
   }
-
-  for (int axis = 0; axis < 3; ++axis) {
-    std::vector<double> positions(case_.mesh.cells[axis]);
-    for (Index n = 0; n < std::ssize(positions); ++n) positions[n] = case_.mesh.coordinate(axis, n);
-    file.write_whole(coordinates[axis], positions);
-  }
+  grid_.write_steady(file);
 }
 
 void FieldOutput::copy_records(double until) {
@@ -130,9 +95,11 @@ void FieldOutput::copy_records(double until) {
     if (time > until) break;
     std::vector<double> values;
     for (const Species& species : workspace_.problem.species) {
-      const io::Hyperslab block = owned_block(workspace_.domain, {records_});
+      const io::Hyperslab block =
+          (species.mobile ? owned_block : owned_columns)(workspace_.domain, {records_});
       const auto part = earlier.read(species.name, block.start, block.count);
-      values.insert(values.end(), part.begin(), part.end());
+      for (Index level = 0; level < (species.mobile ? 1 : case_.mesh.cells[2]); ++level)
+        values.insert(values.end(), part.begin(), part.end());
     }
     write(workspace_.domain, time, std::move(values));
   }
@@ -142,15 +109,16 @@ void FieldOutput::check_continues(const CaseFile& problem, const std::string& pa
   if (!std::filesystem::exists(path)) return;
   const NetcdfReader earlier(path);
   if (const auto format = earlier.numbers("", "multigrain_format");
-      !format.empty() && format[0] > output_format)
+      !format.empty() && format[0] > newest_output_format)
     earlier.refuse(
         "a restart continues its output, but this is from a newer Multigrain; choose another name");
   for (const Species& species : problem.species) {
     const auto dimensions =
         earlier.has(species.name) ? earlier.dimensions(species.name) : std::vector<NetcdfReader::Dimension>{};
-    bool fits = dimensions.size() == 4 && has_time_units(earlier, problem.time_units);
-    for (int axis = 0; axis < 3; ++axis)
-      fits = fits && dimensions[3 - axis].length == problem.mesh.cells[axis];
+    const int axes = species.mobile ? 3 : 2;
+    bool fits = std::ssize(dimensions) == axes + 1 && has_time_units(earlier, problem.time_units);
+    for (int axis = 0; axis < axes; ++axis)
+      fits = fits && dimensions[axes - axis].length == problem.mesh.cells[axis];
     if (!fits)
       earlier.refuse("a restart continues its output, but this is from another case; choose another name");
   }
@@ -158,11 +126,25 @@ void FieldOutput::check_continues(const CaseFile& problem, const std::string& pa
 
 void FieldOutput::write(const Subdomain& domain, double time, std::vector<double> values) {
   if (!piece_) begin_piece();
+  const Case& problem = workspace_.problem;
+  const std::vector<double> wet = workspace_.owned_values(is_wet(problem), time);
+  const std::size_t columns = wet.size() / problem.mesh.cells[2];
   for (std::size_t s = 0; s < species_.size(); ++s) {
-    double* own = values.data() + s * water_.size();
-    for (std::size_t n = 0; n < water_.size(); ++n) own[n] = water_[n] != 0 ? own[n] : land_value;
-    piece_->write(species_[s], owned_block(domain, {records_}), own);
+    const std::span own(values.data() + s * wet.size(), wet.size());
+    if (problem.species[s].mobile) {
+      for (std::size_t n = 0; n < wet.size(); ++n) own[n] = wet[n] != 0 ? own[n] : land_value;
+      piece_->write(species_[s], owned_block(domain, {records_}), own.data());
+      continue;
+    }
+    // What lies on the bed stays there when it falls dry.
+    const std::vector<double> lowest = workspace_.owned_values(on_bed(problem), time);
+    std::vector<double> bed(columns, land_value);
+    for (std::size_t n = 0; n < wet.size(); ++n)
+      bed[n % columns] = lowest[n] != 0 ? own[n] : bed[n % columns];
+    for (std::size_t n = 0; n < wet.size(); ++n) own[n] = bed[n % columns];
+    piece_->write(species_[s], owned_columns(domain, {records_}), bed.data());
   }
+  grid_.write_record(*piece_, records_, time);
   piece_->write(time_, {{records_++}, {domain.grid().rank() == 0 ? 1 : 0}}, &time);
   last_time_ = time;
   last_fingerprint_ = fingerprint_of_owned(workspace_, 0, values);

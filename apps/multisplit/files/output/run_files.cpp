@@ -5,55 +5,10 @@
 
 #include "common/checkpoint/checkpoint_file.hpp"
 #include "common/input/csv.hpp"
-#include "common/output/picture.hpp"
+#include "multisplit/files/output/slice_picture.hpp"
 
 namespace multigrain::multisplit {
 namespace {
-
-/// Collective. Draws the newest state, and returns a line that tells what it shows.
-std::string write_slice(const std::string& path, const Stepper& stepper, const Slice& slice,
-                        app::Outputs& outputs) {
-  const Workspace& workspace = stepper.workspace();
-  const Case& problem = workspace.problem;
-  const Mesh& mesh = problem.mesh;
-  const Subdomain& domain = workspace.domain;
-  const int across = slice.axis == 0 ? 1 : 0;
-  const int up = slice.axis == 2 ? 1 : 2;
-
-  // True to scale, unless that would make it a sliver.
-  const double aspect =
-      std::clamp((mesh.high[up] - mesh.low[up]) / (mesh.high[across] - mesh.low[across]), 0.2, 5.0);
-  const Index width = std::lround(1000 / std::max(aspect, 1.0));
-  const Index height = std::lround(static_cast<double>(width) * aspect);
-  const std::vector<double> values = stepper.state();
-  const std::vector<double> water = workspace.owned_values(problem.water, problem.start);
-  std::vector<double> pixels(width * height);
-  for (Index n = 0; n < std::ssize(pixels); ++n) {
-    CellIndex cell{};
-    cell[slice.axis] = slice.index;
-    cell[across] = n % width * mesh.cells[across] / width;
-    cell[up] = (height - 1 - n / width) * mesh.cells[up] / height;
-    if (!domain.owns(cell)) continue;
-    const auto first = domain.cell_at(0);
-    const Index at =
-        (cell[2] * domain.owned().size(1) + cell[1] - first[1]) * domain.owned().size(0) + cell[0] - first[0];
-    pixels[n] = water[at] != 0 ? values[slice.species * domain.owned_cells() + at] : NAN;
-  }
-  global_sum(domain.comm(), pixels);
-
-  app::Shading shading{.low = NAN, .high = NAN};
-  for (const double value : pixels) shading = {std::fmin(shading.low, value), std::fmax(shading.high, value)};
-  // Single precision is ample once the values are scaled to the range.
-  app::Raster<float> raster{width, height};
-  for (const double value : pixels)
-    raster.pixels.push_back(static_cast<float>(
-        (value - shading.low) / (shading.high > shading.low ? shading.high - shading.low : 1)));
-  if (domain.grid().rank() == 0)
-    outputs.attempt([&] { outputs.write(path, app::encode_png(app::shade(raster, {}))); });
-  return fmt::format("{}: {} at {} = {:.6g}, from {:.4g} (violet) to {:.4g} (yellow)\n", app::printable(path),
-                     problem.species[slice.species].name, axis_names[slice.axis],
-                     mesh.coordinate(slice.axis, slice.index), shading.low, shading.high);
-}
 
 /// A row for each time and probe, and a column for each species.
 std::string probe_table(const Case& problem, const ProbeSeries& series) {
@@ -130,8 +85,8 @@ void RunFiles::finish(const Results& results, app::Outputs& outputs) {
   if (rank_of(comm_) == 0 && !paths_.probes.empty())
     outputs.write(paths_.probes, probe_table(case_, results.probes));
   if (paths_.picture.empty()) return;
-  outputs.print(solver_.ask(
-      [&](Stepper& stepper) { return write_slice(paths_.picture, stepper, case_.picture, outputs); }));
+  outputs.print(
+      solver_.ask([&](Stepper& stepper) { return write_picture(paths_.picture, case_, stepper, outputs); }));
 }
 
 }  // namespace multigrain::multisplit

@@ -4,7 +4,7 @@
 
 #include <multigrain/io/writer.hpp>
 
-#include "multisplit/files/case/case_file.hpp"
+#include "multisplit/files/output/output_grid.hpp"
 #include "multisplit/solver/stepper.hpp"
 
 namespace multigrain::multisplit {
@@ -35,24 +35,13 @@ class FieldOutput final : public FieldSink {
   std::string path_;
   io::GrowingFile file_;
   std::unique_ptr<io::Writer> piece_;  ///< With the records since the last flush.
-  std::vector<double> water_;
+  OutputGrid grid_;
   int time_ = 0;
   std::vector<int> species_;
   Index records_ = 0;  ///< In the piece.
   double last_time_ = -HUGE_VAL;
   std::uint64_t last_fingerprint_ = 0;  ///< Of the owned values.
 };
-
-/// The dimensions z, y and x, after `outer`.
-std::vector<int> define_grid(io::Writer& file, const Mesh& mesh, std::vector<int> outer);
-
-/// This rank's cells in a variable over (..., z, y, x), at the indices `outer` of the rest.
-/// The exchange's block will not do, since its last axis holds both levels and species.
-inline io::Hyperslab owned_block(const Subdomain& domain, const std::vector<Index>& outer) {
-  halo::Box cells{.begin = domain.cell_at(0)};
-  for (int axis = 0; axis < 3; ++axis) cells.end[axis] = cells.begin[axis] + domain.owned().size(axis);
-  return io::Hyperslab::of(outer, cells, 3);
-}
 
 /// The sum of the fingerprints of owned values, species by species, as the `layer` of a file of such states.
 std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values);

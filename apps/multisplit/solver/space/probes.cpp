@@ -1,7 +1,12 @@
 #include "multisplit/solver/space/probes.hpp"
 
+#include "multisplit/model/geometry.hpp"
+
 namespace multigrain::multisplit {
 namespace {
+
+/// A step's polynomial is followed along this many chords, which miss it by a thousandth of its bend.
+constexpr int chords_in_a_step = 32;
 
 /// The cells of water around a probe, with weights that sum to 1.
 std::map<CellIndex, double> surrounding_cells(const Case& problem, const Location& probe) {
@@ -30,37 +35,93 @@ std::map<CellIndex, double> surrounding_cells(const Case& problem, const Locatio
 
 Probes::Probes(const Workspace& workspace, const Array& layout) : workspace_(workspace) {
   const Case& problem = workspace.problem;
+  if (surface_moves(problem)) wet_ = is_wet(problem);
   std::vector<Index> offsets;
-  for (Index probe = 0; probe < std::ssize(problem.probes); ++probe) {
-    for (const auto& [cell, weight] : surrounding_cells(problem, problem.probes[probe])) {
+  for (const Location& probe : problem.probes) {
+    std::vector<Corner>& corners = corners_.emplace_back();
+    const std::size_t before = offsets.size();
+    for (const auto& [cell, weight] : surrounding_cells(problem, probe)) {
+      const bool owned = workspace.domain.owns(cell);
+      corners.push_back({cell, weight, owned ? std::ssize(offsets) : -1});
       const auto [i, j, k] = workspace.domain.local(cell);
-      for (int s = 0; s < problem.species_count() && workspace.domain.owns(cell); ++s) {
-        terms_.push_back({probe * problem.species_count() + s, weight});
-        offsets.push_back(i + layout.offset(j, k, s));
+      for (int s = 0; s < problem.species_count() && owned; ++s) {
+        const int level = problem.species[s].mobile ? k : static_cast<int>(bed_below(problem, cell)[2]);
+        offsets.push_back(i + layout.offset(j, level, s));
       }
     }
+    if (offsets.size() == before) corners.clear();
   }
+  count_ = std::ssize(offsets);
   offsets_ = workspace.backend.upload(offsets);
-  gathered_ = Buffer<double>(history_depth * std::ssize(offsets) + 1, workspace.backend.memory());
+  gathered_ = Buffer<double>(history_depth * count_ + 1, workspace.backend.memory());
+  resume({}, problem.start);
 }
 
-void Probes::record(double time, const Combination& state) {
-  const std::size_t first = own_part_.values.size();
-  own_part_.times.push_back(time);
-  own_part_.values.resize(first + workspace_.problem.probes.size() * workspace_.problem.species.size());
-  const Index count = std::ssize(terms_);
-  if (count == 0) return;
+/// Dry cells are left out, unless all are dry.
+std::vector<double> Probes::weights_at(const std::vector<Corner>& corners, double time) const {
+  std::vector<double> weights;
+  double total = 0;
+  for (const Corner& corner : corners) {
+    const bool dry = wet_ && sampled(workspace_.problem, wet_, time, corner.cell, {1, 1, 1})[0] == 0;
+    total += weights.emplace_back(dry ? 0 : corner.weight);
+  }
+  for (std::size_t n = 0; n < corners.size(); ++n)
+    weights[n] = wet_ && total > 0 ? weights[n] / total : corners[n].weight;
+  return weights;
+}
+
+std::vector<double> Probes::read(double time, const Combination& state) {
+  const Index species = workspace_.problem.species_count(), per_vector = std::ssize(corners_) * species;
+  std::vector<double> values(state.size * per_vector);
+  if (count_ == 0) return values;
   for (int n = 0; n < state.size; ++n) {
     workspace_.backend.run(
         Gather{
-            .vector = state.vectors[n], .offsets = offsets_.data(), .values = gathered_.data() + n * count},
-        list_of(count));
+            .vector = state.vectors[n], .offsets = offsets_.data(), .values = gathered_.data() + n * count_},
+        list_of(count_));
   }
-  std::vector<double> gathered(state.size * count);
+  std::vector<double> gathered(state.size * count_);
   workspace_.backend.copy(gathered.data(), gathered_.data(), gathered.size() * sizeof(double));
-  for (Index n = 0; n < std::ssize(gathered); ++n)
-    own_part_.values[first + terms_[n % count].value] +=
-        terms_[n % count].weight * state.weights[n / count] * gathered[n];
+  for (Index probe = 0; probe < std::ssize(corners_); ++probe) {
+    const std::vector<double> weights = weights_at(corners_[probe], time);
+    for (std::size_t corner = 0; corner < weights.size(); ++corner) {
+      const Index first = corners_[probe][corner].first_offset;
+      for (Index n = 0; n < state.size && first >= 0; ++n)
+        for (Index s = 0; s < species; ++s)
+          values[n * per_vector + probe * species + s] += weights[corner] * gathered[n * count_ + first + s];
+    }
+  }
+  return values;
+}
+
+void Probes::record(double time, const Combination& state) {
+  const std::vector<double> values = read(time, state);
+  const std::size_t first = own_part_.values.size(), count = values.size() / state.size;
+  own_part_.times.push_back(time);
+  own_part_.values.resize(first + count);
+  for (std::size_t n = 0; n < values.size(); ++n)
+    own_part_.values[first + n % count] += state.weights[n / count] * values[n];
+}
+
+void Probes::follow(double begin, double end, const std::function<Combination(double)>& state) {
+  if (own_part_.exposures.empty()) return;
+  std::vector<double> values = read(end, state(end));
+  global_sum(workspace_.domain.comm(), values);
+  std::vector<double> last(own_part_.exposures.size());
+  for (int chord = 0; chord <= chords_in_a_step; ++chord) {
+    const auto time_of = [&](double n) { return std::lerp(begin, end, n / chords_in_a_step); };
+    const Combination now = state(time_of(chord));
+    for (std::size_t e = 0; e < last.size(); ++e) {
+      Exposure& exposure = own_part_.exposures[e];
+      const Index at =
+          Index{exposure.threshold.probe} * workspace_.problem.species_count() + exposure.threshold.species;
+      double value = 0;
+      for (int n = 0; n < now.size; ++n)
+        value += now.weights[n] * values[n * std::ssize(values) / now.size + at];
+      if (chord > 0) exposure.add(time_of(chord - 1), time_of(chord), last[e], value);
+      last[e] = value;
+    }
+  }
 }
 
 ProbeSeries Probes::series() const {
@@ -69,9 +130,13 @@ ProbeSeries Probes::series() const {
   return whole;
 }
 
-void Probes::resume(ProbeSeries earlier) {
-  own_part_ = std::move(earlier);
+void Probes::resume(ProbeSeries earlier, double time) {
+  own_part_ = {std::move(earlier.times), std::move(earlier.values), {}};
   if (workspace_.domain.grid().rank() != 0) std::fill(own_part_.values.begin(), own_part_.values.end(), 0.0);
+  for (const Threshold& threshold : workspace_.problem.thresholds) {
+    const auto kept = std::ranges::find(earlier.exposures, threshold, &Exposure::threshold);
+    own_part_.exposures.push_back(kept != earlier.exposures.end() ? *kept : Exposure{threshold, time});
+  }
 }
 
 }  // namespace multigrain::multisplit

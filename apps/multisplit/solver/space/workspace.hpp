@@ -44,8 +44,9 @@ class Workspace {
 class CompiledProgram {
  public:
   enum class Results {
-    kept,    ///< For lane.result().
-    stored,  ///< Result n goes to component n of the output.
+    kept,           ///< For lane.value().
+    stored,         ///< Result n goes to component n of the output.
+    stored_if_any,  ///< The same, except for results that are always 0.
   };
 
   CompiledProgram(Workspace& workspace, std::span<const Expr> results, Results mode);
@@ -55,7 +56,7 @@ class CompiledProgram {
 
  private:
   Backend* backend_;
-  std::optional<TimeTape> timed_uniforms_;  ///< The first ones.
+  std::optional<TimeTape> timed_uniforms_;
   double time_ = NAN;
   Buffer<Instruction> code_;
   Buffer<int> results_;

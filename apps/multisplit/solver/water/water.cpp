@@ -240,7 +240,7 @@ std::string Water::survey() {
   const bool swings =
       std::ranges::any_of(case_.flow.velocity, [](Expr one) { return one.varies(with_time); });
   if (swings && !case_.geometry.level && !top_is_open(case_) && !gives_vertical_flow(case_) &&
-      transport_.immobile.size == 0) {
+      transport_.immobile == 0) {
     balance_ = {.surface_follows_flow = true};
     return "";
   }

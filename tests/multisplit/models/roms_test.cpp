@@ -1,0 +1,168 @@
+#include "model_file.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+/// The top level's 0.4 m/s, doubled on average, for 4 hours.
+constexpr double end_of_top_puff_m = 6000 + 0.8 * 14400;
+
+double puff_position_m(const CaseFolder& folder, const std::string& text) {
+  return centre_of(folder.solved(text))[0] * metres_in_a_degree;
+}
+
+TEST(RomsFile, GivesTheGridTheDatesAndTheFlowOfEachLevel) {
+  const CaseFolder folder;
+  roms_channel().write(folder.path("his.nc"));
+  const Solved solved = folder.solved(puff_in_model() + "time = { units = 'hours' }");
+  EXPECT_EQ(solved.problem.mesh.cells, (CellIndex{24, 3, 4}));
+  EXPECT_EQ(solved.problem.time_units.text(), "hours since 2020-03-01 00:00:00");
+  EXPECT_EQ(solved.results.time, 4);
+  EXPECT_NEAR(centre_of(solved)[0] * metres_in_a_degree, end_of_top_puff_m, 100);
+  EXPECT_LT(solved.results.water.correction, 1e-9);
+  EXPECT_NEAR(puff_position_m(folder, puff_in_model("file = 'his.nc'", "z < -14")), 6000 + 0.2 * 14400, 100);
+}
+
+TEST(RomsFile, GivesOneAnswerHoweverItIsCutPackedOrSpreadOverFiles) {
+  const CaseFolder folder;
+  const auto expect_same = [&](const std::string& flow, const char* form) {
+    const Solved solved = folder.solved(puff_in_model(flow));
+    EXPECT_NEAR(centre_of(solved)[0] * metres_in_a_degree, end_of_top_puff_m, 100) << form;
+    EXPECT_LT(solved.results.water.correction, 1e-9) << form;
+  };
+  for (const int shift : {1, -1}) {
+    ModelFile cut = roms_channel(shift);
+    cut.variables["u"].scale = cut.variables["v"].scale = cut.variables["Cs_w"].scale = 1e-4;
+    cut.write(folder.path("his.nc"));
+    expect_same("file = 'his.nc'", "cut alike");
+    EXPECT_NEAR(
+        parse_case(puff_in_model(), {.file = folder.path("case.toml")}).geometry.centres->along[0][0] *
+            metres_in_a_degree,
+        shift > 0 ? 1000 : 0, 1e-6);
+  }
+
+  ModelFile series = roms_channel();
+  series.split_off({"h", "pm", "pn", "lon_rho", "lat_rho", "mask_rho"}).write(folder.path("grid.nc"));
+  // The names do not sort as the times do, each file has units of its own, and the later repeats a record.
+  series.list("ocean_time", "ocean_time", {24, 28},
+              {{"units", "hours since 2020-02-28"}, {"calendar", "noleap"}});
+  series.write(folder.path("his_10.nc"));
+  series.list("ocean_time", "ocean_time", {0}, {{"units", "days since 2020-03-01"}, {"calendar", "noleap"}});
+  series.write(folder.path("his_9.nc"));
+  expect_same("file = 'his_*.nc', grid_file = 'grid.nc'", "a pattern");
+  expect_same("file = ['his_9.nc', 'his_10.nc'], grid_file = 'grid.nc'", "a list");
+  EXPECT_THAT(folder.refusal(puff_in_model("file = 'his_10.nc'")),
+              AllOf(HasSubstr("'h'"), HasSubstr("flow.grid_file")));
+}
+
+TEST(RomsFile, OfDepthAveragesAloneHasOneLevel) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  file.variables["ubar"] = {{"ocean_time", "eta_u", "xi_u"}, ModelFile::constant(25), {{"units", "cm/s"}}};
+  file.variables["vbar"] = {{"ocean_time", "eta_v", "xi_v"}, ModelFile::constant(0)};
+  file.write(folder.path("both.nc"));
+  file.split_off({"u", "v"});
+  file.write(folder.path("his.nc"));
+  for (const char* flow : {"file = 'his.nc'", "file = 'both.nc', variables = { u = 'ubar', v = 'vbar' }"})
+    EXPECT_NEAR(puff_position_m(folder, puff_in_model(flow, "1")), 6000 + 0.25 * 14400, 100);
+}
+
+// The heights are those of ROMS's set_depth, midway between the faces of the lowest level.
+TEST(RomsFile, HasItsLevelsWhereEitherTransformPutsThem) {
+  const CaseFolder folder;
+  const double h = 20, hc = 5, zeta = 0.5, s = -0.875, curve = -0.8;
+  const double older = hc * s + (h - hc) * curve;
+  const std::array heights{older + zeta * (1 + older / h),
+                           zeta + (zeta + h) * (hc * s + h * curve) / (hc + h)};
+  for (const int form : {0, 1, 2, 3}) {
+    ModelFile file = roms_channel();
+    file.variables["zeta"].values = ModelFile::constant(zeta);
+    file.variables["Vtransform"].values = ModelFile::constant(1 + form % 2);
+    if (form > 1) {  // as CROCO writes it
+      file.split_off({"Vtransform", "hc", "Cs_w", "s_w"});
+      file.numbers = {
+          {"hc", {hc}}, {"sc_w", {-1, -0.75, -0.5, -0.25, 0}}, {"Cs_w", {-1, -0.6, -0.3, -0.1, 0}}};
+      if (form == 3) file.texts["VertCoordType"] = "NEW";
+      file.variables["u"].dimensions[2] = "eta_rho";
+      file.variables["v"].dimensions[3] = "xi_rho";
+    }
+    file.write(folder.path("his.nc"));
+    solve(puff_in_model() + "time = { end = 1 }",
+          {.options = {.output = folder.path("out.nc")}, .file = folder.path("case.toml")});
+    EXPECT_NEAR(values_of(folder.path("out.nc"), "z")[0], heights.at(form % 2), 1e-5) << form;
+    EXPECT_EQ(NetcdfReader(folder.path("out.nc")).text("s", "standard_name"),
+              "ocean_s_coordinate_g" + std::to_string(1 + form % 2));
+  }
+}
+
+TEST(RomsFile, LeavesDryWhatItsMaskSaysAndKeepsAUniformConcentration) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  const auto is_dry = [](int j, int record) { return j == 1 && record == 1; };
+  file.variables["h"].values = [](int, int j, int, int) { return j == 1 ? 0.5 : 20; };
+  file.variables["wetdry_mask_rho"] = {file.variables["zeta"].dimensions,
+                                       [=](int, int j, int n, int) { return !is_dry(j, n); }};
+  file.variables["zeta"].values = [=](int, int j, int n, int) { return is_dry(j, n) ? NAN : -0.5 * n; };
+  file.write(folder.path("his.nc"));
+  const std::string text =
+      "flow = { file = 'his.nc' }\nspecies = [{ name = 'A', initial = 1 }]\n"
+      "boundary = { x = { type = 'outflow', values = { A = 1 } } }";
+  const Solved solved =
+      solve(text, {.options = {.output = folder.path("out.nc")}, .file = folder.path("case.toml")});
+  EXPECT_THAT(solved.field, testing::Each(testing::DoubleNear(1, 1e-8)));
+  const std::vector<double> values = values_of(folder.path("out.nc"), "A"),
+                            level = values_of(folder.path("out.nc"), "level");
+  EXPECT_EQ(values[0], 1);
+  EXPECT_TRUE(std::isnan(values[24 * 3 * 4]) && std::isnan(level[24 * 3]));
+  EXPECT_EQ(level[24 * 4], -0.5);
+
+  file.split_off({"wetdry_mask_rho"});
+  file.write(folder.path("unmasked.nc"));
+  EXPECT_THAT(folder.refusal(edited(text, "his.nc", "unmasked.nc")),
+              AllOf(HasSubstr("'zeta' has no value"), HasSubstr("2020-03-01 04:00"), HasSubstr("\"dry\"")));
+}
+
+TEST(RomsFile, LendsItsOwnVariablesAndPlacesPointsByLongitudeAndDepth) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  file.variables["salt"] = {{"ocean_time", "s_rho", "eta_rho", "xi_rho"},
+                            [](int i, int, int k, int) { return i + 100 * k; }};
+  file.write(folder.path("his.nc"));
+  // The faces of the levels lie 20, 12.6, 6.8, 2.6 and 0 m down. The point is 7.25 km east.
+  const std::string text =
+      "flow = { file = 'his.nc' }\ntime = { end = 1 }\nspecies = [{ name = 'A', initial = { variable = "
+      "'salt' } }]\n"
+      "probe = [{ at = [0.0652008, 0], depth = 9.7 }]";
+  EXPECT_NEAR(folder.solved(text).probe(0, 0, 0), 107.25, 1e-3);
+  EXPECT_THAT(folder.refusal(edited(text, "9.7", "21")), HasSubstr("only 20 deep"));
+  EXPECT_THAT(folder.refusal(edited(text, "0.0652008, 0", "0, 0.0652008")), HasSubstr("x is the longitude"));
+}
+
+TEST(RomsFile, ThatCannotBeReadRightlyIsRefusedByName) {
+  const CaseFolder folder;
+  const std::pair<std::function<void(ModelFile&)>, const char*> faults[] = {
+      {[](ModelFile& file) { file.dimensions["s_rho"] = 1; }, "only some of its levels"},
+      {[](ModelFile& file) { file.dimensions["xi_u"] = 12; }, "not the faces"},
+      {[](ModelFile& file) { file.split_off({"Vtransform"}); }, "flow.vertical_transform"},
+      {[](ModelFile& file) { file.split_off({"Cs_w"}); }, "'Cs_w'"},
+      {[](ModelFile& file) { file.variables["pm"].values = ModelFile::constant(2e-3); }, "stride"},
+      {[](ModelFile& file) { file.variables["u"].texts["units"] = "m2/s"; }, "m2/s"},
+      {[](ModelFile& file) { file.variables["u"].values = ModelFile::constant(1e37); }, "'u' has no value"},
+      {[](ModelFile& file) { file.variables["ocean_time"].texts.clear(); }, "flow.time_units"}};
+  for (const auto& [spoil, cause] : faults) {
+    ModelFile file = roms_channel();
+    spoil(file);
+    file.write(folder.path("his.nc"));
+    EXPECT_THAT(folder.refusal(puff_in_model()), AllOf(HasSubstr("his.nc"), HasSubstr(cause)));
+  }
+  roms_channel().write(folder.path("his.nc"));
+  EXPECT_THAT(folder.refusal(puff_in_model() + "time = { end = 2e4 }"), HasSubstr("to 2020-03-01 04:00:00"));
+  EXPECT_THAT(folder.refusal(puff_in_model() + "grid = { size = [9, 9, 1] }"), HasSubstr("gives the grid"));
+  EXPECT_THAT(folder.refusal(puff_in_model("file = 'his.nc', u = 1")), HasSubstr("gives the flow"));
+  EXPECT_THAT(folder.refusal(puff_in_model("file = 'avg_*.nc'")), HasSubstr("no file matches"));
+}
+
+}  // namespace
+}  // namespace multigrain::multisplit
