@@ -38,7 +38,12 @@ std::string CommandLine::alternatives(const Words& words) { return fmt::format("
 
 void CommandLine::option(const std::string& name, const std::string& value, const std::string& help,
                          Take take) {
+  if (refusals_.contains("--" + name) || std::ranges::count(options_, name, &Option::name) > 0) return;
   options_.push_back({heading_, name, value, help, std::move(take)});
+}
+
+void CommandLine::refuse(const Words& names, const std::string& reason) {
+  for (const std::string& name : names) refusals_["--" + name] = reason;
 }
 
 void CommandLine::file(const std::string& name, const std::string& value, const std::string& help,
@@ -64,6 +69,7 @@ CommandLine::Given CommandLine::parse(const Words& arguments) const {
     given = po::command_line_parser(arguments).options(description.all).style(style).run().options;
   } catch (const po::unknown_option& error) {
     const std::string name = split(error.get_option_name(), '=').front();
+    if (refusals_.contains(name)) throw InputError(name + ": " + refusals_.at(name));
     throw InputError(fmt::format("unknown flag {}; {}", printable(name), suggest(name, names)));
   } catch (const po::error& error) {
     throw InputError(printable(error.what()) + "; see --help");

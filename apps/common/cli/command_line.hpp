@@ -20,7 +20,7 @@ class CommandLine {
   /// Later flags stand under this heading in the help.
   void heading(const std::string& text) { heading_ = text; }
 
-  /// --name VALUE
+  /// --name VALUE. The first declaration of a name holds, so a program can replace a shared flag.
   void option(const std::string& name, const std::string& value, const std::string& help, Take take);
   /// --name FILE
   void file(const std::string& name, const std::string& value, const std::string& help, std::string& target);
@@ -33,6 +33,8 @@ class CommandLine {
       target = static_cast<Enum>(parse_choice(word, words));
     });
   }
+  /// Flags that cannot apply. They are left out of the help, and refused with this reason.
+  void refuse(const Words& names, const std::string& reason);
   /// The one argument that is not a flag. It may be absent.
   void input(std::string& target) { input_ = &target; }
   /// Or any number of them.
@@ -52,6 +54,7 @@ class CommandLine {
 
   std::string heading_ = "Options";
   std::vector<Option> options_;
+  std::map<std::string, std::string> refusals_;  ///< By flag, with its dashes.
   std::string* input_ = nullptr;
   Words* inputs_ = nullptr;
 };

@@ -13,6 +13,7 @@
 
 namespace multigrain::app {
 
+struct Allocation;
 class Rehearsal;
 
 /// It outlives the driver.
@@ -22,6 +23,7 @@ struct Context {
   Observer& observer;  ///< For the solver, and for the driver's own warnings.
   Device device;       ///< This rank's: cpu or gpu.
   double gpu_bytes;    ///< This rank's part of --gpu-memory.
+  const Allocation& allocation;
 };
 
 /// Besides those of the shared flags. Empty names are passed over.
@@ -70,7 +72,7 @@ struct Report {
   double steps = 0;  ///< The solve's length, in the calibration's steps.
   std::optional<balance::Split>
       predicted;        ///< In its place, from a solver that splits several ranges itself.
-  std::string failure;  ///< Why the solve broke down, as the run's last line.
+  std::string failure;  ///< Why the solve broke down or its result is wrong, as the run's last line.
 };
 
 struct Rehearsed {

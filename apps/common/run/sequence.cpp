@@ -111,8 +111,8 @@ Ending run_sequence(MPI_Comm comm, const Program& program, const Flags& flags) {
   Driver* saving = nullptr;
   Console console(allocation, flags, [&] { saving->save(flags.checkpoints.path); });
   const Slot& mine = allocation.placement.mine();
-  const Context context{comm, flags, console, mine.device,
-                        flags.gpu_memory_bytes / allocation.ranks_on_device()};
+  const Context context{
+      comm, flags, console, mine.device, flags.gpu_memory_bytes / allocation.ranks_on_device(), allocation};
   std::unique_ptr<Driver> driver;
   agree(comm, [&] { driver = program.read(context, input); });
   saving = driver.get();
@@ -129,13 +129,14 @@ Ending run_sequence(MPI_Comm comm, const Program& program, const Flags& flags) {
   console.start_solve(driver->set_up(balancer.shares()));
 
   meter.start();
-  const Outcome outcome = driver->solve();
+  Outcome outcome = driver->solve();
   meter::Record record{.driver = program.name, .measurement = stop_meter(comm, meter, outcome)};
   console.clear_progress();
 
   const std::string advice =
       save_last(context, *driver, outcome, outputs);  // first: after a signal time is short
   const Report report = driver->report();
+  if (outcome.ending == Ending::finished && !report.failure.empty()) outcome.ending = Ending::broke_down;
   outputs.print(report.text + advice);
   driver->write(outputs);
 
