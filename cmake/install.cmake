@@ -143,6 +143,8 @@ if(PROJECT_IS_TOP_LEVEL)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
            ", python3 (>= 3.10), python3 (>= 3.11) | python3-tomli, python3-numpy, python3-scipy, python3-matplotlib"
            ", python3-bs4 (>= 4.10), libudunits2-data, tzdata")
+    list(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0 | libblas.so.3")
+    list(JOIN CPACK_DEBIAN_PACKAGE_RECOMMENDS ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
   endif()
   include(CPack)
 endif()

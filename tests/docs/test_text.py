@@ -15,7 +15,7 @@ try:
 except ImportError:
     import tomli as tomllib
 
-PROGRAMS = ["mg-jacobi", "mg-pricer", "mg-multisplit", "mg-monitor", "mg-simulate", "mg-study"]
+PROGRAMS = ["mg-jacobi", "mg-pricer", "mg-multisplit", "mg-linpack", "mg-monitor", "mg-simulate", "mg-study"]
 REASONS = {"build", "root", "download", "cluster", "gpu", "benchmark", "own"}
 SOURCE_PATH = r"(?<![\w/.~-])(?:apps|bench|cmake|docs|examples|lib|scripts|tests|\.ci)/[\w./*-]*"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

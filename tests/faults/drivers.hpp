@@ -1,4 +1,4 @@
-// The three drivers on the kept samples, for the tests that all of them must pass.
+// The drivers with checkpoints, on the kept samples, for the tests that all of them must pass.
 #pragma once
 
 #include <gmock/gmock.h>

@@ -125,6 +125,20 @@ def test_transport_says_which_counts_it_assumes() -> None:
 
 
 @needs_otf2
+@pytest.mark.parametrize(("p", "q"), [(1, 5), (3, 2)])
+def test_linpack_sends_the_bytes_of_the_real_job(p: int, q: int) -> None:
+    command = "mg-linpack", "--size", 410, "--block", 36, "--grid", f"{p}x{q}"
+    rehearsed, real = sends(rehearsed_trace(p * q, *command)), sends(real_trace(p * q, *command))
+    for rank, messages in real.items():
+        assert {peer for _, peer, _ in rehearsed[rank]} == {peer for _, peer, _ in messages}
+        expected = sum(size for _, _, size in messages)
+        # Where the pivots lie is a matter of chance.
+        assert sum(size for _, _, size in rehearsed[rank]) == pytest.approx(
+            expected, rel=0.15 if p > 1 else 0
+        )
+
+
+@needs_otf2
 @needs_simgrid
 def test_thousands_of_ranks_replay_with_the_bytes_of_their_borders() -> None:
     flags = "--size", "4096x2048", "--iterations", 2, "--depth", 1, "--ranks-per-node", 128
@@ -188,6 +202,8 @@ def test_a_build_without_otf2_names_the_package() -> None:
         (65, ["mg-multisplit", PUFF, "--size", "8x8x4"], "choose 64, or a larger size"),
         (4, ["mg-multisplit", PUFF, "--iteration", "async"], "give --iteration sync"),
         (4, ["mg-multisplit", PUFF, "--counts-from", BOOK], "expected a run record"),
+        (4, ["mg-linpack", EXAMPLES / "linpack/HPL.dat"], "lists 8 runs; choose one"),
+        (4, ["mg-linpack", "--size", 99, "--grid", "1x3"], "leaves some of the 4 ranks idle"),
         (33, ["mg-pricer", BOOK, "--paths", 1024], "at most 32 ranks"),
         (4, ["mg-pricer", BOOK, "--rng", "sobol", "--target-error", 0.1], "give --paths"),
     ],

@@ -1,5 +1,6 @@
 """Answers and figures, as foreign programs print them."""
 
+import json
 from decimal import Decimal
 from pathlib import Path
 
@@ -73,3 +74,30 @@ def test_a_fortran_programs_answers_agree_to_the_tolerance(tmp_path):
         False,
         True,
     ]
+
+
+def test_linpacks_layouts_agree_and_weak_scaling_keeps_each_ranks_memory(tmp_path):
+    study = write_study(
+        tmp_path,
+        """
+        repeats = 1
+        warmup = 0
+        [[sweep]]
+        driver = "linpack"
+        size = 100
+        scaling = "weak"
+        per = "rank"
+        ranks_per_node = 2
+        threads = 1
+        variant = { flat = ["--grid", "1x2"], tall = ["--grid", "2x1", "--block", "9"] }
+        """,
+    )
+    assert mg_study("run", study, "--out", tmp_path / "out").returncode == 0
+    flat, tall = (
+        Run(path, json.loads(path.read_text()), Setting("linpack", "cpu", 1, 2, 1, "", (141,), ()))
+        for path in (tmp_path / "out").rglob("record.json")
+    )
+    assert flat.config["size"] == 141
+    assert agree(flat, tall, 0)
+    tall.record["results"]["runs"][0]["x_norm"] *= 1.001
+    assert not agree(flat, tall, 0)

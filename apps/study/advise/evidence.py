@@ -23,7 +23,7 @@ from .shipped import gpu_sheet, shipped_machines
 from .speedup import SpeedupCurve, noisy
 from .traffic import Traffic, counted_traffic
 
-DRIVERS = "jacobi", "pricer", "multisplit"
+DRIVERS = "jacobi", "pricer", "multisplit", "linpack"
 REACH = 64  # times the most cores or GPUs that ran
 REACH_BEYOND_SIZES = 4
 # A driver's rate of work is taken to hold for other inputs, but not across these.

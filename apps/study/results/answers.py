@@ -55,10 +55,20 @@ def same_concentrations(a: Run, b: Run) -> bool:
     return True
 
 
+def same_solutions(a: Run, b: Run) -> bool:
+    """Layouts round differently, and a random matrix's condition number is some multiple of its order."""
+    ours, theirs = (
+        {solve["n"]: solve["x_norm"] for solve in run.record["results"].get("runs", []) if solve["passed"]}
+        for run in (a, b)
+    )
+    return all(math.isclose(ours[n], theirs[n], rel_tol=1e-5) for n in ours.keys() & theirs.keys())
+
+
 RULES: dict[str, Callable[[Run, Run], bool]] = {
     "jacobi": same_field,
     "pricer": same_prices,
     "multisplit": same_concentrations,
+    "linpack": same_solutions,
 }
 
 

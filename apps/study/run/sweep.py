@@ -30,7 +30,12 @@ from .launch import Launch
 from .mpi_check import mpi_libraries
 
 AXES = "nodes", "ranks_per_node", "threads", "variant", "size"
-SIZE_FLAGS = {"jacobi": ("--size", 2), "pricer": ("--paths", 1), "multisplit": ("--size", 3)}
+SIZE_FLAGS = {
+    "jacobi": ("--size", 2),
+    "pricer": ("--paths", 1),
+    "multisplit": ("--size", 3),
+    "linpack": ("--size", 1),
+}
 MPI_FLAGS = {"off": [], "profile": ["--mpi"], "trace": ["--mpi-trace", MPI_TRACE_FOLDER]}
 MOST_POINTS = 20_000
 
@@ -243,6 +248,8 @@ class Sweep:
             return {name.text(): [] for name in entry.some()}
         if self.driver == "pricer":
             entry.refuse('mg-pricer has no --comm; give a table, as in { sobol = ["--rng", "sobol"] }')
+        if self.driver == "linpack":
+            entry.refuse('mg-linpack has no --comm; give a table, as in { wide = ["--block", "384"] }')
         names = [name.choice("sync", "async", "persistent", "auto") for name in entry.some()]
         return {name: ["--comm", name] for name in names}
 
@@ -255,6 +262,10 @@ class Sweep:
                 entry.refuse('expected a whole number, or a grid as in "1024x1024"')
             if self.driver and len(sizes[-1]) != (axes := SIZE_FLAGS[self.driver][1]):
                 entry.refuse(f'expected a size such as "{"x".join(["100"] * axes)}" for mg-{self.driver}')
+        if self.driver == "linpack" and not sizes and not self.input:
+            self.table.refuse(
+                "mg-linpack needs the key 'size' or 'input', so that all points solve one system"
+            )
         return sizes or [()]
 
     def _scale(self, size: Size, nodes: int, ranks: int) -> tuple[Size, Size]:
@@ -263,7 +274,8 @@ class Sweep:
         if not size:
             self.table.refuse("weak scaling needs the key 'size'")
         factor = nodes if self.table.get("per", "node").choice("node", "rank") == "node" else ranks
-        return grow(size, factor, self.table.get("dimensions", 1).count(most=6)), size
+        dimensions = self.table.get("dimensions", 2 if self.driver == "linpack" else 1).count(most=6)
+        return grow(size, factor, dimensions), size
 
     def _program(self, setting: Setting, values: dict[str, str]) -> list[str]:
         """The ranks' command, before the sweep's arguments."""

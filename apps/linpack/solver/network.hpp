@@ -1,0 +1,42 @@
+// Messages between the ranks of one process grid, with their count and cost.
+#pragma once
+
+#include <multigrain/meter/meter.hpp>
+
+#include <span>
+#include <vector>
+
+namespace multigrain::linpack {
+
+/// Messages of one kind between two ranks arrive in the order in which they were sent.
+enum class Tag { diagonal, pivot, panel, rows, solution };
+
+using Requests = std::vector<MPI_Request>;
+
+/// All buffers are in the host's memory, so MPI need not know CUDA.
+class Network {
+ public:
+  /// Longer arrays travel in pieces, each with a request of its own. That keeps counts within an int, and
+  /// lets a broadcast pass one piece on while the next arrives.
+  static constexpr Index piece_words = 1 << 19;
+
+  /// Collective.
+  explicit Network(MPI_Comm comm);
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_.get(); }
+  [[nodiscard]] meter::Activity& activity() { return activity_; }
+
+  void send(Requests& requests, int peer, Tag tag, const double* words, Index count);
+  void receive(Requests& requests, int peer, Tag tag, double* words, Index count);
+  /// True if all are complete.
+  bool test(std::span<MPI_Request> requests);
+  void wait(std::span<MPI_Request> requests);
+
+ private:
+  Communicator comm_;
+  std::vector<int> nodes_;
+  int node_;
+  meter::Activity activity_;
+};
+
+}  // namespace multigrain::linpack

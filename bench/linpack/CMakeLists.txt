@@ -1,0 +1,5 @@
+if(TARGET CUDA::cublas AND TARGET CUDA::cusolver)
+  add_executable(bench-linpack-gpu gpu_baselines.cpp)
+  target_link_libraries(bench-linpack-gpu PRIVATE multigrain::core CUDA::cublas CUDA::cusolver)
+  multigrain_compile_options(bench-linpack-gpu)
+endif()

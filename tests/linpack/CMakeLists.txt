@@ -1,0 +1,6 @@
+if(NOT MULTIGRAIN_APPS)
+  return()
+endif()
+multigrain_test(linpack LINK mg_linpack_solver RANKS 1 2 3 4 5 6 7 SOURCES solver_test.cpp)
+multigrain_test(linpack-program LINK mg_linpack SOURCES input_test.cpp program_test.cpp)
+add_dependencies(test-linpack-program mg-linpack)
