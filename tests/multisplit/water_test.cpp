@@ -150,6 +150,16 @@ TEST(Drying, AFlatKeepsItsFilmUntilTheFlood) {
   EXPECT_LT(worst_defect(solved), 1e-9);
 }
 
+TEST(Drying, StopsAtALevelThatJumpsOrIsNoNumber) {
+  for (const auto& [level, cause] : {std::pair{"if(t < 500, 1, -5)", "flow.level jumps"},
+                                     {"sqrt(1 - t / 500)", "flow.level is not a finite number"}}) {
+    const Results results = solve(edited(basin, "-cos(2 * pi * t / 44712)", level)).results;
+    ASSERT_EQ(results.ending, Ending::broke_down) << level;
+    EXPECT_THAT(results.breakdown->cause, HasSubstr(cause));
+    EXPECT_NEAR(results.time, 500, 1e-3);
+  }
+}
+
 TEST(Drying, ADryBankPartsTwoChannels) {
   const Solved solved = solve(R"toml(
     grid = { size = [20, 3, 1], x = [0, 200], y = [0, 30], depth = "if(abs(y - 15) < 5, -1, 2)" }

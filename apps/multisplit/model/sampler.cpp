@@ -57,9 +57,12 @@ class VerticalSlice {
 
   void evaluate(Index i_begin, int count, Index j) {
     for (int n = 0; n < std::ssize(tape_); ++n) {
-      for (Index k = 0; k < (places_[n].z_stride != 0 ? levels_ : 1); ++k) {
-        for (int i = 0; i < (places_[n].x_stride != 0 ? count : 1); ++i)
-          at(n, i, k) = value(n, i, k, {i_begin + i, j, k_begin_ + k});
+      const Index levels = places_[n].z_stride != 0 ? levels_ : 1;
+      const int length = places_[n].x_stride != 0 ? count : 1;
+      if (with_arithmetic<double>(tape_[n].op, [&](auto formula) { apply(n, levels, length, formula); }))
+        continue;
+      for (Index k = 0; k < levels; ++k) {
+        for (int i = 0; i < length; ++i) at(n, i, k) = value(n, i, k, {i_begin + i, j, k_begin_ + k});
       }
     }
   }
@@ -73,10 +76,22 @@ class VerticalSlice {
     Index first, x_stride, z_stride;
   };
 
+  template <class Formula>
+  void apply(int n, Index levels, int length, Formula formula) {
+    const auto [a, b, c] = tape_[n].operands;
+    const Index a_step = places_[a].x_stride, b_step = places_[b].x_stride, c_step = places_[c].x_stride;
+    for (Index k = 0; k < levels; ++k) {
+      const double *first = &at(a, 0, k), *second = &at(b, 0, k), *third = &at(c, 0, k);
+      double* result = &at(n, 0, k);
+      for (int i = 0; i < length; ++i)
+        result[i] = formula(first[i * a_step], second[i * b_step], third[i * c_step]);
+    }
+  }
+
   double value(int n, Index i, Index k, const CellIndex& cell) {
     const Node& node = tape_[n];
-    const auto [a, b, c] = node.operands;
-    if (node.op >= Op::add) return operate(node.op, at(a, i, k), at(b, i, k), at(c, i, k));
+    const int a = node.operands[0];
+    if (node.op >= Op::add) return library_function(node.op, at(a, i, k), at(node.operands[1], i, k));
     if (node.op == CaseOp::coordinate)
       return case_.mesh.coordinate(node.index, cell[node.index], node.shift[node.index]);
     if (node.op == CaseOp::cell_width)

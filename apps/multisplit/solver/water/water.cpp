@@ -1,9 +1,6 @@
 #include "multisplit/solver/water/water.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <numbers>
 
 #include "multisplit/model/geometry.hpp"
 
@@ -18,16 +15,10 @@ constexpr double volume_share_of_rtol = 1e-3;
 constexpr double least_retained = 0.5;
 /// The errors of a column count in full once it is deeper than dry by this many dry depths.
 constexpr double wetting_range = 4;
-/// A surface that follows the flow may double or halve a depth.
-constexpr double widest_swing = 2;
+/// A step may not take a column below this part of its given volume.
+constexpr double least_volume = 0.25;
 /// Mixing between the levels of a shallow column is stiff, and goes with the square of its depth.
 constexpr double stale_swell = 0.05;
-constexpr int survey_times = 8;
-/// Of the run, for the rate at which the level moves in the survey.
-constexpr double survey_interval = 1e-7;
-/// A correction is measured again when a step's own has grown by this factor.
-constexpr double growth_to_measure = 1.05;
-constexpr double negligible_correction = 1e-6;
 /// Below this, a solve on the host ends before the GPU's launches would.
 constexpr Index fewest_columns_for_gpu = 100'000;
 
@@ -36,24 +27,13 @@ bool gives_velocities(const Case& problem) {
          std::ranges::any_of(problem.flow.velocity, [](Expr velocity) { return !velocity.is(0); });
 }
 
-bool gives_vertical_flow(const Case& problem) {
-  return !problem.flow.velocity[2].is(0) && !has_surface(problem);
+/// Collective. Over the owned columns of all ranks.
+template <class OfColumn>
+Water::Outcome worst_outcome(const ColumnGrid& grid, OfColumn of_column) {
+  Water::Outcome worst = Water::Outcome::balanced;
+  grid.in_turn(grid.domain().owned(), [&](Index n) { worst = std::max(worst, of_column(n)); });
+  return static_cast<Water::Outcome>(global_max(grid.domain().comm(), static_cast<int>(worst)));
 }
-
-/// The start, and one in each part of the run, at phases that no tide keeps in step with.
-std::vector<double> times_to_survey(const Case& problem, bool moves) {
-  std::vector<double> times{problem.start};
-  for (int n = 0; n < survey_times && moves; ++n) {
-    const double phase = 0.05 + 0.9 * std::fmod((n + 1) * std::numbers::phi, 1.0);
-    times.push_back(std::lerp(problem.start, problem.end, (n + phase) / survey_times));
-  }
-  return times;
-}
-
-constexpr const char* balance_remedy =
-    "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and flow.level, or "
-    "give "
-    "flow.discharge in its place; flow.max_correction allows more";
 
 }  // namespace
 
@@ -64,6 +44,7 @@ Water::Water(Workspace& workspace, const Discretisation& discrete, Coefficients&
       transport_(coefficients.transport()),
       moves_(discrete.correction == Discretisation::Correction::each_step),
       is_judged_(gives_velocities(case_)),
+      gives_vertical_(!case_.flow.velocity[2].is(0) && !has_surface(case_)),
       given_(workspace, discrete, coefficients),
       slopes_(given_.fluxes),
       surplus_(given_.gain),
@@ -77,12 +58,6 @@ Water::Water(Workspace& workspace, const Discretisation& discrete, Coefficients&
 
 Point Water::surface_of(const CellIndex& column) const {
   return case_.mesh.centre({column[0], column[1], case_.mesh.cells[2] - 1});
-}
-
-std::string Water::refusal(const Breakdown& fault, double time) const {
-  return fmt::format("{}: {} at (x, y, z) = ({:.6g}) and t = {:.8g}. {}", case_.name, fault.cause,
-                     fmt::join(world_point(case_, fault.place, time), ", "), time,
-                     fault.remedy.empty() ? "Correct its value there" : fault.remedy);
 }
 
 /// False if something is not a number.
@@ -103,28 +78,6 @@ bool Water::evaluate(double time) {
 bool Water::evaluate_at(double time) {
   workspace_.set_time(time);
   return evaluate(time);
-}
-
-/// The sides through which water only ever enters.
-unsigned Water::find_inlets() {
-  std::array<double, 8> largest{};  // by side, the flux in and the flux out
-  for (const double time : times_to_survey(case_, moves_)) {
-    if (!evaluate_at(time)) continue;
-    for (std::size_t side = 0; side < 4; ++side) {
-      grid_->in_turn(grid_->side_faces(workspace_.domain.owned(), static_cast<int>(side)), [&](Index n) {
-        const double inward = (side % 2 == 0 ? 1 : -1) * given_.fluxes[side / 2][n];
-        largest[2 * side] = std::max(largest[2 * side], inward);
-        largest[2 * side + 1] = std::max(largest[2 * side + 1], -inward);
-      });
-    }
-  }
-  global_max(workspace_.domain.comm(), largest);
-  unsigned inlets = 0;
-  for (std::size_t side = 0; side < 4; ++side) {
-    if (largest[2 * side + 1] < 1e-9 * largest[2 * side] && !case_.mesh.periodic(static_cast<int>(side / 2)))
-      inlets |= 1U << side;
-  }
-  return inlets;
 }
 
 void Water::set_volumes(int age, const Plane& volumes) {
@@ -161,111 +114,6 @@ std::string Water::set_up() {
   return reason;
 }
 
-/// With the level's rate of change over the `interval` before `time`, or after it if that is negative. It
-/// leaves the coefficients with the corrected flow, which is final if that is steady.
-std::optional<Water::Need> Water::measure(double time, double interval) {
-  const Subdomain& domain = workspace_.domain;
-  const bool swells = surface_moves(case_);
-  if (swells && !evaluate_at(time - interval)) return {};
-  const Plane before = given_.volumes;
-  if (moves_ && !evaluate_at(time)) return {};
-  grid_->each(domain.owned(), [&](Index n) {
-    surplus_[n] = given_.gain[n] - (swells ? (given_.volumes[n] - before[n]) / interval : 0);
-  });
-  const Point place = surface_of(grid_->find_peak([&](Index n) { return std::abs(surplus_[n]); }).column);
-
-  FacePlanes slopes;
-  const auto traffic_for = [&](const Plane& surplus) {
-    slopes = {grid_->plane(), grid_->plane()};
-    if (top_is_open(case_)) return 0.0;
-    // A correction is wanted to a few digits of the flow, and a steady one to the rounding.
-    const double fastest = grid_
-                               ->find_peak([&](Index n) {
-                                 return given_.volumes[n] > 0 ? std::abs(surplus[n]) / given_.volumes[n] : 0;
-                               })
-                               .value;
-    flow_->solve({surplus, given_.volumes, given_.discharge, moves_ ? 1e-4 * fastest : 0}, slopes);
-    return flow_->traffic(slopes);
-  };
-  // The flow that carries the loads' water away is no error of the given one.
-  const double of_loads = traffic_of_loads_ = case_.loads_bring_water() ? traffic_for(given_.inflow) : 0;
-  const double horizontal = traffic_for(surplus_);
-  const GivenFlow::Vertical vertical = given_.correct(slopes, device_volumes_.front(), true);
-  if (!moves_) slopes_ = slopes;
-  const double counted = gives_vertical_flow(case_) ? 1 : 0;
-  std::array sums{horizontal + counted * vertical.changed - of_loads,
-                  given_.traffic + counted * vertical.given + of_loads,
-                  vertical.blocked * case_.mesh.spacing(2)};
-  global_sum(domain.comm(), sums);
-  return Need{time, std::max(sums[0], 0.0), sums[1], place, sums[2] > 1e-13 * sums[1]};
-}
-
-/// False if it is too large.
-bool Water::record(const Need& need) {
-  peak_flow_ = std::max(peak_flow_, need.flow);
-  if (peak_flow_ > 0 && need.correction > balance_.correction * peak_flow_) {
-    balance_.correction = need.correction / peak_flow_;
-    balance_.time = need.time;
-    balance_.place = need.place;
-  }
-  return balance_.correction <= case_.flow.max_correction;
-}
-
-std::string Water::excess() const {
-  return fmt::format(
-      "to conserve water, the flow would need a correction of {:.0f}%. It is furthest out of balance",
-      100 * balance_.correction);
-}
-
-std::string Water::survey() {
-  std::vector<Need> needs;
-  for (const double time : times_to_survey(case_, moves_)) {
-    // What is not a number at a later time stops the run there.
-    if (const auto need = measure(time, -survey_interval * (case_.end - case_.start))) needs.push_back(*need);
-  }
-  for (const Need& need : needs) peak_flow_ = std::max(peak_flow_, need.flow);
-  for (const Need& need : needs) {
-    record(need);
-    if (!need.is_blocked) continue;
-    return refusal(
-        {"the flow does not conserve water, and cannot be corrected where land lies between the levels "
-         "of a column. It is furthest out of balance",
-         need.place,
-         {},
-         "Give a flow that goes around that land, or fill the cells below it with grid.water"},
-        need.time);
-  }
-  if (balance_.correction <= case_.flow.max_correction) return "";
-  // A tide in a box, whose level was not given.
-  const bool swings =
-      std::ranges::any_of(case_.flow.velocity, [](Expr one) { return one.varies(with_time); });
-  if (swings && !case_.geometry.level && !top_is_open(case_) && !gives_vertical_flow(case_) &&
-      transport_.immobile == 0) {
-    balance_ = {.surface_follows_flow = true};
-    return "";
-  }
-  return refusal({excess(), balance_.place, {}, balance_remedy}, balance_.time);
-}
-
-/// For a steady flow, which would fill or empty a body of water that has no way out.
-std::string Water::check_outlets() {
-  if (top_is_open(case_)) return "";
-  const double scale = grid_
-                           ->find_peak([&](Index n) {
-                             return std::abs(given_.fluxes[0][n]) + std::abs(given_.fluxes[1][n]) +
-                                    std::abs(given_.gain[n]) + std::abs(given_.discharge);
-                           })
-                           .value;
-  const auto [kept, column] =
-      grid_->find_peak([&](Index n) { return std::abs(given_.gain[n] + flow_->gain(slopes_, n)); });
-  if (kept <= 1e-10 * scale) return "";
-  return refusal({"water enters or leaves a part of the grid that has no open side",
-                  surface_of(column),
-                  {},
-                  "Join it to an open boundary, or move what feeds it"},
-                 case_.start);
-}
-
 std::vector<double> Water::volumes_at(int age) const {
   std::vector<double> owned;
   grid_->in_turn(workspace_.domain.owned(), [&](Index n) { owned.push_back(volumes_.columns[age][n]); });
@@ -298,23 +146,9 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
     for (int age = 1; age < order; ++age) retained_[n] += formula.psi[age] * (past[age][n] - past[0][n]);
     surplus_[n] = given_.gain[n] - (given_.volumes[n] - retained_[n]) / formula.gamma;
   });
-  const auto anywhere = [&](auto holds) {
-    bool found = false;
-    grid_->in_turn(domain.owned(), [&](Index n) { found = found || holds(n); });
-    return global_max(domain.comm(), found ? 1 : 0) > 0;
-  };
-  // The error test passes over shallow columns, so they have this bound instead.
-  const double most_change = 1 + std::min(2 * std::pow(case_.solver.rtol, 0.25), 0.35);
-  const double shallow = (1 + wetting_range) * case_.geometry.dry_depth;
-  if (surface_moves(case_) && anywhere([&](Index n) {
-        const auto [least, most] = std::minmax(given_.volumes[n], last_aims_[n]);
-        return most > most_change * least && given_.depths[n] * least < shallow * given_.volumes[n];
-      }))
-    return Outcome::hurried;
-  if (order > 1 && surface_moves(case_) && anywhere([&](Index n) {
-        return retained_[n] < least_retained * std::min(given_.volumes[n], past[0][n]);
-      }))
-    return Outcome::drains;
+  if (const Outcome outcome = surface_moves(case_) ? check_drying() : Outcome::balanced;
+      outcome != Outcome::balanced)
+    return outcome;
 
   const bool vents = top_is_open(case_);
   if (!vents && !balance_.surface_follows_flow) {
@@ -326,18 +160,41 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
     volumes[n] = retained_[n] + (vents ? 0 : formula.gamma * (given_.gain[n] + flow_->gain(slopes_, n)));
     retained_[n] = volumes[n] > 0 ? retained_[n] / volumes[n] : 0;
   });
-  if (anywhere([&](Index n) { return volumes[n] < 0.5 / widest_swing * given_.volumes[n]; }))
-    return Outcome::drains;
+  const bool has_levels = transport_.faces[2].present;
+  const Outcome outcome = worst_outcome(*grid_, [&](Index n) {
+    if (volumes[n] < least_volume * given_.volumes[n]) return Outcome::drains;
+    const bool swollen = has_levels && std::abs(volumes[n] - factored_volumes_[n]) > stale_swell * volumes[n];
+    return swollen ? Outcome::swollen : Outcome::balanced;
+  });
+  if (outcome == Outcome::drains) return outcome;
+  if (outcome == Outcome::swollen) factored_volumes_ = volumes;
   if (surface_moves(case_)) weigh_columns(order);
   given_.upload({&volumes}, device_volumes_.back());
   given_.upload({&retained_, &wetness_}, device_parts_);
-  vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_flow(case_));
-  const auto has_swollen = [&](Index n) {
-    return std::abs(volumes[n] - factored_volumes_[n]) > stale_swell * volumes[n];
+  vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_);
+  return outcome;
+}
+
+/// The error test passes over shallow columns, so the change of their depth is bounded instead.
+Water::Outcome Water::check_drying() {
+  const double most_change = 1 + std::min(2 * std::pow(case_.solver.rtol, 0.25), 0.35);
+  const double shallow = (1 + wetting_range) * case_.geometry.dry_depth;
+  const auto is_hurried = [&](Index n) {
+    const auto [least, most] = std::minmax(given_.volumes[n], last_aims_[n]);
+    return most > most_change * least && given_.depths[n] * least < shallow * given_.volumes[n];
   };
-  if (!transport_.faces[2].present || !anywhere(has_swollen)) return Outcome::balanced;
-  factored_volumes_ = volumes;
-  return Outcome::swollen;
+  const Outcome outcome = worst_outcome(*grid_, [&](Index n) {
+    if (is_hurried(n)) return Outcome::hurried;
+    const bool drains = retained_[n] < least_retained * std::min(given_.volumes[n], volumes_.columns[0][n]);
+    return drains ? Outcome::drains : Outcome::balanced;
+  });
+  if (outcome == Outcome::hurried) {
+    fault_ = {"flow.level jumps",
+              surface_of(grid_->find_peak(is_hurried).column),
+              {},
+              "Let it change gradually, as a series with linear interpolation does"};
+  }
+  return outcome;
 }
 
 /// The concentration in a film jumps as the flood reaches it, and the steps of all cells would have to follow
@@ -378,39 +235,6 @@ void Water::accept_step() {
   last_aims_ = given_.volumes;
   std::ranges::rotate(volumes_.columns, volumes_.columns.end() - 1);
   std::ranges::rotate(device_volumes_, device_volumes_.end() - 1);
-}
-
-std::optional<Breakdown> Water::watch(double size) {
-  const Subdomain& domain = workspace_.domain;
-  const Plane& volumes = volumes_.columns[0];
-  const auto ratio = [&](Index n) { return given_.volumes[n] > 0 ? volumes[n] / given_.volumes[n] : 1; };
-  const auto swing = [&](Index n) { return std::max(ratio(n), 1 / ratio(n)); };
-  std::array<double, 2> largest{};
-  grid_->in_turn(domain.owned(), [&](Index n) {
-    largest = {std::max(largest[0], std::abs(ratio(n) - 1)), std::max(largest[1], swing(n))};
-  });
-  global_max(domain.comm(), largest);
-  balance_.departure = std::max(balance_.departure, largest[0]);
-  const bool follows = balance_.surface_follows_flow;
-  if (follows ? largest[1] > widest_swing : largest[0] > case_.flow.max_correction) {
-    return Breakdown{
-        follows ? "the flow does not conserve water, and has doubled or halved the depth"
-                : "water with no open side cannot keep to the level that is given",
-        surface_of(grid_->find_peak(swing).column),
-        {},
-        follows ? balance_remedy : "Open a boundary, or give a flow.level that keeps its volume"};
-  }
-  if (!is_judged_ || follows) return {};
-
-  // A step's own correction also makes up for the last one's miss, which is much in a very short step.
-  std::array own{flow_->traffic(slopes_) + vertical_.changed - traffic_of_loads_,
-                 given_.traffic + vertical_.given};
-  global_sum(domain.comm(), own);
-  const double known = std::max(growth_to_measure * balance_.correction, negligible_correction);
-  if (own[0] <= std::min(known, case_.flow.max_correction) * std::max(peak_flow_, own[1])) return {};
-  const auto need = measure(time_, std::max(1e-2 * size, 1e-2 * survey_interval * (case_.end - case_.start)));
-  if (!need || record(*need)) return {};
-  return Breakdown{excess(), balance_.place, {}, balance_remedy};
 }
 
 std::array<double, 2> Water::bytes(const Case& problem, const Subdomain& domain) {

@@ -37,12 +37,13 @@ class Water {
   /// Those of the owned columns.
   [[nodiscard]] std::vector<double> volumes_at(int age) const;
 
+  /// From the best to the worst. The step can be taken after the first two.
   enum class Outcome {
     balanced,
-    swollen,  ///< The same, but depths have changed so much since it last said so that the factors are stale.
-    hurried,  ///< The depth of a shallow column changes too much for one step.
+    swollen,  ///< Depths have changed so much since it last said so that the factors are stale.
     drains,   ///< A column empties too fast for the formula's order.
-    invalid,  ///< Something is not a number; fault() may say what.
+    hurried,  ///< The depth of a shallow column changes too much for one step.
+    invalid,  ///< Something is not a number.
   };
   /// Gives the coefficients the flow and the volumes of a step to `time`, which the workspace must be at.
   Outcome begin_step(double time, const Formula& formula);
@@ -54,6 +55,7 @@ class Water {
   /// After a step of `size` was accepted. Says why the run must not go on, if so.
   std::optional<Breakdown> watch(double size);
 
+  /// What was wrong with the last step that was tried, if that is known.
   [[nodiscard]] const std::optional<Breakdown>& fault() const { return fault_; }
   [[nodiscard]] const WaterBalance& balance() const { return balance_; }
 
@@ -79,6 +81,7 @@ class Water {
   [[nodiscard]] Point surface_of(const CellIndex& column) const;
   std::string check_outlets();
   void set_volumes(int age, const Plane& volumes);
+  Outcome check_drying();
   void weigh_columns(int order);
 
   Workspace& workspace_;
@@ -87,6 +90,7 @@ class Water {
   const Transport& transport_;
   bool moves_;
   bool is_judged_;  ///< Velocities are given, and not only worked out.
+  bool gives_vertical_;
   GivenFlow given_;
   std::optional<ColumnGrid> grid_;
   std::optional<PotentialFlow> flow_;

@@ -1,0 +1,205 @@
+// The members of Water that measure the correction which a flow needs, and refuse one that needs too much.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <numbers>
+
+#include "multisplit/model/geometry.hpp"
+#include "multisplit/solver/water/water.hpp"
+
+namespace multigrain::multisplit {
+namespace {
+
+/// A surface that follows the flow may double or halve a depth.
+constexpr double widest_swing = 2;
+constexpr int survey_times = 8;
+/// Of the run, for the rate at which the level moves in the survey.
+constexpr double survey_interval = 1e-7;
+/// A correction is measured again when a step's own has grown by this factor.
+constexpr double growth_to_measure = 1.05;
+constexpr double negligible_correction = 1e-6;
+
+/// The start, and one in each part of the run, at phases that no tide keeps in step with.
+std::vector<double> times_to_survey(const Case& problem, bool moves) {
+  std::vector<double> times{problem.start};
+  for (int n = 0; n < survey_times && moves; ++n) {
+    const double phase = 0.05 + 0.9 * std::fmod((n + 1) * std::numbers::phi, 1.0);
+    times.push_back(std::lerp(problem.start, problem.end, (n + phase) / survey_times));
+  }
+  return times;
+}
+
+constexpr const char* balance_remedy =
+    "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and flow.level, or "
+    "give "
+    "flow.discharge in its place; flow.max_correction allows more";
+
+}  // namespace
+
+std::string Water::refusal(const Breakdown& fault, double time) const {
+  return fmt::format("{}: {} at (x, y, z) = ({:.6g}) and t = {:.8g}. {}", case_.name, fault.cause,
+                     fmt::join(world_point(case_, fault.place, time), ", "), time,
+                     fault.remedy.empty() ? "Correct its value there" : fault.remedy);
+}
+
+/// The sides through which water only ever enters.
+unsigned Water::find_inlets() {
+  std::array<double, 8> largest{};  // by side, the flux in and the flux out
+  for (const double time : times_to_survey(case_, moves_)) {
+    if (!evaluate_at(time)) continue;
+    for (std::size_t side = 0; side < 4; ++side) {
+      grid_->in_turn(grid_->side_faces(workspace_.domain.owned(), static_cast<int>(side)), [&](Index n) {
+        const double inward = (side % 2 == 0 ? 1 : -1) * given_.fluxes[side / 2][n];
+        largest[2 * side] = std::max(largest[2 * side], inward);
+        largest[2 * side + 1] = std::max(largest[2 * side + 1], -inward);
+      });
+    }
+  }
+  global_max(workspace_.domain.comm(), largest);
+  unsigned inlets = 0;
+  for (std::size_t side = 0; side < 4; ++side) {
+    if (largest[2 * side + 1] < 1e-9 * largest[2 * side] && !case_.mesh.periodic(static_cast<int>(side / 2)))
+      inlets |= 1U << side;
+  }
+  return inlets;
+}
+
+/// With the level's rate of change over the `interval` before `time`, or after it if that is negative. It
+/// leaves the coefficients with the corrected flow, which is final if that is steady.
+std::optional<Water::Need> Water::measure(double time, double interval) {
+  const Subdomain& domain = workspace_.domain;
+  const bool swells = surface_moves(case_);
+  if (swells && !evaluate_at(time - interval)) return {};
+  const Plane before = given_.volumes;
+  if (moves_ && !evaluate_at(time)) return {};
+  grid_->each(domain.owned(), [&](Index n) {
+    surplus_[n] = given_.gain[n] - (swells ? (given_.volumes[n] - before[n]) / interval : 0);
+  });
+  const Point place = surface_of(grid_->find_peak([&](Index n) { return std::abs(surplus_[n]); }).column);
+
+  FacePlanes slopes;
+  const auto traffic_for = [&](const Plane& surplus) {
+    slopes = {grid_->plane(), grid_->plane()};
+    if (top_is_open(case_)) return 0.0;
+    // A correction is wanted to a few digits of the flow, and a steady one to the rounding.
+    const double fastest = grid_
+                               ->find_peak([&](Index n) {
+                                 return given_.volumes[n] > 0 ? std::abs(surplus[n]) / given_.volumes[n] : 0;
+                               })
+                               .value;
+    flow_->solve({surplus, given_.volumes, given_.discharge, moves_ ? 1e-4 * fastest : 0}, slopes);
+    return flow_->traffic(slopes);
+  };
+  // The flow that carries the loads' water away is no error of the given one.
+  const double of_loads = traffic_of_loads_ = case_.loads_bring_water() ? traffic_for(given_.inflow) : 0;
+  const double horizontal = traffic_for(surplus_);
+  const GivenFlow::Vertical vertical = given_.correct(slopes, device_volumes_.front(), true);
+  if (!moves_) slopes_ = slopes;
+  const double counted = gives_vertical_ ? 1 : 0;
+  std::array sums{horizontal + counted * vertical.changed - of_loads,
+                  given_.traffic + counted * vertical.given + of_loads,
+                  vertical.blocked * case_.mesh.spacing(2)};
+  global_sum(domain.comm(), sums);
+  return Need{time, std::max(sums[0], 0.0), sums[1], place, sums[2] > 1e-13 * sums[1]};
+}
+
+/// False if it is too large.
+bool Water::record(const Need& need) {
+  peak_flow_ = std::max(peak_flow_, need.flow);
+  if (peak_flow_ > 0 && need.correction > balance_.correction * peak_flow_) {
+    balance_.correction = need.correction / peak_flow_;
+    balance_.time = need.time;
+    balance_.place = need.place;
+  }
+  return balance_.correction <= case_.flow.max_correction;
+}
+
+std::string Water::excess() const {
+  return fmt::format(
+      "to conserve water, the flow would need a correction of {:.0f}%. It is furthest out of balance",
+      100 * balance_.correction);
+}
+
+std::string Water::survey() {
+  std::vector<Need> needs;
+  for (const double time : times_to_survey(case_, moves_)) {
+    // What is not a number at a later time stops the run there.
+    if (const auto need = measure(time, -survey_interval * (case_.end - case_.start))) needs.push_back(*need);
+  }
+  for (const Need& need : needs) peak_flow_ = std::max(peak_flow_, need.flow);
+  for (const Need& need : needs) {
+    record(need);
+    if (!need.is_blocked) continue;
+    return refusal(
+        {"the flow does not conserve water, and cannot be corrected where land lies between the levels "
+         "of a column. It is furthest out of balance",
+         need.place,
+         {},
+         "Give a flow that goes around that land, or fill the cells below it with grid.water"},
+        need.time);
+  }
+  if (balance_.correction <= case_.flow.max_correction) return "";
+  // A tide in a box, whose level was not given.
+  const bool swings =
+      std::ranges::any_of(case_.flow.velocity, [](Expr one) { return one.varies(with_time); });
+  if (swings && !case_.geometry.level && !top_is_open(case_) && !gives_vertical_ &&
+      transport_.immobile == 0) {
+    balance_ = {.surface_follows_flow = true};
+    return "";
+  }
+  return refusal({excess(), balance_.place, {}, balance_remedy}, balance_.time);
+}
+
+/// For a steady flow, which would fill or empty a body of water that has no way out.
+std::string Water::check_outlets() {
+  if (top_is_open(case_)) return "";
+  const double scale = grid_
+                           ->find_peak([&](Index n) {
+                             return std::abs(given_.fluxes[0][n]) + std::abs(given_.fluxes[1][n]) +
+                                    std::abs(given_.gain[n]) + std::abs(given_.discharge);
+                           })
+                           .value;
+  const auto [kept, column] =
+      grid_->find_peak([&](Index n) { return std::abs(given_.gain[n] + flow_->gain(slopes_, n)); });
+  if (kept <= 1e-10 * scale) return "";
+  return refusal({"water enters or leaves a part of the grid that has no open side",
+                  surface_of(column),
+                  {},
+                  "Join it to an open boundary, or move what feeds it"},
+                 case_.start);
+}
+
+std::optional<Breakdown> Water::watch(double size) {
+  const Subdomain& domain = workspace_.domain;
+  const Plane& volumes = volumes_.columns[0];
+  const auto ratio = [&](Index n) { return given_.volumes[n] > 0 ? volumes[n] / given_.volumes[n] : 1; };
+  const auto swing = [&](Index n) { return std::max(ratio(n), 1 / ratio(n)); };
+  std::array<double, 2> largest{};
+  grid_->in_turn(domain.owned(), [&](Index n) {
+    largest = {std::max(largest[0], std::abs(ratio(n) - 1)), std::max(largest[1], swing(n))};
+  });
+  global_max(domain.comm(), largest);
+  balance_.departure = std::max(balance_.departure, largest[0]);
+  const bool follows = balance_.surface_follows_flow;
+  if (follows ? largest[1] > widest_swing : largest[0] > case_.flow.max_correction) {
+    return Breakdown{
+        follows ? "the flow does not conserve water, and has doubled or halved the depth"
+                : "water with no open side cannot keep to the level that is given",
+        surface_of(grid_->find_peak(swing).column),
+        {},
+        follows ? balance_remedy : "Open a boundary, or give a flow.level that keeps its volume"};
+  }
+  if (!is_judged_ || follows) return {};
+
+  // A step's own correction also makes up for the last one's miss, which is much in a very short step.
+  std::array own{flow_->traffic(slopes_) + vertical_.changed - traffic_of_loads_,
+                 given_.traffic + vertical_.given};
+  global_sum(domain.comm(), own);
+  const double known = std::max(growth_to_measure * balance_.correction, negligible_correction);
+  if (own[0] <= std::min(known, case_.flow.max_correction) * std::max(peak_flow_, own[1])) return {};
+  const auto need = measure(time_, std::max(1e-2 * size, 1e-2 * survey_interval * (case_.end - case_.start)));
+  if (!need || record(*need)) return {};
+  return Breakdown{excess(), balance_.place, {}, balance_remedy};
+}
+
+}  // namespace multigrain::multisplit
