@@ -143,7 +143,7 @@ std::string Water::survey() {
   const bool swings =
       std::ranges::any_of(case_.flow.velocity, [](Expr one) { return one.varies(with_time); });
   if (swings && !case_.geometry.level && !top_is_open(case_) && !gives_vertical_ &&
-      transport_.immobile == 0) {
+      std::ranges::all_of(case_.species, &Species::mobile)) {
     balance_ = {.surface_follows_flow = true};
     return "";
   }
