@@ -130,6 +130,19 @@ TEST(CfFile, OfSurfaceCurrentsNeedsTheLayersThickness) {
               2 * 20e3 * 20e3, 1);
 }
 
+TEST(CfFile, TakesItsLandFromAMaskThoughItsVelocitiesThereAreZero) {
+  const CaseFolder folder;
+  for (const bool marks_land : {false, true}) {
+    ModelFile file = projected_sea();
+    add_flow(file, {}, ModelFile::constant(0), ModelFile::constant(0));
+    file.variables["lsm"] = {{"y", "x"},
+                             [=](int i, int, int, int) { return (i < 4) == marks_land; },
+                             {{"standard_name", marks_land ? "land_binary_mask" : "sea_binary_mask"}}};
+    file.write(folder.path("cf.nc"));
+    EXPECT_NEAR(folder.mass(puff_for_10000_s("1")), 30 * 20e3 * 20e3, 1);
+  }
+}
+
 TEST(CfFile, ThatCannotBeReadRightlyIsRefusedByName) {
   const CaseFolder folder;
   const std::pair<std::function<void(ModelFile&)>, const char*> faults[] = {

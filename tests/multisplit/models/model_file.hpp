@@ -126,7 +126,7 @@ inline ModelFile roms_channel(int shift = 0) {
 
 /// A puff 6 km from longitude 0, where `level` holds, in the flow of "his.nc".
 inline std::string puff_in_model(const std::string& flow = "file = 'his.nc'",
-                                 const std::string& level = "z > -1.5") {
+                                 const std::string& level = "z > -2") {
   return "flow = { " + flow + " }\nsolver = { rtol = 1e-3 }\nspecies = [{ name = 'A', initial = '(" + level +
          ") * exp(-((x * 111.195 - 6) / 2)^2)' }]\n";
 }

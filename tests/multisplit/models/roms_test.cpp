@@ -43,6 +43,12 @@ TEST(RomsFile, GivesOneAnswerHoweverItIsCutPackedOrSpreadOverFiles) {
         shift > 0 ? 1000 : 0, 1e-6);
   }
 
+  ModelFile bare = roms_channel();
+  bare.split_off({"pm", "pn", "mask_rho", "Cs_w", "s_w"});
+  bare.list("Cs_r", "s_rho", {-0.8, -0.45, -0.2, -0.05});
+  bare.write(folder.path("his.nc"));
+  expect_same("file = 'his.nc'", "without metrics, a mask or the faces of its levels");
+
   ModelFile series = roms_channel();
   series.split_off({"h", "pm", "pn", "lon_rho", "lat_rho", "mask_rho"}).write(folder.path("grid.nc"));
   // The names do not sort as the times do, each file has units of its own, and the later repeats a record.
@@ -55,6 +61,20 @@ TEST(RomsFile, GivesOneAnswerHoweverItIsCutPackedOrSpreadOverFiles) {
   expect_same("file = ['his_9.nc', 'his_10.nc'], grid_file = 'grid.nc'", "a list");
   EXPECT_THAT(folder.refusal(puff_in_model("file = 'his_10.nc'")),
               AllOf(HasSubstr("'h'"), HasSubstr("flow.grid_file")));
+}
+
+TEST(RomsFile, OnAPlaneKeepsItsOwnXAndYAndItsOwnClock) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  file.variables["lon_rho"].values = file.variables["lat_rho"].values = ModelFile::constant(0);
+  file.variables["x_rho"] = {{"eta_rho", "xi_rho"}, [](int i, int, int, int) { return 1000 * i; }};
+  file.variables["y_rho"] = {{"eta_rho"}, [](int j, int, int, int) { return 1000 * j; }};
+  file.variables["ocean_time"].texts = {{"units", "second"}};
+  file.write(folder.path("his.nc"));
+  const Solved solved = folder.solved(edited(puff_in_model(), "x * 111.195", "x / 1000"));
+  EXPECT_EQ(solved.problem.mesh.low, (Point{500, 500, -1}));
+  EXPECT_EQ(solved.results.time, 100800);
+  EXPECT_NEAR(centre_of(solved)[0], end_of_top_puff_m, 100);
 }
 
 TEST(RomsFile, OfDepthAveragesAloneHasOneLevel) {

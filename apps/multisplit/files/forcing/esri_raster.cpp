@@ -25,10 +25,10 @@ class RasterText {
     Index number = 0;
     for (const absl::string_view line : absl::StrSplit(text_, '\n')) {
       ++number;
-      const std::string_view kept = std::string_view(line.data(), line.size()).substr(0, line.find('#'));
+      std::string_view kept = std::string_view(line.data(), line.size()).substr(0, line.find('#'));
+      kept = kept.substr(0, kept.find_last_not_of(blanks_or_commas) + 1);
       if (rows_.empty() && read_keyword(kept, number)) continue;
-      if (!header_.empty() && kept.find_first_not_of(" \t;,\"\x1a") != std::string::npos)
-        rows_.push_back({kept, number});
+      if (!header_.empty() && !kept.empty()) rows_.push_back({kept, number});
     }
   }
 
@@ -50,8 +50,9 @@ class RasterText {
       return words;
     };
     // Where a comma parts no values, it is a decimal comma.
-    const char* separators =
-        commas_ || (count(blanks) != columns * rows && has_points()) ? blanks_or_commas : blanks;
+    const bool by_commas = commas_ || (count(blanks) != columns * rows &&
+                                       (has_points() || count(blanks_or_commas) == columns * rows));
+    const char* separators = by_commas ? blanks_or_commas : blanks;
     std::vector<double> values;
     for (const auto& [text, line] : rows_) {
       const std::vector<absl::string_view> words = words_of(text, separators);
@@ -168,7 +169,7 @@ void place_raster(EsriRaster& raster, const RasterText& text, const app::Entry& 
 
 bool is_esri_raster(const std::string& path) {
   // To look into a pipe would use it up.
-  std::string head(512, ' ');
+  std::string head(4096, ' ');
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
     std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
   else if (app::lower(path).ends_with(".asc"))

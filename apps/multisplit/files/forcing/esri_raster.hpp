@@ -15,7 +15,7 @@ struct EsriRaster {
   std::vector<double> values;                   ///< By rows from the south. NaN where it has no data.
 };
 
-/// By its name, or else by its first lines.
+/// By its first lines, or by its name if it is a pipe.
 bool is_esri_raster(const std::string& path);
 
 /// The file that a field's table names, with its positions in `length_units`. Throws InputError.

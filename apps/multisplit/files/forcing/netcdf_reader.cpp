@@ -174,6 +174,10 @@ std::vector<double> NetcdfReader::read(const std::string& variable) const {
 }
 
 std::vector<double> NetcdfReader::read_coordinate(const std::string& variable) const {
+  double count = 1;
+  for (const Dimension& dimension : dimensions(variable)) count *= static_cast<double>(dimension.length);
+  if (count > 1e8)
+    refuse(fmt::format("'{}' has over 100000000 points; thin it out", app::printable(variable)));
   std::vector<double> values = read(variable);
   unpack(variable, values, {.valid_range = {{-HUGE_VAL, HUGE_VAL}}});
   return values;

@@ -21,6 +21,7 @@ class CfReader {
     coordinates_ = found.coordinates;
     model_.cells = found.axes;
     files_->list_records(found.time_dimension, found.time_coordinate, keys_.time_units);
+    check_columns(file_, model_.cells[0].length, model_.cells[1].length);
     for (int axis = 0; axis < 2; ++axis) orient(axis);
     read_grid();
     read_levels();
@@ -105,13 +106,7 @@ class CfReader {
           fmt::format("the lines of '{}' and '{}' do not cross at right angles; interpolate the flow to a "
                       "grid whose lines do",
                       app::printable(names[0]), app::printable(names[1])));
-    for (Index n = 0; n < points_in(all); ++n) {
-      const auto a = grid.step(n, 0), b = grid.step(n, 1);
-      const double along_x = std::hypot(a[0], a[1]), along_y = std::hypot(b[0], b[1]);
-      // A row at a pole has no width.
-      grid.lengths[0].push_back(std::max(along_x, 1e-4 * along_y));
-      grid.lengths[1].push_back(std::max(along_y, 1e-4 * along_x));
-    }
+    grid.measure_lengths();
     if (!aligned_ && !velocities_.east_and_north.has_value())
       file_.refuse(fmt::format(
           R"('{}' has no standard name that tells where it points; set flow.directions to "east-north" or "grid")",
@@ -177,7 +172,7 @@ class CfReader {
     one_layer_ = one_layer_ || velocities_.at_surface;
     const std::string level = one_layer_ ? "" : find(keys_.level, "eta", surface_names);
     const std::string depth = one_layer_ ? "" : find(keys_.depth, "depth", bed_names);
-    const std::string mask = find(keys_.mask, "", mask_names);
+    const std::string mask = keys_.mask.empty() ? find_land_mask(*files_, model_.cells) : keys_.mask;
     if (!level.empty()) model_.level = in_plan(level, "m");
     if (const std::string wet = files_->first_of({"wetdry_mask_rho"}); !wet.empty())
       model_.wet_mask = in_plan(wet);

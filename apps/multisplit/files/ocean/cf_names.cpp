@@ -74,6 +74,14 @@ std::pair<std::string, std::optional<int>> cf_coordinate_of(const ModelFiles& fi
   return {};
 }
 
+bool lies_in_plan(const NetcdfReader& file, const std::string& variable, const ModelAxes& axes) {
+  auto dimensions = file.dimensions(variable);
+  std::erase_if(dimensions, [](const auto& one) { return one.length == 1; });
+  return !dimensions.empty() && std::ranges::all_of(dimensions, [&](const auto& one) {
+    return one.name == axes[0].dimension || one.name == axes[1].dimension;
+  });
+}
+
 }  // namespace
 
 std::string find_by_standard_name(const ModelFiles& files, const app::Words& standard_names) {
@@ -160,6 +168,19 @@ CfAxes find_axes(const ModelFiles& files, const std::array<std::string, 2>& velo
           coordinates[cf_time]};
 }
 
+std::string find_land_mask(const ModelFiles& files, const ModelAxes& axes) {
+  for (const std::string& name : files.variables()) {
+    const NetcdfReader& file = *files.holder(name);
+    const std::string meaning = file.text(name, "standard_name");
+    // ROMS's mask keeps its attributes in the files that are made from it.
+    const bool tells = meaning == "sea_binary_mask" || meaning == "land_binary_mask" || name == "mask_rho" ||
+                       file.text(name, "option_1") == "water" ||
+                       file.text(name, "flag_meanings") == "land water";
+    if (tells && lies_in_plan(file, name, axes)) return name;
+  }
+  return "";
+}
+
 bool is_geographic(const NetcdfReader& file, const std::string& variable, int axis) {
   const std::string word = axis == 0 ? "longitude" : "latitude", name = app::lower(variable),
                     meaning = file.text(variable, "standard_name");
@@ -174,12 +195,7 @@ std::array<std::string, 2> find_positions(const ModelFiles& files, const ModelAx
   std::array<std::string, 2> found;
   for (const std::string& name : files.variables()) {
     const NetcdfReader& file = *files.holder(name);
-    auto dimensions = file.dimensions(name);
-    std::erase_if(dimensions, [](const auto& one) { return one.length == 1; });
-    const auto horizontal = [&](const auto& one) {
-      return one.name == axes[0].dimension || one.name == axes[1].dimension;
-    };
-    if (dimensions.empty() || !std::ranges::all_of(dimensions, horizontal)) continue;
+    if (!lies_in_plan(file, name, axes)) continue;
     for (int axis = 0; axis < 2; ++axis) {
       const bool fits = geographic
                             ? is_geographic(file, name, axis)

@@ -16,7 +16,6 @@ inline const app::Words surface_names{"sea_surface_height_above_geoid",
 inline const app::Words bed_names{"sea_floor_depth_below_geoid", "sea_floor_depth_below_mean_sea_level",
                                   "sea_floor_depth_below_sea_level",
                                   "sea_floor_depth_below_geopotential_datum", "sea_floor_depth"};
-inline const app::Words mask_names{"sea_binary_mask", "land_binary_mask"};
 
 /// Empty if there is none.
 std::string find_by_standard_name(const ModelFiles& files, const app::Words& standard_names);
@@ -35,6 +34,9 @@ struct CfAxes {
   std::string time_dimension, time_coordinate;
 };
 CfAxes find_axes(const ModelFiles& files, const std::array<std::string, 2>& velocities);
+
+/// A variable over the horizontal axes that says it tells land from water, or nothing.
+std::string find_land_mask(const ModelFiles& files, const ModelAxes& axes);
 
 /// Whether it holds longitudes, for axis 0, or latitudes.
 bool is_geographic(const NetcdfReader& file, const std::string& variable, int axis);

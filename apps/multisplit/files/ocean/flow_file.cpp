@@ -169,13 +169,16 @@ void FlowFile::set_grid(const app::Entry& grid, const std::string& length_units,
   }
   for (int axis = 0; axis < 2; ++axis) mesh.boundary[axis].fill(BoundaryKind::outflow);
 
-  model_.depth = [depth = model_.depth, per_metre = per_metre_,
-                  layer = given_depth ? given_depth->positive() : 0](Index, const Box& box) {
+  const BoxReader in_case_units = [depth = model_.depth, per_metre = per_metre_,
+                                   layer = given_depth ? given_depth->positive() : 0](Index, const Box& box) {
     std::vector<double> values = scaled(depth(0, box), per_metre);
     for (double& value : values) value = layer > 0 && !std::isnan(value) ? layer : value;
     return values;
   };
-  const Expr depth = added(problem, field_of(model_.depth, mesh, {0, 0, -1}, false), NAN);
+  GriddedField bed = field_of(in_case_units, mesh, {0, 0, -1}, false);
+  // Every record asks for it again, and the field keeps it.
+  model_.depth = [source = bed.source](Index, const Box& box) { return source->read(0, box).values; };
+  const Expr depth = added(problem, std::move(bed), NAN);
   if (!model_.fixed_levels.empty()) {
     set_faces(mesh, 2, scaled(model_.fixed_levels, per_metre_));
     problem.geometry.depth = depth;

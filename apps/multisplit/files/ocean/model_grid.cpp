@@ -50,6 +50,16 @@ bool ModelGrid::complete_centres() {
   return true;
 }
 
+void ModelGrid::measure_lengths() {
+  for (Index cell = 0; cell < cells[0] * cells[1]; ++cell) {
+    const auto a = step(cell, 0), b = step(cell, 1);
+    const double along_x = std::hypot(a[0], a[1]), along_y = std::hypot(b[0], b[1]);
+    // A row at a pole has no width.
+    lengths[0].push_back(std::max(along_x, 1e-4 * along_y));
+    lengths[1].push_back(std::max(along_y, 1e-4 * along_x));
+  }
+}
+
 double ModelGrid::skew() const {
   double total = 0, count = 0;
   for (Index cell = 0; cell < cells[0] * cells[1]; ++cell) {

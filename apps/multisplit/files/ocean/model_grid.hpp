@@ -18,6 +18,8 @@ struct ModelGrid {
   /// Continues the grid's lines where the centres are missing, as they may be on land. False if too few are
   /// known.
   [[nodiscard]] bool complete_centres();
+  /// Sets the lengths from the centres.
+  void measure_lengths();
   /// The mean cosine of the angle at which its lines cross.
   [[nodiscard]] double skew() const;
 };

@@ -9,6 +9,11 @@ constexpr const char* lacks_levels =
 
 }  // namespace
 
+void check_columns(const NetcdfReader& file, Index along_x, Index along_y) {
+  if (static_cast<double>(along_x) * static_cast<double>(along_y) > 5e7)
+    file.refuse("its grid has over 50,000,000 columns; cut out the region of the spill");
+}
+
 void extend_downwards(std::vector<double>& values, const Box& box) {
   const Index columns = points_in(plan_of(box));
   for (Index n = std::ssize(values) - columns - 1; n >= 0; --n)

@@ -46,6 +46,9 @@ bool is_roms(const ModelFiles& files, const ModelKeys& keys);
 OceanModel read_roms(const std::shared_ptr<ModelFiles>& files, const ModelKeys& keys);
 OceanModel read_cf(const std::shared_ptr<ModelFiles>& files, const ModelKeys& keys);
 
+/// Throws InputError if they are more than each rank can hold the positions of.
+void check_columns(const NetcdfReader& file, Index along_x, Index along_y);
+
 /// Gives each missing value the one above it, for the fixed level that the bed cuts.
 void extend_downwards(std::vector<double>& values, const Box& box);
 

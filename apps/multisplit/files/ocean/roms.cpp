@@ -20,41 +20,56 @@ class RomsReader {
   OceanModel read() {
     for (int axis = 0; axis < 2; ++axis) model_.velocity_names[axis] = roms_velocity(*files_, keys_, axis);
     read_time_and_levels();
-    depth_ = needed({keys_.depth.empty() ? "h" : keys_.depth});
-    mask_ = keys_.mask.empty() ? files_->first_of({"mask_rho"}) : needed({keys_.mask});
+    depth_ = needed(keys_.depth.empty() ? "h" : keys_.depth);
+    // The mask of the faces shows that the model had one.
+    if (!keys_.mask.empty() || !files_->first_of({"mask_rho", "mask_u"}).empty())
+      mask_ = needed(keys_.mask.empty() ? "mask_rho" : keys_.mask);
     for (int axis = 0; axis < 2; ++axis) rho_[axis] = whole_axes(depth_)[axis].length;
+    check_columns(file_, rho_[0], rho_[1]);
     for (int axis = 0; axis < 2; ++axis) find_cells(axis);
     model_.cells = axes_at_cells(depth_);
     model_.cells[2] = levels_;
     read_grid();
 
-    model_.depth = [depth = at_cells(depth_, "m"), mask = optional_at_cells(mask_)](Index, const Box& box) {
+    model_.level =
+        optional_at_cells(keys_.level.empty() ? files_->first_of({"zeta"}) : needed(keys_.level), "m");
+    model_.wet_mask = optional_at_cells(files_->first_of({"wetdry_mask_rho"}));
+    water_ = water_reader();
+    model_.depth = [depth = at_cells(depth_, "m"), water = water_](Index, const Box& box) {
       std::vector<double> values = depth.read(0, box);
-      const std::vector<double> water = mask ? mask->read(0, box) : std::vector<double>(values.size(), 1);
-      for (std::size_t n = 0; n < values.size(); ++n) values[n] = water[n] > 0.5 ? values[n] : NAN;
+      const std::vector<double> flags = water(0, box);
+      for (std::size_t n = 0; n < values.size(); ++n) values[n] = flags[n] > 0.5 ? values[n] : NAN;
       return values;
     };
-    model_.level =
-        optional_at_cells(keys_.level.empty() ? files_->first_of({"zeta"}) : needed({keys_.level}), "m");
-    model_.wet_mask = optional_at_cells(files_->first_of({"wetdry_mask_rho", "rmask_wet"}));
     model_.staggered = true;
     for (int axis = 0; axis < 2; ++axis) model_.velocity[axis] = velocity(axis);
     return std::move(model_);
   }
 
  private:
-  [[nodiscard]] std::string needed(const app::Words& names) const {
-    std::string found = files_->first_of(names);
-    if (found.empty())
+  [[nodiscard]] std::string needed(const std::string& name) const {
+    if (files_->holder(name) == nullptr)
       file_.refuse(fmt::format(
           "it has no variable '{}'; if the grid has a file of its own, name that in flow.grid_file",
-          app::printable(names[0])));
-    return found;
+          app::printable(name)));
+    return name;
+  }
+
+  /// Above 0.5 in water. Without a mask, land is where the first record has no surface, unless that may be
+  /// dry.
+  [[nodiscard]] BoxReader water_reader() const {
+    if (!mask_.empty()) return [mask = at_cells(mask_)](Index, const Box& box) { return mask.read(0, box); };
+    return [level = keys_.missing_is_dry || model_.wet_mask ? std::nullopt : model_.level](Index,
+                                                                                           const Box& box) {
+      std::vector<double> values = level ? level->read(0, box) : std::vector<double>(points_in(box));
+      for (double& value : values) value = std::isnan(value) ? 0 : 1;
+      return values;
+    };
   }
 
   /// A variable's last two dimensions.
   [[nodiscard]] ModelAxes whole_axes(const std::string& name) const {
-    const NetcdfReader& file = *files_->holder(needed({name}));
+    const NetcdfReader& file = *files_->holder(needed(name));
     const auto all = file.dimensions(name);
     if (all.size() < 2) file.refuse(fmt::format("expected '{}' over eta and xi", app::printable(name)));
     return {{{all.back().name, all.back().length}, {all.end()[-2].name, all.end()[-2].length}}};
@@ -125,6 +140,8 @@ class RomsReader {
   }
 
   void read_levels() {
+    if (const std::string& name = levels_.dimension; file_.has(name) && conversion(file_.units(name), "m"))
+      file_.refuse("its staggered velocities lie at fixed depths; interpolate them to the cells' centres");
     const std::vector<double> critical = constants({"hc"}), at_faces = constants({"Cs_w"});
     const bool faces = !at_faces.empty();
     TerrainLevels levels{.transform = transform(),
@@ -182,20 +199,16 @@ class RomsReader {
   void read_grid() {
     ModelGrid& grid = model_.grid;
     const Box all{{{0, grid.cells[0]}, {0, grid.cells[1]}, {0, 1}}};
-    for (int axis = 0; axis < 2; ++axis) {
-      std::vector<double>& lengths = grid.lengths[axis] = at_cells(axis == 0 ? "pm" : "pn").read(0, all);
-      // Land may lack them.
-      const auto known = std::ranges::find_if(lengths, [](double metric) { return metric > 0; });
-      if (known == lengths.end()) file_.refuse("'pm' and 'pn' must be above 0");
-      for (double last = *known; double& length : lengths) length = 1 / (last = length > 0 ? length : last);
-    }
     const std::array<std::string, 2> systems[] = {
         {"lon_rho", "lat_rho"}, {"nav_lon_rho", "nav_lat_rho"}, {"x_rho", "y_rho"}};
     for (const auto& names : systems) {
-      if (files_->holder(names[0]) == nullptr || files_->holder(names[0])->dimensions(names[0]).size() < 2)
-        continue;
-      Centres centres{{at_cells(names[0]).read(0, all), at_cells(names[1]).read(0, all)},
-                      names[0] != "x_rho"};
+      if (files_->holder(names[0]) == nullptr) continue;
+      // They may each run along one axis.
+      const auto values = [&](const std::string& name) {
+        const bool is_list = files_->holder(needed(name))->dimensions(name).size() < 2;
+        return ModelVariable(files_, name, axes_at_cells(is_list ? depth_ : name)).read(0, all);
+      };
+      Centres centres{{values(names[0]), values(names[1])}, names[0] != "x_rho"};
       // A run on a plane may have a longitude and a latitude of 0 everywhere.
       if (centres.geographic && centres.along[0].front() == centres.along[0].back() &&
           centres.along[1].front() == centres.along[1].back() && centres.along[0].size() > 1)
@@ -203,12 +216,29 @@ class RomsReader {
       grid.centres = std::move(centres);
       break;
     }
-    if (!grid.centres.along[0].empty()) check_metrics();
+    const bool placed = !grid.centres.along[0].empty();
+    if (placed && files_->holder("pm") == nullptr && std::ranges::min(grid.cells) > 1 &&
+        grid.complete_centres())
+      grid.measure_lengths();
+    else
+      read_metrics(all);
+    if (placed) check_metrics();
     if (!grid.centres.geographic) straighten();
-    if (!grid.rectilinear() && (grid.centres.along[0].empty() || !grid.complete_centres()))
+    if (!grid.rectilinear() && (!placed || !grid.complete_centres()))
       file_.refuse(
           "its cells need positions, in lon_rho and lat_rho or x_rho and y_rho; name a file with them in "
           "flow.grid_file");
+  }
+
+  void read_metrics(const Box& all) {
+    for (int axis = 0; axis < 2; ++axis) {
+      std::vector<double>& lengths = model_.grid.lengths[axis] =
+          at_cells(axis == 0 ? "pm" : "pn").read(0, all);
+      // Land may lack them.
+      const auto known = std::ranges::find_if(lengths, [](double metric) { return metric > 0; });
+      if (known == lengths.end()) file_.refuse("'pm' and 'pn' must be above 0");
+      for (double last = *known; double& length : lengths) length = 1 / (last = length > 0 ? length : last);
+    }
   }
 
   void check_metrics() const {
@@ -254,14 +284,12 @@ class RomsReader {
     ModelAxes axes = whole_axes(model_.velocity_names[axis]);
     axes[1 - axis].first = first_[1 - axis];
     axes[2] = levels_;
-    return [axis, velocity = ModelVariable(files_, model_.velocity_names[axis], axes, "m/s"),
-            mask = optional_at_cells(mask_),
+    return [axis, velocity = ModelVariable(files_, model_.velocity_names[axis], axes, "m/s"), mask = water_,
             points = std::pair{-first_[axis], rho_[axis] - first_[axis]}](Index record, const Box& box) {
       std::vector<double> values = velocity.read(record, box);
-      if (!mask) return values;
       Box around = plan_of(box);
       around[axis] = {std::max(box[axis].first - 1, points.first), std::min(box[axis].second, points.second)};
-      const std::vector<double> water = mask->read(0, around);
+      const std::vector<double> water = mask(0, around);
       for (Index n = 0; n < std::ssize(values); ++n) {
         for (const Index side : {-1, 0}) {
           std::array<Index, 2> at{n % points_along(box, 0), n / points_along(box, 0) % points_along(box, 1)};
@@ -279,6 +307,7 @@ class RomsReader {
   ModelKeys keys_;
   OceanModel model_;
   std::string depth_, mask_;
+  BoxReader water_;
   ModelAxis levels_;
   std::array<Index, 2> rho_{},
       first_{};  ///< The number of rho points, and that of the first cell among them.
