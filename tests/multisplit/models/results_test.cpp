@@ -122,9 +122,9 @@ TEST(Chart, HasItsColoursItsBankItsBarAndItsText) {
     ++runs.back().second;
   }
   const std::vector<std::pair<int, int>> map{{68, 100}, {253, 200}, {25, 1}, {190, 99}};
-  const auto found = std::ranges::search(runs, map);
-  ASSERT_FALSE(found.empty());
-  EXPECT_TRUE(std::any_of(found.end(), runs.end(),
+  const auto found = std::search(runs.begin(), runs.end(), map.begin(), map.end());
+  ASSERT_NE(found, runs.end());
+  EXPECT_TRUE(std::any_of(found + 4, runs.end(),
                           [](const auto& run) { return run.first < 255 && run.second == 20; }));
   if (!app::missing_for_lettering().empty()) return;
   const auto ink = [](const char* text) {

@@ -64,7 +64,8 @@ std::optional<int> cf_axis_of(const NetcdfReader& file, const std::string& varia
 std::pair<std::string, std::optional<int>> cf_coordinate_of(const ModelFiles& files,
                                                             const std::string& dimension) {
   app::Words names = files.variables();
-  std::ranges::stable_partition(names, [&](const std::string& name) { return name == dimension; });
+  std::stable_partition(names.begin(), names.end(),
+                        [&](const std::string& name) { return name == dimension; });
   for (const std::string& name : names) {
     const NetcdfReader& file = *files.holder(name);
     const auto all = file.dimensions(name);

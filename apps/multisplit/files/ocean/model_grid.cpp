@@ -13,9 +13,9 @@ constexpr double radians_in_a_degree = std::numbers::pi / 180;
 }  // namespace
 
 std::array<double, 2> ModelGrid::step(Index cell, int axis) const {
-  const auto& [x, y] = centres.along;
+  const std::vector<double>&x = centres.along[0], &y = centres.along[1];
   // In the plane that touches the sphere at the cell, which holds at a pole and across the date line too.
-  const auto offset = [&, &x = x, &y = y](Index other) -> std::array<double, 2> {
+  const auto offset = [&](Index other) -> std::array<double, 2> {
     if (!centres.geographic) return {x[other] - x[cell], y[other] - y[cell]};
     const double turn = radians_in_a_degree * (x[other] - x[cell]), own = radians_in_a_degree * y[cell],
                  theirs = radians_in_a_degree * y[other];
