@@ -31,7 +31,9 @@ class Sets {
 struct Contact {
   Index first = 0, other = 0, sides = 0;
 
-  auto operator<=>(const Contact&) const = default;
+  bool operator<(const Contact& that) const {
+    return std::tie(first, other, sides) < std::tie(that.first, that.other, that.sides);
+  }
 };
 
 std::vector<Contact> contacts_of_all(MPI_Comm comm, const std::set<Contact>& own) {

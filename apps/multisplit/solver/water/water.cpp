@@ -233,8 +233,8 @@ void Water::weigh_past(std::span<const Storage> states, const Formula& formula, 
 
 void Water::accept_step() {
   last_aims_ = given_.volumes;
-  std::ranges::rotate(volumes_.columns, volumes_.columns.end() - 1);
-  std::ranges::rotate(device_volumes_, device_volumes_.end() - 1);
+  std::rotate(volumes_.columns.begin(), volumes_.columns.end() - 1, volumes_.columns.end());
+  std::rotate(device_volumes_.begin(), device_volumes_.end() - 1, device_volumes_.end());
 }
 
 std::array<double, 2> Water::bytes(const Case& problem, const Subdomain& domain) {
