@@ -152,10 +152,12 @@ void expect_poisson_chain(Device device, double end) {
       "grid = {{ size = [3, 1, 2] }}\ntime = {{ end = {} }}\ndiffusivity = {{ z = 1 }}\nsolver = {{ rtol = "
       "1e-5 }}\n",
       end);
-  // A brief run is for a sanitizer, under which following each species up from nothing would take minutes.
-  const char* tolerance = end < 1 ? "atol = 1e-7\n" : "";
-  for (int s = 0; s < most_species; ++s)
-    text += fmt::format("[[species]]\nname = 'S{}'\ninitial = {}\n{}", s, s == 0 ? 1 : 0, tolerance);
+  // Following each species up from nothing would take long: the tail has no need of it, nor a sanitizer's
+  // run.
+  for (int s = 0; s < most_species; ++s) {
+    text += fmt::format("[[species]]\nname = 'S{}'\ninitial = {}\n{}", s, s == 0 ? 1 : 0,
+                        end < 1 || s >= 64 ? "atol = 1e-7\n" : "");
+  }
   for (int s = 1; s < most_species; ++s)
     text += fmt::format("[[reaction]]\nequation = 'S{} -> S{}'\nk = 1\n", s - 1, s);
   const Solved solved = solve(text, {.device = device});

@@ -40,7 +40,13 @@ Solved solve(const std::string& text, const Setting& setting) {
   problem.solver.overlap = setting.overlap;
   const RunOptions& options = setting.options;
   StopAsSet observer(options);
-  Solver solver(problem, {setting.device, options.exchange, setting.weights}, setting.comm, observer);
+  Solver solver(problem,
+                {.device = setting.device,
+                 .exchange = options.exchange,
+                 .weights = setting.weights,
+                 .compiler = setting.compiler,
+                 .compiling = Compiling::always},
+                setting.comm, observer);
   RunFiles files(setting.comm, problem, solver, {.fields = options.output}, options.checkpoints.restart);
   solver.run();
   if (!options.checkpoints.path.empty()) files.save(options.checkpoints.path);

@@ -28,7 +28,8 @@ struct Setting {
   std::optional<int> overlap;
   std::vector<double> weights;
   RunOptions options;
-  std::string file = "case.toml";  ///< Relative paths in the case start at its folder.
+  std::string file = "case.toml";                 ///< Relative paths in the case start at its folder.
+  std::shared_ptr<app::KernelCompiler> compiler;  ///< If there is one, a GPU's kernels are compiled first.
 };
 
 struct Solved {

@@ -7,6 +7,7 @@
 
 namespace std {
 
+using int16_t = short;
 using int32_t = int;
 using int64_t = long;
 using uint8_t = unsigned char;
@@ -51,6 +52,9 @@ using conditional_t = typename conditional<condition, Yes, No>::type;
 template <class T, size_t count>
 struct array {
   T elements[count];
+
+  constexpr T& operator[](size_t n) { return elements[n]; }
+  constexpr const T& operator[](size_t n) const { return elements[n]; }
 };
 template <class T>
 class span;

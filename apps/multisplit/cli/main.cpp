@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "common/jit/kernel_cache.hpp"
 #include "multisplit/cli/rehearsal.hpp"
 #include "multisplit/cli/report.hpp"
 #include "multisplit/files/output/run_files.hpp"
@@ -18,6 +19,7 @@ struct OwnFlags {
   std::optional<Iteration> iteration;
   std::optional<int> overlap;
   std::optional<double> rtol;
+  Compiling compiling = Compiling::automatic;
   OutputPaths paths;
   std::string counts_from;
 
@@ -44,6 +46,8 @@ struct OwnFlags {
                 [this](const std::string& text) {
                   overlap = static_cast<int>(app::parse_count(text, 0, widest_overlap));
                 });
+    line.choice("compile", {"auto", "always", "never"},
+                "GPU kernels for the case's rate laws (default auto: where it pays).", compiling);
     line.heading("Files");
     line.file("output", "FILE.nc", "Write the concentrations at the case's output times.", paths.fields);
     line.file("probes", "FILE.csv", "Write the probes' series.", paths.probes);
@@ -81,7 +85,9 @@ class TransportDriver final : public app::Driver {
         case_(load_case(flags, input)),
         options_{.device = context.device,
                  .exchange = {.variant = context.flags.comm, .transport = context.flags.transport},
-                 .gpu_remedy = "run with --device cpu"} {
+                 .gpu_remedy = "run with --device cpu",
+                 .compiler = cache_,
+                 .compiling = flags.compiling} {
     if (!flags.counts_from.empty() && context.flags.rehearsal.ranks == 0)
       throw InputError("--counts-from goes with --rehearse; a real run finds its own steps");
   }
@@ -129,6 +135,7 @@ class TransportDriver final : public app::Driver {
 
   app::Report report() override {
     results_ = solver_->results();
+    if (const std::string trouble = cache_->trouble(); !trouble.empty()) context_.observer.warn(trouble);
     return report_of(case_, results_);
   }
 
@@ -149,6 +156,8 @@ class TransportDriver final : public app::Driver {
   const app::InputFile& input_;
   const OutputPaths& paths_ = flags_.paths;
   CaseFile case_;
+  std::shared_ptr<app::KernelCache> cache_ =
+      std::make_shared<app::KernelCache>(app::KernelCache::usual_folder());
   Options options_;
   std::optional<Solver> solver_;
   std::optional<RunFiles> files_;

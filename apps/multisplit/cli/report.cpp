@@ -138,6 +138,7 @@ app::Report report_of(const CaseFile& problem, const Results& results) {
     json[key] = count;
   }
   json["bytes_per_unknown"] = layout.bytes / unknowns;
+  json["compiled_kernels"] = layout.compiled_kernels;
   json["water"] = {{"correction", results.water.correction},
                    {"time", results.water.time},
                    {"at", results.water.place},

@@ -5,20 +5,31 @@
 // one thread's column on the GPU. It offers
 //
 //   Tile::Real                      a SIMD vector, or double
-//   Tile::species                   the number of species if the back end has fixed it, else 0
 //   j, k_begin, k_end               its row and levels
 //   each(f)                         calls f(lane) along the strip
 //   run(program, k, state, output)  evaluates a program on one level
-//   sum(slot, x), peak(slot, x)     adds to the kernel's results; call them outside the loop over levels
+//   sum(slot, x), peak(slot, x)     adds to the kernel's results; all lanes must make the same calls
 //
 // and a lane offers load(row), fetch(row) for rows that the kernel never writes, store(row, x),
-// value(program, operand) for a program's results, x_index(), and keep(x), which zeroes what lies beyond the
-// strip's end.
+// result(program, n), x_index(), and keep(x), which zeroes what lies beyond the strip's end.
+//
+// A kernel that sweeps up and down its columns gets more, since a team of tiles may share the levels:
+//
+//   Tile::species                   their number if the factors are dense, else 0
+//   member, team                    the tile has the levels k with k % team == member
+//   heading                         1 or -1: the way along y in which tiles follow each other
+//   in_turn(k, step, f)             calls f() once level k - step is done, where step is 1 or -1
+//   lane.carry(n, x), carried(n)    what one level hands to the next, within f
 #pragma once
 
 #include <multigrain/core/portable.hpp>
 
 #include <array>
+#include <type_traits>
+
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#endif
 
 #include "common/expression/operation.hpp"
 
@@ -30,12 +41,44 @@
 #define MULTISPLIT_UNROLL _Pragma("GCC unroll 12")
 #endif
 
+// A GPU keeps an array in registers only if its indices are constants, and a thread has several loads in
+// flight only if they are unrolled.
+#ifdef __CUDA_ARCH__
+#define MULTISPLIT_UNROLL_ON_GPU _Pragma("unroll")
+#define MULTISPLIT_IN_FOURS _Pragma("unroll 4")
+#else
+#define MULTISPLIT_UNROLL_ON_GPU
+#define MULTISPLIT_IN_FOURS
+#endif
+
+// For a long lambda, which GCC leaves out of line even in a flattened function.
+#ifdef __CUDACC__
+#define MULTISPLIT_INLINED
+#else
+#define MULTISPLIT_INLINED __attribute__((always_inline))
+#endif
+
 namespace multigrain::multisplit {
 
 using expression::Op;
 using expression::with_arithmetic;
 
-inline constexpr int most_species = 64;
+inline constexpr int most_species = 256;
+/// Up to this many, a cell's block of the Newton matrix fits in registers.
+inline constexpr int most_dense_species = 4;
+
+struct SpeciesSet {
+  std::array<std::uint32_t, most_species / 32> words{};
+  int size = 0;
+
+  void add(int species) {
+    words[species / 32] |= 1U << species % 32;
+    ++size;
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE bool holds(unsigned species) const {
+    return size > 0 && (words[species / 32] >> species % 32 & 1) != 0;
+  }
+};
 
 /// Cells in a subdomain's indices.
 struct Cells {
@@ -44,6 +87,10 @@ struct Cells {
 
   [[nodiscard]] MULTIGRAIN_INLINE int size(int axis) const { return end[axis] - begin[axis]; }
   [[nodiscard]] bool holds(int axis, Index index) const { return index >= begin[axis] && index < end[axis]; }
+  [[nodiscard]] bool holds_columns_of(const Cells& other) const {
+    return other.begin[0] >= begin[0] && other.end[0] <= end[0] && other.begin[1] >= begin[1] &&
+           other.end[1] <= end[1];
+  }
   /// The same cells along the other axes, and only `index` along this one.
   [[nodiscard]] Cells layer(int axis, Index index) const {
     Cells cells = *this;
@@ -78,6 +125,10 @@ struct Transfer {
   static constexpr Op load_array = expression::custom_op(1);
   static constexpr Op store = expression::custom_op(2);
 };
+struct Fused {
+  static constexpr Op multiply_add = expression::custom_op(3);       ///< c + a * b
+  static constexpr Op multiply_subtract = expression::custom_op(4);  ///< c - a * b
+};
 
 /// An operand n >= 0 is a register, and n < 0 is uniform ~n: a value that changes with time at most.
 struct alignas(16) Instruction {
@@ -88,8 +139,11 @@ struct alignas(16) Instruction {
   int c = 0;
 };
 
-/// All pointers are in the back end's memory.
+/// All pointers but the last are in the back end's memory.
 struct Program {
+  /// A GPU takes this many uniforms with the launch, which saves a copy before it.
+  static constexpr int most_passed = 16;
+
   const Instruction* code = nullptr;
   int length = 0;
   int registers = 0;
@@ -97,6 +151,9 @@ struct Program {
   const double* uniforms = nullptr;
   int uniform_count = 0;
   const Array* arrays = nullptr;
+  int result_count = 0;
+  int passed_count = 0;
+  const double* passed = nullptr;  ///< On the host. They take the place of the first uniforms.
 };
 
 /// Defaults for what a back end asks of a kernel.
@@ -105,8 +162,12 @@ struct KernelTraits {
   static constexpr bool whole_columns = false;
   /// Whether it goes through a list, whose indices are the range along x, in place of cells.
   static constexpr bool listed = false;
-  /// Whether it pays to compile it for fixed small numbers of species.
-  static constexpr bool unrolls_species = false;
+  /// Whether it sweeps up and down whole columns, with their factors.
+  static constexpr bool sweeps = false;
+  /// Whether columns that are all land may be left out.
+  static constexpr bool skips_land = false;
+  /// The values that a sweep carries from level to level.
+  [[nodiscard]] MULTIGRAIN_INLINE static int carried() { return 0; }
   /// Its results are this many sums, followed by this many peaks, which are at least 0.
   [[nodiscard]] MULTIGRAIN_INLINE static int sums() { return 0; }
   [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 0; }
@@ -114,14 +175,21 @@ struct KernelTraits {
   [[nodiscard]] MULTIGRAIN_INLINE static Program main_program() { return {}; }
 };
 
-template <class Tile>
-MULTIGRAIN_INLINE int species_in(int count) {
-  return Tile::species > 0 ? Tile::species : count;
-}
+/// A kernel of concentrations, which are 0 on land.
+struct WaterKernel : KernelTraits {
+  static constexpr bool skips_land = true;
+};
 
-/// Not initialised.
-template <class Tile>
-using PerSpecies = typename Tile::Real[Tile::species > 0 ? Tile::species : most_species];
+/// c + a * b. The GPU's compilers fuse nothing by themselves, so that kernels have the same bits whether they
+/// are compiled with the program or for a case.
+template <class Real>
+MULTIGRAIN_INLINE Real multiply_add(Real a, Real b, Real c) {
+#ifdef __CUDA_ARCH__
+  return ::fma(a, b, c);
+#else
+  return c + a * b;
+#endif
+}
 
 template <class Real>
 MULTIGRAIN_INLINE Real larger(Real a, Real b) {
@@ -141,6 +209,24 @@ MULTIGRAIN_INLINE Real rough_reciprocal(Real a) {
   return a;
 #else
   return 1.0 / a;
+#endif
+}
+
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+MULTIGRAIN_INLINE __m512d rough_reciprocal(__m512d a) {
+  const __m512d guess = _mm512_maskz_rcp14_pd(0xff, a);
+  return guess * (2.0 - a * guess);
+}
+#endif
+
+/// a / b to a few roundings, for a normal number b. On the GPU it has no branch to a slow path.
+template <class Real>
+MULTIGRAIN_INLINE Real quotient(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  const double guess = rough_reciprocal(b), error = ::fma(-b, guess, 1.0);
+  return a * ::fma(guess, ::fma(error, error, error), guess);
+#else
+  return a / b;
 #endif
 }
 

@@ -22,13 +22,44 @@ using Kernel = std::variant<Factor, Residual, KrylovStep, Combine, Products, Pre
 /// The range of a kernel that goes through a list.
 inline Cells list_of(Index items) { return {.end = {static_cast<int>(items), 1, 1}}; }
 
+/// Cells next to each other along x, or the items of a list.
+struct RowPart {
+  int j = 0, begin = 0, end = 0;
+};
+
 /// All work is ordered as it is asked for. The host waits for it only when it needs a result.
 class Backend {
  public:
+  /// A kernel's results outlast this many more of its type.
+  static constexpr int kept_results = 3;
+
+  /// A kernel that has been started.
+  struct Pending {
+    int place = 0;  ///< Of its results, from 0 to `result_places`.
+    int count = 0;
+  };
+  static constexpr int result_places = std::variant_size_v<Kernel> * (kept_results + 1);
+
   virtual ~Backend() = default;
 
-  /// Returns the kernel's sums and then its peaks, which last until the next call.
-  virtual std::span<const double> run(const Kernel& kernel, const Cells& cells) = 0;
+  /// From now on, kernels within `cells` that may skip land visit only these columns, which are in the order
+  /// of memory.
+  virtual void set_water(const Cells& cells, std::vector<RowPart> columns) = 0;
+  /// Announces a sweeping kernel, which may then be compiled for its program and its factors' pattern.
+  virtual void prepare(const Kernel& /*kernel*/, const Cells& /*cells*/) {}
+
+  virtual Pending start(const Kernel& kernel, const Cells& cells) = 0;
+  /// Waits for the kernel's sums and then its peaks.
+  virtual std::span<const double> results(Pending pending) = 0;
+  std::span<const double> run(const Kernel& kernel, const Cells& cells) {
+    return results(start(kernel, cells));
+  }
+  /// Whether waiting for a result costs about as much as a kernel on that many unknowns. Kernels that will
+  /// probably be needed are then better started at once.
+  [[nodiscard]] virtual bool waits_are_dear(Index /*unknowns*/) const { return false; }
+  /// Whether it has kernels for dense factors.
+  [[nodiscard]] virtual bool holds_dense_factors() const { return true; }
+
   /// Either side may be on the host, and is free again on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(std::span<double> values) = 0;
@@ -42,50 +73,51 @@ class Backend {
     copy(buffer.data(), values.data(), values.size() * sizeof(T));
     return buffer;
   }
+  template <class T>
+  std::vector<T> download(const T* values, Index count) {
+    std::vector<T> copied(count);
+    copy(copied.data(), values, count * sizeof(T));
+    return copied;
+  }
+
+ protected:
+  int next_place(const Kernel& kernel) {
+    int& last = last_places_[kernel.index()];
+    last = (last + 1) % (kept_results + 1);
+    return static_cast<int>(kernel.index()) * (kept_results + 1) + last;
+  }
+
+ private:
+  std::array<int, std::variant_size_v<Kernel>> last_places_{};
 };
+
+/// The most results of any kernel.
+inline constexpr int most_results = 3 + 2 * most_species;
+
+class CaseKernels;
 
 std::unique_ptr<Backend> make_cpu_backend();
 /// On the current GPU. Defined only where gpu::built. `remedy` ends the refusal of too large a program.
-std::unique_ptr<Backend> make_gpu_backend(const std::string& remedy);
+/// `compiled` must outlive it.
+std::unique_ptr<Backend> make_gpu_backend(const std::string& remedy, CaseKernels& compiled);
 
-/// Calls `call(std::integral_constant<int, n>{})`, where n is the number of species if `kernel` is compiled
-/// for that number, else 0. Tracers and pairs are common, and gain most from keeping a cell in registers.
-template <class Some, class Call>
-void for_species_count(const Some& kernel, Call&& call) {
-  if constexpr (Some::unrolls_species) {
-    int count = 0;
-    if constexpr (std::is_same_v<Some, EstimateErrors>) {
-      count = kernel.species;
-    } else {
-      count = kernel.transport.species;
-    }
-    if (count == 1) return call(std::integral_constant<int, 1>{});
-    if (count == 2) return call(std::integral_constant<int, 2>{});
+/// The number of species if `kernel` sweeps with dense factors, else 0.
+template <class Some>
+int dense_species(const Some& kernel) {
+  if constexpr (Some::sweeps) {
+    if (kernel.columns.factors.step_count == 0) return kernel.columns.transport.species;
   }
-  call(std::integral_constant<int, 0>{});
+  return 0;
 }
 
-/// Runs a compiled expression on one level of a tile. Every lane follows the same instructions, so the GPU's
-/// warps do not diverge, and the CPU decodes each instruction once for a whole strip.
-template <class Tile>
-MULTIGRAIN_INLINE void interpret(Tile& tile, const Program& program, int k, const Array& state,
-                                 const Array& output) {
-  if (program.length == 0) return;
-  Instruction next = program.code[0];
-  for (int n = 0; n < program.length; ++n) {
-    const Instruction step = next;
-    next = program.code[n + 1 < program.length ? n + 1 : n];  // on its way while this one runs
-    if (step.op == Transfer::load_species || step.op == Transfer::load_array) {
-      const double* row = step.op == Transfer::load_species ? state.row(tile.j, k, step.a)
-                                                            : program.arrays[step.a].row(tile.j, k);
-      tile.each([&](const auto& lane) { lane.set(step.result, lane.fetch(row)); });
-    } else if (step.op == Transfer::store) {
-      double* row = output.row(tile.j, k, step.result);
-      tile.each([&](const auto& lane) { lane.store(row, lane.value(program, step.a)); });
-    } else if (!with_arithmetic<typename Tile::Real>(
-                   step.op, [&](auto formula) { tile.apply(program, step, formula); })) {
-      tile.apply_to_elements(program, step);
-    }
+/// Calls `call(std::integral_constant<int, dense_species(kernel)>{})`.
+template <int count = most_dense_species, class Some, class Call>
+void with_dense_species(const Some& kernel, Call&& call) {
+  if constexpr (Some::sweeps && count > 0) {
+    if (dense_species(kernel) == count) return call(std::integral_constant<int, count>{});
+    with_dense_species<count - 1>(kernel, call);
+  } else {
+    call(std::integral_constant<int, 0>{});
   }
 }
 

@@ -4,13 +4,15 @@
 #include <immintrin.h>
 #endif
 
+#include "multisplit/kernels/interpreter.hpp"
+
 namespace multigrain::multisplit {
 namespace {
 
 using Pack = Vector<double>;
 using UnalignedPack __attribute__((aligned(8))) = Pack;
 constexpr int pack_width = sizeof(Pack) / sizeof(double);
-constexpr int packs_per_register = longest_strip / pack_width;
+constexpr int packs_per_register = register_pitch / pack_width;
 
 MULTIGRAIN_INLINE Pack ramp() {
   Pack steps{};
@@ -21,90 +23,101 @@ MULTIGRAIN_INLINE Pack ramp() {
 /// One SIMD vector of a strip. Rows are padded, so loads may run past the strip's end; stores may not.
 struct PackLane {
   using Real = Pack;
-  static constexpr bool prefetches_twice = false;
   Index i;
   int live;  ///< Elements inside the strip.
   Pack* registers;
+  Pack* carries;
 
-  [[nodiscard]] MULTIGRAIN_INLINE bool is_whole() const {
-    return __builtin_expect(live >= pack_width, 1) != 0;
-  }
   MULTIGRAIN_INLINE Pack load(const double* row) const {
     return *reinterpret_cast<const UnalignedPack*>(row + i);
   }
   MULTIGRAIN_INLINE Pack fetch(const double* row) const { return load(row); }
-  MULTIGRAIN_INLINE void prefetch(const double* row) const { __builtin_prefetch(row + i); }
+  MULTIGRAIN_INLINE void prefetch(const double* row) const {
+    __builtin_prefetch(row + i);
+    asm volatile("");  // or GCC drops a lambda that only prefetches
+  }
+#ifdef __AVX512F__
+  [[nodiscard]] MULTIGRAIN_INLINE __mmask8 mask() const {
+    return _bzhi_u32(0xff, live < pack_width ? live : pack_width);
+  }
+  MULTIGRAIN_INLINE void store(double* row, Pack value) const {
+    _mm512_mask_storeu_pd(row + i, mask(), value);
+  }
+  [[nodiscard]] MULTIGRAIN_INLINE Pack keep(Pack value) const { return _mm512_maskz_mov_pd(mask(), value); }
+#else
+  [[nodiscard]] MULTIGRAIN_INLINE bool is_whole() const {
+    return __builtin_expect(live >= pack_width, 1) != 0;
+  }
   MULTIGRAIN_INLINE void store(double* row, Pack value) const {
     if (is_whole()) {
       *reinterpret_cast<UnalignedPack*>(row + i) = value;
-    } else {
-      store_part(row + i, value, live);
+      return;
     }
+#ifdef __AVX2__
+    _mm256_maskstore_pd(row + i, _mm256_cmpgt_epi64(_mm256_set1_epi64x(live), _mm256_setr_epi64x(0, 1, 2, 3)),
+                        value);
+#else
+    row[i] = value[0];
+#endif
   }
   [[nodiscard]] MULTIGRAIN_INLINE Pack keep(Pack value) const {
     return is_whole() ? value : ramp() < Pack{} + live ? value : Pack{};
   }
+#endif
   [[nodiscard]] MULTIGRAIN_INLINE Pack x_index() const { return ramp() + static_cast<double>(i); }
   [[nodiscard]] MULTIGRAIN_INLINE bool holds(int index) const {
     return static_cast<std::uint64_t>(index - i) < pack_width;
   }
-  [[nodiscard]] MULTIGRAIN_INLINE bool is_zero(Pack value) const {
-    value = keep(value);
-#if defined(__AVX512F__)
-    return _mm512_cmp_pd_mask(value, Pack{}, _CMP_NEQ_UQ) == 0;
-#elif defined(__AVX2__)
-    return _mm256_movemask_pd(_mm256_cmp_pd(value, Pack{}, _CMP_NEQ_UQ)) == 0;
-#else
-    return value[0] == 0 && value[1] == 0;
-#endif
-  }
   [[nodiscard]] MULTIGRAIN_INLINE Pack value(const Program& program, int operand) const {
     return operand >= 0 ? registers[operand * packs_per_register] : program.uniforms[~operand] - Pack{};
   }
-  MULTIGRAIN_INLINE void set(int index, Pack value) const { registers[index * packs_per_register] = value; }
-
-  MULTIGRAIN_INLINE static void store_part(double* to, Pack value, int count) {
-#if defined(__AVX512F__)
-    _mm512_mask_storeu_pd(to, (1U << count) - 1, value);
-#elif defined(__AVX2__)
-    _mm256_maskstore_pd(to, _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3)),
-                        value);
-#else
-    if (count > 0) to[0] = value[0];
-#endif
+  [[nodiscard]] MULTIGRAIN_INLINE Pack result(const Program& program, int n) const {
+    return value(program, program.results[n]);
   }
+  MULTIGRAIN_INLINE void set(int index, Pack value) const { registers[index * packs_per_register] = value; }
+  [[nodiscard]] MULTIGRAIN_INLINE Pack carried(int index) const {
+    return carries[index * packs_per_register];
+  }
+  MULTIGRAIN_INLINE void carry(int index, Pack value) const { carries[index * packs_per_register] = value; }
 };
 
 struct Strip {
   using Real = Pack;
-  int i_begin, i_end, j, k_begin, k_end;
-  Pack* registers;
-  double* sums;
-  double* peaks;
+  static constexpr bool on_gpu = false, is_compiled = false;
+  static constexpr int member = 0, team = 1;
+  static constexpr int sparse_group = has_dense_kernels(compiled_isa) ? most_dense_species : 1;
+  int i_begin, i_end, j, k_begin, k_end, heading;
+  Pack *sums, *peaks, *carries, *registers;
 
   template <class Visit>
   MULTIGRAIN_INLINE void each(Visit&& visit) const {
-    Pack* own = registers;
-    for (int i = i_begin; i < i_end; i += pack_width) visit(PackLane{i, i_end - i, own++});
+    Index n = 0;
+    for (int i = i_begin; i < i_end; i += pack_width, ++n)
+      visit(PackLane{i, i_end - i, registers + n, carries + n});
   }
 
+  template <class Work>
+  MULTIGRAIN_INLINE static void in_turn(int /*k*/, int /*step*/, Work&& work) {
+    work();
+  }
+
+  /// A uniform operand is a register of one vector, with a stride of 0.
   template <class Formula>
   MULTIGRAIN_INLINE void apply(const Program& program, const Instruction& step, Formula formula) const {
-    const auto loop = [&](auto a, auto b) {
-      each([&](const PackLane& lane) {
-        lane.set(step.result, formula(a(lane), b(lane), lane.value(program, step.c)));
-      });
+    Pack uniforms[3];
+    const auto place = [&](int operand, Pack& uniform) -> const Pack* {
+      if (operand >= 0) return registers + Index{operand} * packs_per_register;
+      uniform = program.uniforms[~operand] - Pack{};
+      return &uniform;
     };
-    const auto varying = [](int index) {
-      return [index](const PackLane& lane) { return lane.registers[index * packs_per_register]; };
-    };
-    const auto uniform = [&](int operand) {
-      return [value = program.uniforms[~operand] - Pack{}](const PackLane&) { return value; };
-    };
-    if (step.a >= 0 && step.b >= 0) return loop(varying(step.a), varying(step.b));
-    if (step.a >= 0) return loop(varying(step.a), uniform(step.b));
-    if (step.b >= 0) return loop(uniform(step.a), varying(step.b));
-    loop(uniform(step.a), uniform(step.b));
+    const Pack *a = place(step.a, uniforms[0]), *b = place(step.b, uniforms[1]),
+               *c = place(step.c, uniforms[2]);
+    each([&](const PackLane& lane) {
+      lane.set(step.result, formula(*a, *b, *c));
+      a += step.a >= 0 ? 1 : 0;
+      b += step.b >= 0 ? 1 : 0;
+      c += step.c >= 0 ? 1 : 0;
+    });
   }
 
   MULTIGRAIN_INLINE void apply_to_elements(const Program& program, const Instruction& step) const {
@@ -118,22 +131,18 @@ struct Strip {
 
   void run(const Program& program, int k, const Array& state, const Array& output) const;
 
-  MULTIGRAIN_INLINE void sum(int slot, Pack value) const {
-    for (int n = 0; n < pack_width; ++n) sums[slot] += value[n];
-  }
-  MULTIGRAIN_INLINE void peak(int slot, Pack value) const {
-    for (int n = 0; n < pack_width; ++n) peaks[slot] = larger<double>(value[n], peaks[slot]);
-  }
+  MULTIGRAIN_INLINE void sum(int slot, Pack value) const { sums[slot] += value; }
+  MULTIGRAIN_INLINE void peak(int slot, Pack value) const { peaks[slot] = larger(value, peaks[slot]); }
 };
 
-/// Takes the strip by value, so that the kernels' own copy can stay in registers.
-__attribute__((noinline, flatten)) void run_program(Strip strip, const Program& program, int k,
-                                                    const Array& state, const Array& output) {
+/// Takes all by value, so that the kernels' own copies can stay in registers.
+__attribute__((noinline, flatten)) void run_program(Strip strip, Program program, int k, Array state,
+                                                    Array output) {
   interpret(strip, program, k, state, output);
 }
 
 inline void Strip::run(const Program& program, int k, const Array& state, const Array& output) const {
-  run_program(*this, program, k, state, output);
+  if (program.length > 0) run_program(*this, program, k, state, output);
 }
 
 template <int count>
@@ -152,23 +161,59 @@ struct ItemRange {
   MULTIGRAIN_INLINE void sum(int slot, double value) const { sums[slot] += value; }
 };
 
-template <int species, class Some>
+/// Takes each result out of its vector, which it leaves at 0.
+__attribute__((noinline)) void collect(Pack* totals, int sums, int count, double* results) {
+  for (int slot = 0; slot < count; ++slot) {
+    const Pack total = totals[slot];
+    double result = 0;
+    for (int n = 0; n < pack_width; ++n)
+      result = slot < sums ? result + total[n] : larger<double>(total[n], result);
+    results[slot] = result;
+    totals[slot] = Pack{};
+  }
+}
+
+/// First-order transport of all species alike, between equal cells. It leaves so little arithmetic that the
+/// tests for the rest would take much of the time.
+template <class Some>
+MULTIGRAIN_INLINE bool is_plain(const Some& kernel) {
+  const Transport& transport = kernel.columns.transport;
+  return transport.settling == nullptr && transport.volume.data == nullptr && transport.immobile.size == 0 &&
+         !(transport.limited && std::is_same_v<Some, Residual>);
+}
+
+/// Tells the compiler.
+MULTIGRAIN_INLINE void make_plain(Columns& columns) {
+  Transport& transport = columns.transport;
+  transport.settling = nullptr;
+  transport.volume = transport.faces[0].per_volume = transport.faces[1].per_volume =
+      transport.faces[2].per_volume = columns.factors.vertical.per_volume = Array{};
+  transport.immobile.size = 0;
+  transport.limited = false;
+}
+
+template <int species, bool plain, class Some>
 __attribute__((noinline, flatten)) void sweep(const Some& shared, const Strips& strips) {
-  const Some kernel = shared;  // a copy that no store can alias
-  const Cells& cells = strips.cells;
-  if constexpr (Some::listed) {
-    const Index end = strips.last * strips.length;
-    ItemRange items{strips.first * strips.length, end < cells.end[0] ? end : cells.end[0], strips.results};
-    kernel(items);
-  } else {
-    const Index per_row = divide_up(cells.size(0), strips.length);
-    for (Index n = strips.first; n < strips.last; ++n) {
-      const int i = cells.begin[0] + static_cast<int>(n % per_row) * strips.length;
-      StripOf<species> strip{{i, i + strips.length < cells.end[0] ? i + strips.length : cells.end[0],
-                              cells.begin[1] + static_cast<int>(n / per_row), cells.begin[2], cells.end[2],
-                              reinterpret_cast<Pack*>(strips.registers), strips.results,
-                              strips.results + kernel.sums()}};
+  Some kernel = shared;  // a copy that no store can alias
+  if constexpr (plain) make_plain(kernel.columns);
+  const int sums = kernel.sums(), count = sums + kernel.peaks();
+  Pack* const totals = reinterpret_cast<Pack*>(strips.scratch);
+  for (int slot = 0; slot < count; ++slot) totals[slot] = Pack{};
+  for (Index done = 0; done < strips.count; ++done) {
+    const Index n = strips.heading > 0 ? done : strips.count - 1 - done;
+    const RowPart part = strips.parts[n];
+    double* results = strips.results + n * count;
+    if constexpr (Some::listed) {
+      for (int slot = 0; slot < count; ++slot) results[slot] = 0;
+      ItemRange items{part.begin, part.end, results};
+      kernel(items);
+    } else {
+      Pack* const carries = totals + count;
+      StripOf<species> strip{{part.begin, part.end, part.j, strips.k_begin, strips.k_end, strips.heading,
+                              totals, totals + sums, carries,
+                              carries + Index{kernel.carried()} * packs_per_register}};
       kernel(strip);
+      collect(totals, sums, count, results);
     }
   }
 }
@@ -178,12 +223,13 @@ __attribute__((noinline, flatten)) void sweep(const Some& shared, const Strips& 
 template <>
 MULTIGRAIN_SIMD_ENTRY void run_strips<compiled_isa>(const Kernel& kernel, const Strips& strips) {
   std::visit(
-      [&](const auto& some) {
-#if defined(__x86_64__) && !defined(__AVX2__)
-        sweep<0>(some, strips);  // too rare a processor to be worth more code
-#else
-        for_species_count(some, [&](auto count) { sweep<count()>(some, strips); });
-#endif
+      [&]<class Some>(const Some& some) {
+        with_dense_species<has_dense_kernels(compiled_isa) ? most_dense_species : 0>(some, [&](auto count) {
+          if constexpr (count() > 0 && !std::is_same_v<Some, Factor>) {
+            if (is_plain(some)) return sweep<count(), true>(some, strips);
+          }
+          sweep<count(), false>(some, strips);
+        });
       },
       kernel);
 }

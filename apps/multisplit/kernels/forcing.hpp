@@ -19,35 +19,36 @@ struct Evaluate : KernelTraits {
   }
 };
 
-/// Adds gamma times the distributed loads to psi. Sums: the loads, by species.
-struct AddLoads : KernelTraits {
+/// Adds gamma times the distributed loads to psi. Sums: the loads.
+struct AddLoads : WaterKernel {
   Transport transport;
   Program loads;
+  const int* species = nullptr;  ///< Of each load.
   double gamma = 0;
   Array psi;
   Array bed;  ///< The area of each column over the mesh's cell_volume(), for the species that stay there.
 
-  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return transport.species; }
+  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return loads.result_count; }
   [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return loads; }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
-    PerSpecies<Tile> total;
-    for (int s = 0; s < transport.species; ++s) total[s] = typename Tile::Real{};
     for (int k = tile.k_begin; k < tile.k_end; ++k) {
       tile.run(loads, k, {}, {});
-      for (int s = 0; s < transport.species; ++s) {
-        double* row = psi.row(tile.j, k, s);
+      for (int n = 0; n < loads.result_count; ++n) {
+        double* row = psi.row(tile.j, k, species[n]);
+        typename Tile::Real total{};
         tile.each([&](const auto& lane) {
-          const auto load = lane.keep(lane.value(loads, loads.results[s]));
-          total[s] += load * (transport.moves(s) ? transport.counted(lane, tile.j, k)
-                                                 : lane.fetch(transport.share.row(tile.j, 0)) *
-                                                       lane.fetch(bed.row(tile.j, 0)));
+          const auto load = lane.result(loads, n);
+          total +=
+              lane.keep(load * (transport.moves(species[n]) ? transport.counted(lane, tile.j, k)
+                                                            : lane.fetch(transport.share.row(tile.j, 0)) *
+                                                                  lane.fetch(bed.row(tile.j, 0))));
           lane.store(row, lane.load(row) + gamma * load);
         });
+        tile.sum(n, total);
       }
     }
-    for (int s = 0; s < transport.species; ++s) tile.sum(s, total[s]);
   }
 };
 
@@ -62,11 +63,12 @@ struct CellLane {
   [[nodiscard]] MULTIGRAIN_INLINE double fetch(const double* row) const { return row[i]; }
 };
 
-/// A face through which matter can leave the water.
+/// A face through which matter can leave the water, and the like faces of the next cells along x.
 struct OuterFace {
   int i = 0, j = 0, k = 0;  ///< The cell inside.
   std::int16_t axis = 0;
   std::int16_t side = 0;
+  int count = 1;
 };
 
 /// Sums: by species, the rates of inflow and outflow, in concentration times cells.
@@ -80,18 +82,28 @@ struct BoundaryFluxes : KernelTraits {
 
   template <class Items>
   MULTIGRAIN_INLINE void operator()(Items& items) const {
-    double totals[2 * most_species];
-    for (int slot = 0; slot < sums(); ++slot) totals[slot] = 0;
-    items.each([&](Index n) {
-      const OuterFace face = faces[n];
-      const Line line(transport, face.axis, state, face.j, face.k);
-      for (int s = 0; s < transport.species; ++s) {
-        const double flux = transport.moves(s) ? inward_flux(face, line, s) : 0;
-        totals[2 * s] += larger(flux, 0.0);
-        totals[2 * s + 1] += larger(-flux, 0.0);
+    constexpr int together = 4;
+    for (int first = 0; first < transport.species; first += together) {
+      const int count = transport.species - first;
+      double totals[together][2]{};
+      items.each([&](Index n) {
+        OuterFace face = faces[n];
+        const Line line(transport, face.axis, state, face.j, face.k);
+        for (const int end = face.i + face.count; face.i < end; ++face.i) {
+          MULTISPLIT_UNROLL
+          for (int s = 0; s < together; ++s) {
+            if (s >= count) break;
+            const double flux = transport.moves(first + s) ? inward_flux(face, line, first + s) : 0;
+            totals[s][0] += larger(flux, 0.0);
+            totals[s][1] += larger(-flux, 0.0);
+          }
+        }
+      });
+      MULTISPLIT_UNROLL_ON_GPU
+      for (int slot = 0; slot < 2 * together; ++slot) {
+        if (slot < 2 * count) items.sum(2 * first + slot, totals[slot / 2][slot % 2]);
       }
-    });
-    for (int slot = 0; slot < sums(); ++slot) items.sum(slot, totals[slot]);
+    }
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, const Line& line, int s) const {

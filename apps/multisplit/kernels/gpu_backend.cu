@@ -1,189 +1,156 @@
-// The GPU's loops: a thread for each column, with neighbouring threads along x, so that every access is
-// coalesced. A program and its registers live in shared memory. Results are reduced in a fixed order, and
-// reach the host through pinned memory.
+// Launches the kernels of gpu_tile.cuh, each by itself, and takes their results.
+#include <multigrain/core/mapped_buffer.hpp>
+
 #include <algorithm>
+#include <atomic>
 #include <multigrain/core/cuda_check.cuh>
 
-#include "multisplit/kernels/backend.hpp"
+#include "multisplit/kernels/case_kernels.hpp"
+#include "multisplit/kernels/gpu_tile.cuh"
+#include "multisplit/kernels/kernel_source.hpp"
 
 namespace multigrain::multisplit {
 namespace {
 
-constexpr int warp = 32;
-constexpr int largest_block = 128;
-
+constexpr int usual_block = 4 * warp;
+constexpr int default_shared_limit = 48 * 1024;
 /// Longer programs are read from global memory.
 constexpr int longest_staged_program = 512;
+/// The sweeps' 128 registers a thread allow this many on a multiprocessor.
+constexpr int resident_warps = 16;
 
-/// The program's instructions, then its uniforms, then each thread's registers. The streams of the state
-/// would push the first two out of the cache, and each instruction would then wait for memory twice.
-extern __shared__ __align__(16) double program_space[];
-
-struct ProgramLayout {
-  int uniforms, registers;  ///< Where they begin.
-
-  __host__ __device__ explicit ProgramLayout(const Program& program)
-      : uniforms(program.length <= longest_staged_program
-                     ? program.length * sizeof(Instruction) / sizeof(double)
-                     : 0),
-        registers(uniforms + program.uniform_count) {}
-};
-
-__device__ void stage(const Program& program) {
-  const ProgramLayout layout(program);
-  if (layout.registers == 0) return;
-  const auto* code = reinterpret_cast<const double*>(program.code);
-  for (int n = threadIdx.x; n < layout.registers; n += blockDim.x)
-    program_space[n] = n < layout.uniforms ? code[n] : program.uniforms[n - layout.uniforms];
-  __syncthreads();
+template <int species, class Some>
+__global__ void __launch_bounds__(largest_block, Some::sweeps || Some::listed ? 2 : 4)
+    run_columns(const __grid_constant__ Some kernel, const __grid_constant__ Launch launch) {
+  extern __shared__ __align__(16) double space[];
+  run_tile<species, Interpreted>(kernel, launch, space);
 }
 
-template <class Join>
-__device__ double over_warp(double value, Join join) {
-  for (int distance = warp / 2; distance > 0; distance /= 2) {
-    value = join(value, __shfl_down_sync(0xffffffff, value, distance));
-  }
+template <class Some>
+SharedLayout layout_of(const Some& kernel, int width, int threads) {
+  const Program program = kernel.main_program();
+  const int results = std::max(kernel.sums() + kernel.peaks(), 1 + krylov_depth);
+  const int staged = program.length <= longest_staged_program ? program.length : 0;
+  SharedLayout layout{};
+  layout.carries = threads / warp * results;
+  layout.uniforms = layout.carries + kernel.carried() * width;
+  layout.code = static_cast<int>(round_up(layout.uniforms + program.uniform_count, 2));
+  layout.registers = layout.code + staged * sizeof(Instruction) / sizeof(double);
+  layout.end = layout.registers + program.registers * threads;
+  return layout;
+}
+
+int attribute(cudaDeviceAttr which) {
+  int value = 0;
+  gpu::check(cudaDeviceGetAttribute(&value, which, gpu::current()), "cudaDeviceGetAttribute");
   return value;
 }
 
-/// Leaves each warp's part of a result in partials[slot][warp].
-struct WarpResults {
-  double* partials;
-  int sums;
+/// A local GPU's kernels write their results straight to the host's memory, which the host watches. On a
+/// remote one a copy follows each kernel, and one wait fetches all that are under way.
+class ResultMailbox {
+ public:
+  explicit ResultMailbox(gpu::StreamHandle stream) : stream_(stream) {
+    std::fill_n(delivered_.on_host(), delivered_.size(), 0);
+    gpu::zero(counters_.data(), counters_.bytes(), stream);
+  }
 
-  __device__ void put(int slot, double value) const {
-    const Index warps = Index{gridDim.x} * gridDim.y * (blockDim.x / warp);
-    const Index block = Index{blockIdx.y} * gridDim.x + blockIdx.x;
-    if (threadIdx.x % warp == 0)
-      partials[slot * warps + block * (blockDim.x / warp) + threadIdx.x / warp] = value;
+  ResultPath open(int place, Index sums_of_blocks) {
+    if (sums_.size() < sums_of_blocks) sums_ = Buffer<double>(2 * sums_of_blocks, Memory::device);
+    return {sums_.data(),
+            counters_.data() + 1,
+            reinterpret_cast<unsigned*>(counters_.data()),
+            results_.for_kernels() + first_of(place),
+            delivered_.for_kernels() + place,
+            serials_[place] = ++serial_};
   }
-  __device__ void sum(int slot, double value) const {
-    put(slot, over_warp(value, [](double a, double b) { return a + b; }));
+
+  /// After the launch.
+  void send(Backend::Pending pending) const {
+    results_.to_host(first_of(pending.place), pending.count, stream_);
   }
-  __device__ void peak(int slot, double value) const {
-    put(sums + slot, over_warp(value, [](double a, double b) { return larger(a, b); }));
+
+  std::span<const double> take(Backend::Pending pending) {
+    if (serials_[pending.place] > fetched_ && (remote_ || !watch(pending.place))) {
+      gpu::synchronize(stream_);
+      fetched_ = serial_;
+    }
+    return {results_.on_host() + first_of(pending.place), static_cast<std::size_t>(pending.count)};
   }
+
+  [[nodiscard]] bool is_remote() const { return remote_; }
+
+ private:
+  static Index first_of(int place) { return Index{place} * most_results; }
+
+  /// False after a few milliseconds, when the runtime's own wait is as good, and also notices a failure.
+  [[nodiscard]] bool watch(int place) const {
+    const volatile Index& delivered = delivered_.on_host()[place];
+    for (int look = 0; look < 1 << 22; ++look) {
+      if (delivered != serials_[place]) continue;
+      std::atomic_thread_fence(std::memory_order_acquire);
+      return true;
+    }
+    return false;
+  }
+
+  gpu::StreamHandle stream_;
+  bool remote_ = gpu::is_remote();
+  gpu::MappedBuffer<double> results_{first_of(Backend::result_places)};
+  gpu::MappedBuffer<Index> delivered_{Backend::result_places};
+  Buffer<unsigned long long> counters_{1 + most_results, Memory::device};
+  Buffer<double> sums_{1 << 16, Memory::device};
+  std::array<Index, Backend::result_places> serials_{};
+  Index serial_ = 0, fetched_ = 0;
 };
 
-__device__ __noinline__ double library_call(Op op, double a, double b) { return library_function(op, a, b); }
-
-struct ThreadLane {
-  using Real = double;
-  static constexpr bool prefetches_twice = true;
-  int i;
-  ProgramLayout layout;
-
-  __device__ double load(const double* row) const { return row[i]; }
-  __device__ double fetch(const double* row) const { return __ldg(row + i); }
-  __device__ void prefetch(const double* row) const {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(row + i));
-  }
-  __device__ void store(double* row, double value) const { row[i] = value; }
-  __device__ static double keep(double value) { return value; }
-  __device__ double x_index() const { return i; }
-  __device__ bool holds(int index) const { return index == i; }
-  __device__ static bool is_zero(double value) { return value == 0; }
-  __device__ int place(int operand) const {
-    return operand >= 0 ? layout.registers + operand * blockDim.x + threadIdx.x : layout.uniforms + ~operand;
-  }
-  __device__ double value(const Program&, int operand) const { return program_space[place(operand)]; }
-  __device__ void set(int index, double value) const {
-    program_space[layout.registers + index * blockDim.x + threadIdx.x] = value;
-  }
-};
-
-template <int count>
-struct ThreadTile : WarpResults {
-  using Real = double;
-  static constexpr int species = count;
-  ThreadLane lane;
-  int j, k_begin, k_end;
-
-  template <class Visit>
-  __device__ void each(Visit&& visit) const {
-    visit(lane);
-  }
-  template <class Formula>
-  __device__ void apply(const Program& program, const Instruction& step, Formula formula) const {
-    lane.set(step.result,
-             formula(lane.value(program, step.a), lane.value(program, step.b), lane.value(program, step.c)));
-  }
-  __device__ void apply_to_elements(const Program& program, const Instruction& step) const {
-    lane.set(step.result, library_call(step.op, lane.value(program, step.a), lane.value(program, step.b)));
-  }
-  __device__ void run(Program program, int k, const Array& state, const Array& output) {
-    if (program.length <= longest_staged_program)
-      program.code = reinterpret_cast<const Instruction*>(program_space);
-    interpret(*this, program, k, state, output);
-  }
-};
-
-struct ThreadItem : WarpResults {
-  Index index, count;
-
-  template <class Visit>
-  __device__ void each(Visit&& visit) const {
-    if (index < count) visit(index);
-  }
-};
-
-/// Threads beyond the range get no levels, but stay for the reductions.
-template <int species, class Some>
-__global__ void __launch_bounds__(largest_block, 4)
-    run_columns(const __grid_constant__ Some kernel, Cells cells, int levels, double* partials) {
-  const Index column = Index{blockIdx.x} * blockDim.x + threadIdx.x;
-  const WarpResults results{partials, kernel.sums()};
-  if constexpr (Some::listed) {
-    ThreadItem item{results, column, cells.end[0]};
-    kernel(item);
-  } else {
-    stage(kernel.main_program());
-    const int row = static_cast<int>(column / cells.size(0));
-    const int k = cells.begin[2] + static_cast<int>(blockIdx.y) * levels;
-    ThreadTile<species> tile{results,
-                             {cells.begin[0] + static_cast<int>(column - Index{row} * cells.size(0)),
-                              ProgramLayout(kernel.main_program())},
-                             cells.begin[1] + row,
-                             k,
-                             row < cells.size(1) ? min(k + levels, cells.end[2]) : k};
-    kernel(tile);
-  }
-}
-
-/// One block for each result.
-__global__ void gather_results(const double* partials, Index count, int sums, double* results) {
-  __shared__ double of_warp[warp];
-  const auto join = [is_sum = blockIdx.x < sums](double a, double b) {
-    return is_sum ? a + b : larger(a, b);
-  };
-  double total = 0;
-  for (Index n = threadIdx.x; n < count; n += blockDim.x)
-    total = join(total, partials[blockIdx.x * count + n]);
-  total = over_warp(total, join);
-  if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = total;
-  __syncthreads();
-  if (threadIdx.x >= warp) return;
-  total = over_warp(of_warp[threadIdx.x], join);
-  if (threadIdx.x == 0) results[blockIdx.x] = total;
-}
-
+/// Each kernel goes through the columns in the opposite order to the last one, and so begins with those that
+/// are still in the cache.
 class GpuBackend : public Backend {
  public:
-  explicit GpuBackend(std::string remedy) : remedy_(std::move(remedy)) {
-    const int device = gpu::current();
-    multiprocessors_ = gpu::properties(device).multiprocessors;
-    gpu::check(cudaDeviceGetAttribute(&shared_limit_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-               "cudaDeviceGetAttribute");
+  GpuBackend(std::string remedy, CaseKernels& compiled) : remedy_(std::move(remedy)), compiled_(compiled) {}
+
+  void set_water(const Cells& cells, std::vector<RowPart> columns) override {
+    std::vector<Column> all;
+    for (const RowPart& part : columns) {
+      for (int i = part.begin; i < part.end; ++i) all.push_back({i, part.j});
+    }
+    if (all.empty() || std::ssize(all) == Index{cells.size(0)} * cells.size(1)) return;
+    mapped_ = cells;
+    water_count_ = static_cast<int>(all.size());
+    water_ = upload(all);
   }
 
-  std::span<const double> run(const Kernel& kernel, const Cells& cells) override {
-    std::span<const double> results;
+  void prepare(const Kernel& kernel, const Cells& cells) override {
+    if (!compiled_.is_wanted()) return;
+    const int shared = std::visit([&](const auto& some) { return plan(some, cells).layout.code; }, kernel);
+    if (shared * sizeof(double) > default_shared_limit) return;
+    const int architecture =
+        10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+    if (auto source = source_of_kernel(*this, kernel, shared, architecture))
+      compiled_.add(kernel.index(), std::move(*source));
+  }
+
+  Pending start(const Kernel& kernel, const Cells& cells) override {
+    Pending pending{next_place(kernel), 0};
     std::visit(
         [&](const auto& some) {
-          for_species_count(some, [&](auto count) { results = launch<count()>(some, cells); });
+          pending.count = some.sums() + some.peaks();
+          with_dense_species(some, [&](auto species) {
+            launch<species()>(some, plan(some, cells), pending, compiled_.find(kernel.index()));
+          });
         },
         kernel);
-    return results;
+    return pending;
+  }
+
+  std::span<const double> results(Pending pending) override {
+    return pending.count == 0 ? std::span<const double>() : mailbox_.take(pending);
+  }
+
+  [[nodiscard]] bool waits_are_dear(Index unknowns) const override {
+    constexpr int ahead = 4096;
+    return unknowns < (!mailbox_.is_remote() ? Index{ahead} : Index{65536}) * multiprocessors_;
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -198,59 +165,92 @@ class GpuBackend : public Backend {
   [[nodiscard]] gpu::StreamHandle stream() const override { return stream_.get(); }
 
  private:
-  template <int species, class Some>
-  std::span<const double> launch(const Some& kernel, const Cells& cells) {
-    constexpr int default_shared_limit = 48 * 1024;
-    const Index columns = std::max<Index>(Index{cells.size(0)} * cells.size(1), 1);
-    const int bytes_per_thread = kernel.main_program().registers * sizeof(double);
-    const int staged_bytes = ProgramLayout(kernel.main_program()).registers * sizeof(double);
-    int block = largest_block;
-    while (block > warp && (staged_bytes + block * bytes_per_thread > default_shared_limit ||
-                            columns < block * multiprocessors_)) {
-      block /= 2;
-    }
-    const int shared = staged_bytes + block * bytes_per_thread;
-    if (shared > shared_limit_) {
-      throw InputError(
-          "the rate laws need more intermediate values at once than this GPU's shared memory holds; " +
-          remedy_);
-    }
-    if (shared > default_shared_limit) {
-      gpu::check(cudaFuncSetAttribute(run_columns<species, Some>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      shared),
-                 "cudaFuncSetAttribute");
-    }
+  /// Teams pay as long as all of them are on the card at once.
+  [[nodiscard]] int team_for(int columns, int levels) const {
+    const Index room = Index{resident_warps} * multiprocessors_ / divide_up(columns, warp);
+    const Index rounds = divide_up(levels, std::clamp<Index>(room, 1, largest_team));
+    return static_cast<int>(divide_up(levels, rounds));
+  }
 
+  template <class Some>
+  Launch plan(const Some& kernel, const Cells& cells) const {
+    Launch launch{cells};
+    launch.column_count = cells.size(0) * cells.size(1);
+    if (Some::skips_land && water_count_ > 0 && mapped_.holds_columns_of(cells)) {
+      launch.columns = water_.data();
+      launch.column_count = water_count_;
+    }
     // Columns are cut, where they may be, until there are a few waves of threads.
-    const Index cuts = Some::whole_columns ? 1 : divide_up(Index{8192} * multiprocessors_, columns);
-    const int levels = static_cast<int>(divide_up(cells.size(2), std::min<Index>(cuts, 65535)));
-    const dim3 grid(divide_up(columns, block), divide_up(cells.size(2), levels));
-    const Index warps = Index{grid.x} * grid.y * (block / warp);
-    const int count = kernel.sums() + kernel.peaks();
-    if (partials_.size() < warps * count) partials_ = Buffer<double>(warps * count, Memory::device);
+    constexpr int waves = 4096;
+    const Index cuts = Some::whole_columns
+                           ? 1
+                           : divide_up(Index{waves} * multiprocessors_, std::max(launch.column_count, 1));
+    launch.levels = static_cast<int>(divide_up(cells.size(2), cuts));
+    launch.cuts = static_cast<int>(divide_up(cells.size(2), launch.levels));
+    launch.team = Some::sweeps ? team_for(launch.column_count, cells.size(2)) : 1;
+    launch.width = launch.team > 1 ? warp : usual_block;
+    while (launch.width > warp && Index{launch.column_count} * launch.cuts < launch.width * multiprocessors_)
+      launch.width /= 2;
+    for (;;) {
+      launch.layout = layout_of(kernel, launch.width, launch.width * launch.team);
+      const int bytes = launch.layout.end * sizeof(double);
+      if (bytes <= default_shared_limit) return launch;
+      if (launch.width > warp) {
+        launch.width /= 2;
+      } else if (bytes <= shared_limit_) {
+        return launch;
+      } else if (--launch.team == 0) {
+        throw InputError(
+            "the rate laws need more intermediate values at once than this GPU's shared memory holds; " +
+            remedy_);
+      }
+    }
+  }
 
-    run_columns<species><<<grid, block, shared, stream()>>>(kernel, cells, levels, partials_.data());
-    gpu::check_launch("run_columns");
-    if (count == 0) return {};
-    gather_results<<<count, warp * warp, 0, stream()>>>(partials_.data(), warps, kernel.sums(),
-                                                        results_.data());
-    gpu::check_launch("gather_results");
-    drain();
-    return results_.span().first(count);
+  template <int species, class Some>
+  void launch(Some kernel, Launch plan, Pending pending, const app::LoadedKernel* compiled) {
+    if (plan.column_count == 0 && !Some::listed) return;
+    const Program program = kernel.main_program();
+    std::copy_n(program.passed, program.passed_count, plan.passed);
+    if (!Some::listed) reversed_ = !reversed_;
+    plan.reversed = reversed_;
+    const auto blocks =
+        static_cast<unsigned>(divide_up(std::max(plan.column_count, 1), plan.width) * plan.cuts);
+    const unsigned threads = plan.width * plan.team;
+    if (pending.count > 0) plan.path = mailbox_.open(pending.place, Index{kernel.sums()} * blocks);
+
+    if (compiled != nullptr) {
+      void* arguments[]{&kernel, &plan};
+      compiled->launch(blocks, threads, arguments, stream());
+    } else {
+      const int shared = plan.layout.end * sizeof(double);
+      if (shared > default_shared_limit) {
+        gpu::check(cudaFuncSetAttribute(run_columns<species, Some>,
+                                        cudaFuncAttributeMaxDynamicSharedMemorySize, shared),
+                   "cudaFuncSetAttribute");
+      }
+      run_columns<species><<<blocks, threads, shared, stream()>>>(kernel, plan);
+      gpu::check_launch("run_columns");
+    }
+    if (pending.count > 0) mailbox_.send(pending);
   }
 
   std::string remedy_;
+  CaseKernels& compiled_;
   gpu::Stream stream_;
-  int multiprocessors_ = 1;
-  int shared_limit_ = 0;
-  Buffer<double> partials_;
-  Buffer<double> results_{4 * most_species, Memory::pinned};
+  int multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+  int shared_limit_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  ResultMailbox mailbox_{stream_.get()};
+  Cells mapped_;
+  Buffer<Column> water_;
+  int water_count_ = 0;
+  bool reversed_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_gpu_backend(const std::string& remedy) {
-  return std::make_unique<GpuBackend>(remedy);
+std::unique_ptr<Backend> make_gpu_backend(const std::string& remedy, CaseKernels& compiled) {
+  return std::make_unique<GpuBackend>(remedy, compiled);
 }
 
 }  // namespace multigrain::multisplit

@@ -47,7 +47,7 @@ struct Transport {
   Array share;
   /// Of each cell, over the mesh's cell_volume(). Null if that is 1 everywhere.
   Array volume;
-  std::uint64_t immobile = 0;          ///< Bit s is set if species s stays where it is.
+  SpeciesSet immobile;                 ///< Those that stay where they are.
   const Settling* settling = nullptr;  ///< By species; null if nothing settles.
   bool limited = false;
   bool has_land = false;
@@ -62,7 +62,7 @@ struct Transport {
     const auto part = lane.fetch(share.row(j, 0)) * level_share(k);
     return volume.data != nullptr ? part * lane.fetch(volume.row(j, k)) : part;
   }
-  [[nodiscard]] MULTIGRAIN_INLINE bool moves(int s) const { return (immobile >> s & 1) == 0; }
+  [[nodiscard]] MULTIGRAIN_INLINE bool moves(int s) const { return !immobile.holds(s); }
 };
 
 /// Where a row of cells finds its faces and neighbours along one axis. A kernel works this out once for a
@@ -108,8 +108,7 @@ struct Line {
 template <class Real>
 MULTIGRAIN_INLINE Real half_slope(Real one, Real other) {
   const Real product = one * other;
-  // The guarded divisor keeps the GPU's division off its slow path.
-  return (product > 0.0 ? product : Real{}) / (product > 0.0 ? one + other : Real{} + 1.0);
+  return product > 0.0 ? quotient(product, one + other) : Real{};
 }
 
 /// What the limited scheme adds to the upwind flux through a face, from the differences across the face
@@ -228,25 +227,27 @@ MULTIGRAIN_INLINE Real beyond_rounding(Real residual, Real value, Real turnover)
   return magnitude(residual) <= 0x1p-47 * (1.0 + magnitude(turnover)) * magnitude(value) ? Real{} : residual;
 }
 
-/// Adds the rest of each species' rate of change by transport: the limiter's fluxes, and settling.
-template <class Lane, class Real>
+/// Adds the rest of the rate of change by transport, for `count` species from `first` on: the limiter's
+/// fluxes, and settling. `rows` are those of species `first`.
+template <int count, class Lane, class Real>
 MULTIGRAIN_INLINE void add_further_transport(const Lane& lane, const Transport& transport,
                                              const Line (&lines)[3], const double* rows, Index pitch,
-                                             int count, Real* changes) {
+                                             int first, Real* changes) {
   MULTISPLIT_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (!transport.faces[axis].present) continue;
     const Line& line = lines[axis];
     const auto link = coupling(lane, line);
     const auto weights = transport.limited ? gradient_weights(lane, line) : AtFaces<Real>{};
+    MULTISPLIT_UNROLL_ON_GPU
     for (int s = 0; s < count; ++s) {
       const double* row = rows + s * pitch;
       const auto d = transport.limited ? gradients(lane, line, weights, row) : weights;
       changes[s] += limited_flux(link.low_velocity, d.at[0], d.at[1], d.at[2]) -
                     limited_flux(link.high_velocity, d.at[1], d.at[2], d.at[3]);
-      if (axis != 2 || transport.settling == nullptr || transport.settling[s].rate == 0) continue;
-      changes[s] += settling_flux<1>(lane, line, transport.settling[s], row, d) -
-                    settling_flux<0>(lane, line, transport.settling[s], row, d);
+      if (axis != 2 || transport.settling == nullptr || transport.settling[first + s].rate == 0) continue;
+      changes[s] += settling_flux<1>(lane, line, transport.settling[first + s], row, d) -
+                    settling_flux<0>(lane, line, transport.settling[first + s], row, d);
     }
   }
 }

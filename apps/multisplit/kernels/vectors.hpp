@@ -15,10 +15,20 @@ inline constexpr int history_depth = highest_order + 1;
 template <class Tile, class Visit>
 MULTIGRAIN_INLINE void each_unknown(Tile& tile, const Array& layout, int species, Visit&& visit) {
   for (int k = tile.k_begin; k < tile.k_end; ++k) {
-    for (int s = 0; s < species_in<Tile>(species); ++s) {
+    for (int s = 0; s < species; ++s) {
       const Index at = layout.offset(tile.j, k, s);
       tile.each([&](const auto& lane) { visit(lane, s, at); });
     }
+  }
+}
+
+/// Calls `visit(species, k_begin, k_end)` so as to cover the tile: in the order of memory on the CPU, and
+/// species by species on the GPU, where each sum or peak costs a reduction over the warp.
+template <class Tile, class Visit>
+MULTIGRAIN_INLINE void by_species(Tile& tile, int species, Visit&& visit) {
+  const int together = Tile::on_gpu ? tile.k_end - tile.k_begin : 1;
+  for (int k = tile.k_begin; k < tile.k_end; k += together) {
+    for (int s = 0; s < species; ++s) visit(s, k, k + together);
   }
 }
 
@@ -39,7 +49,7 @@ struct Combination {
 };
 
 /// output = combination, which may hold the output.
-struct Combine : KernelTraits {
+struct Combine : WaterKernel {
   Combination combination;
   Array output;
   int species = 0;
@@ -65,7 +75,7 @@ struct Combine : KernelTraits {
 };
 
 /// Sums: the weighted products of the first vector with each.
-struct Products : KernelTraits {
+struct Products : WaterKernel {
   static constexpr int capacity = 6;
   std::array<const double*, capacity> vectors{};
   int size = 0;
@@ -109,13 +119,14 @@ struct Past {
     for (int set = 0; set < sets; ++set) {
       totals[set] = values[0];
       MULTISPLIT_UNROLL
-      for (int n = 1; n < history_depth; ++n) totals[set] += weights[set][n] * (values[n] - values[0]);
+      for (int n = 1; n < history_depth; ++n)
+        totals[set] = multiply_add(weights[set][n] - Real{}, values[n] - values[0], totals[set]);
     }
   }
 };
 
 /// Starts a step: the predicted state, and the part psi of the BDF formula that is known.
-struct Predict : KernelTraits {
+struct Predict : WaterKernel {
   Past past;
   std::array<Past::Weights, 2> weights{};  ///< Of the state, and of psi.
   Array state, psi;
@@ -134,8 +145,7 @@ struct Predict : KernelTraits {
 
 /// Ends a step: output = state + correction. Peaks: its weighted distance from three predictions, then for
 /// each species the largest value and the largest negated value.
-struct EstimateErrors : KernelTraits {
-  static constexpr bool unrolls_species = true;
+struct EstimateErrors : WaterKernel {
   Past past;
   std::array<Past::Weights, 3> weights{};
   Tolerance tolerance;
@@ -149,36 +159,37 @@ struct EstimateErrors : KernelTraits {
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
     using Real = typename Tile::Real;
-    const int count = species_in<Tile>(species);
     Real distances[3]{};
-    PerSpecies<Tile> highest, lowest;
-    for (int s = 0; s < count; ++s) highest[s] = lowest[s] = Real{};
-    each_unknown(tile, state, species, [&](const auto& lane, int s, Index at) {
-      const Real value = lane.keep(lane.fetch(state.data + at) + lane.fetch(correction.data + at));
-      Real weight = lane.keep(tolerance.weight(s, value));
-      if (wetness.data != nullptr) weight *= lane.fetch(wetness.row(tile.j, 0));
-      Real predictions[3];
-      past.combine<3>(lane, at, weights, predictions);
-      MULTISPLIT_UNROLL
-      for (int n = 0; n < 3; ++n) {
-        distances[n] = larger(magnitude(value - predictions[n]) * weight, distances[n]);
+    by_species(tile, species, [&](int s, int k_begin, int k_end) {
+      Real highest{}, lowest{};
+      for (int k = k_begin; k < k_end; ++k) {
+        const Index at = state.offset(tile.j, k, s);
+        tile.each([&](const auto& lane) {
+          const Real value = lane.keep(lane.fetch(state.data + at) + lane.fetch(correction.data + at));
+          Real weight = tolerance.weight(s, value);
+          if (wetness.data != nullptr) weight *= lane.fetch(wetness.row(tile.j, 0));
+          weight = lane.keep(weight);
+          Real predictions[3];
+          past.combine<3>(lane, at, weights, predictions);
+          MULTISPLIT_UNROLL
+          for (int n = 0; n < 3; ++n)
+            distances[n] = larger(magnitude(value - predictions[n]) * weight, distances[n]);
+          highest = larger(value, highest);
+          lowest = larger(-value, lowest);
+          lane.store(output.data + at, value);
+        });
       }
-      highest[s] = larger(value, highest[s]);
-      lowest[s] = larger(-value, lowest[s]);
-      lane.store(output.data + at, value);
+      tile.peak(3 + 2 * s, highest);
+      tile.peak(4 + 2 * s, lowest);
     });
     MULTISPLIT_UNROLL
     for (int n = 0; n < 3; ++n) tile.peak(n, distances[n]);
-    for (int s = 0; s < count; ++s) {
-      tile.peak(3 + 2 * s, highest[s]);
-      tile.peak(4 + 2 * s, lowest[s]);
-    }
   }
 };
 
 /// Peak: the part of a step that is left when the first cell that leaps over a range of one species reaches
 /// its middle. 0 if none does.
-struct Leaps : KernelTraits {
+struct Leaps : WaterKernel {
   Array before, after;
   int of_species = 0;
   double middle = 0, half_width = 0;

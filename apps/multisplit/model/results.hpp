@@ -57,6 +57,7 @@ struct Layout {
   int overlap = 0;
   std::optional<halo::ExchangeOptions> exchange;  ///< Absent if there is nothing to exchange.
   double bytes = 0;                               ///< On the devices of all ranks.
+  int compiled_kernels = 0;                       ///< For the case's rate laws, on the GPU with the most.
 };
 
 struct Results {

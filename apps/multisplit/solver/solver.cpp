@@ -128,12 +128,17 @@ Ending Solver::step_to_the_end() {
   };
   app::Poller poller(observer_,
                      [&](std::span<double> values) { stepper_->splitting().take_largest(values); });
+  const host::Stopwatch stepping;
+  const double last_time = std::min(case_.end, observer_.pauses().stop_at);
   while (!integrator.finished()) {
     breakdown_ = stepper_->advance();
     if (breakdown_) break;
     if (domain_->grid().rank() == 0)
       observer_.progress((control.time() - first_time) / (case_.end - first_time), detail);
     if (integrator.finished()) break;
+    const double elapsed_s = stepping.seconds();
+    stepper_->case_kernels().consider(
+        elapsed_s, elapsed_s * (last_time - control.time()) / (control.time() - first_time));
     const auto round = vote_ ? vote_->poll(false) : std::nullopt;
     if (!poller.proceed(control.time(), round && round->largest > 0)) break;
   }

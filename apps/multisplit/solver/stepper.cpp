@@ -5,9 +5,9 @@
 namespace multigrain::multisplit {
 namespace {
 
-std::unique_ptr<Backend> backend_for(const Options& options) {
+std::unique_ptr<Backend> backend_for(const Options& options, [[maybe_unused]] CaseKernels& compiled) {
   if constexpr (gpu::built) {
-    if (options.device == Device::gpu) return make_gpu_backend(options.gpu_remedy);
+    if (options.device == Device::gpu) return make_gpu_backend(options.gpu_remedy, compiled);
   }
   return make_cpu_backend();
 }
@@ -22,7 +22,8 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
                  const Options& options)
     : case_(problem),
       exchange_(options.exchange),
-      backend_(backend_for(options)),
+      case_kernels_(options.compiler, options.compiling),
+      backend_(backend_for(options, case_kernels_)),
       workspace_(problem, domain, *backend_),
       system_(workspace_, discrete),
       water_(discrete.correction == Discretisation::Correction::never
@@ -31,7 +32,9 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
       sources_(workspace_, discrete, system_.coefficients(), system_.state()),
       probes_(workspace_, system_.state()),
       splitting_(system_),
-      integrator_(system_, sources_, splitting_, discrete, moving_water()) {}
+      integrator_(system_, sources_, splitting_, discrete, moving_water()) {
+  case_kernels_.consider(0, 0);
+}
 
 std::string Stepper::balance_water() { return water_ ? water_->set_up() : ""; }
 
@@ -108,6 +111,9 @@ Results Stepper::summarise() {
       .absolute_tolerances = integrator_.absolute_tolerances(),
       .lowest = progress.lowest,
       .peak_sizes = progress.peak_sizes};
+  results.layout.compiled_kernels = static_cast<int>(most(case_kernels_.loaded()));
+  if (!case_kernels_.trouble().empty())
+    warnings_.push_back("kernels compiled for this case would be faster, but " + case_kernels_.trouble());
   if (const auto& exchange = splitting_.exchange())
     results.layout.exchange = {.variant = exchange->variant(), .transport = exchange->transport()};
   global_sum(domain.comm(), progress.masses);
@@ -133,8 +139,9 @@ Footprint::Footprint(const Case& problem, const Discretisation& discrete, const 
     : device_bytes(Coefficients::bytes(problem, domain, discrete)), staging_bytes(3 * domain.vector_bytes()) {
   const bool accelerates =
       problem.solver.anderson && (problem.solver.iteration == Iteration::sync || !domain.exchanges());
-  device_bytes += domain.vector_bytes() * (LocalSystem::most_vectors(problem.species_count()) +
-                                           Integrator::vectors + (accelerates ? Anderson::most_vectors : 0));
+  device_bytes += domain.vector_bytes() * (LocalSystem::most_vectors + Integrator::vectors +
+                                           (accelerates ? Anderson::most_vectors : 0)) +
+                  domain.block_bytes(Chemistry::most_entries(discrete));
   std::vector<Expr> compiled = discrete.production;
   const auto add = [&](const auto& more) { compiled.insert(compiled.end(), more.begin(), more.end()); };
   add(discrete.jacobian);

@@ -3,6 +3,7 @@
 
 #include <multigrain/core/placement.hpp>
 
+#include "multisplit/kernels/case_kernels.hpp"
 #include "multisplit/solver/space/probes.hpp"
 #include "multisplit/solver/time/integrator.hpp"
 
@@ -13,6 +14,9 @@ struct Options {
   halo::ExchangeOptions exchange;
   std::vector<double> weights;             ///< One for each rank; by default all alike. See partition().
   std::string gpu_remedy = "use the CPU";  ///< Ends the refusal of rate laws that a GPU cannot hold.
+  /// For GPU kernels with the case's rate laws in them. Without one, the rate laws are interpreted.
+  std::shared_ptr<app::KernelCompiler> compiler;
+  Compiling compiling = Compiling::automatic;
 };
 
 /// Takes the concentrations at the case's output times, on all ranks with a subdomain together.
@@ -59,6 +63,7 @@ class Stepper {
   /// SavedState::volumes.
   [[nodiscard]] std::vector<std::vector<double>> past_volumes() const;
   [[nodiscard]] const Probes& probes() const { return probes_; }
+  [[nodiscard]] CaseKernels& case_kernels() { return case_kernels_; }
   [[nodiscard]] Splitting& splitting() { return splitting_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// The owned values of the newest state, species by species.
@@ -72,6 +77,7 @@ class Stepper {
 
   const Case& case_;
   halo::ExchangeOptions exchange_;
+  CaseKernels case_kernels_;
   std::unique_ptr<Backend> backend_;
   Workspace workspace_;
   LocalSystem system_;

@@ -1,75 +1,55 @@
 #include "multisplit/solver/newton/local_system.hpp"
 
+#include "multisplit/solver/newton/krylov_space.hpp"
+
 namespace multigrain::multisplit {
 namespace {
 
-/// GMRES's least-squares problem, min |e1 - H c|, kept triangular by Givens rotations as H gains columns
-/// (Saad and Schultz, SIAM J. Sci. Stat. Comput. 7, 1986).
-class Hessenberg {
- public:
-  using Column = std::array<double, krylov_depth + 1>;
+/// So many of the first Krylov vectors are left as they come, if each stands out of the others' span by this
+/// sine at least. Their products then keep enough digits.
+constexpr int most_raw_vectors = 3;
+constexpr double least_raw_novelty = 0.03;
 
-  /// Returns the length of the residual.
-  double append(Column column) {
-    const int n = size_++;
-    columns_[n] = column;
-    for (int m = 0; m < n; ++m) rotate(m, column);
-    const double length = std::hypot(column[n], column[n + 1]);
-    rotations_[n] = {column[n] / length, column[n + 1] / length};
-    rotate(n, column);
-    rotate(n, right_);
-    triangle_[n] = column;
-    return std::abs(right_[n + 1]);
+/// The runs along x of the solved columns that hold any water.
+std::vector<RowPart> columns_with_water(const Workspace& workspace) {
+  const Cells& cells = workspace.domain.solved();
+  const std::vector<double> water =
+      workspace.values_in(cells, workspace.problem.water, workspace.problem.start);
+  const Index level = Index{cells.size(0)} * cells.size(1);
+  std::vector<bool> wet(level);
+  for (Index n = 0; n < std::ssize(water); ++n) {
+    if (water[n] != 0) wet[n % level] = true;
   }
-
-  [[nodiscard]] Column solution() const {
-    Column c{};
-    for (int m = size_ - 1; m >= 0; --m) {
-      c[m] = right_[m];
-      for (int later = m + 1; later < size_; ++later) c[m] -= triangle_[later][m] * c[later];
-      c[m] /= triangle_[m][m];
-    }
-    return c;
+  std::vector<RowPart> runs;
+  for (Index n = 0; n < level; ++n) {
+    const auto i = static_cast<int>(n % cells.size(0)), j = static_cast<int>(n / cells.size(0));
+    if (!wet[n]) continue;
+    if (i == 0 || !wet[n - 1]) runs.push_back({j, i, i});
+    ++runs.back().end;
   }
-
-  [[nodiscard]] Column residual(const Column& c) const {
-    Column r{1};
-    for (int n = 0; n < size_; ++n) {
-      for (int m = 0; m <= n + 1; ++m) r[m] -= columns_[n][m] * c[n];
-    }
-    return r;
-  }
-
- private:
-  void rotate(int m, Column& column) const {
-    const auto [cosine, sine] = rotations_[m];
-    const double upper = cosine * column[m] + sine * column[m + 1];
-    column[m + 1] = cosine * column[m + 1] - sine * column[m];
-    column[m] = upper;
-  }
-
-  int size_ = 0;
-  std::array<Column, krylov_depth> columns_{}, triangle_{};
-  std::array<std::array<double, 2>, krylov_depth> rotations_{};
-  Column right_{1};
-};
+  return runs;
+}
 
 }  // namespace
 
 LocalSystem::LocalSystem(Workspace& workspace, const Discretisation& discrete)
     : workspace_(workspace),
       coefficients_(workspace, discrete),
-      reactions_(workspace, discrete.production, CompiledProgram::Results::kept),
-      jacobian_(workspace, discrete.jacobian, CompiledProgram::Results::stored_if_any),
+      chemistry_(workspace, discrete),
       jacobian_varies_((variation(discrete.jacobian) & (with_time | with_species)) != 0 ||
                        coefficients_.vertical_varies()),
       state_(workspace.domain.vector(workspace.backend)),
       psi_(workspace.domain.vector(workspace.backend)),
       linearised_(workspace.domain.vector(workspace.backend)),
-      inverse_(workspace.domain.blocks(workspace.backend)),
       absolute_tolerances_(workspace.problem.species_count(), workspace.backend.memory()),
-      tolerance_{workspace.problem.solver.rtol, absolute_tolerances_.data()} {
+      tolerance_{workspace.problem.solver.rtol, absolute_tolerances_.data()},
+      factors_(chemistry_.factors({}, 0)) {
   basis(0);
+  const Cells& solved = workspace.domain.solved();
+  if (!workspace.problem.water.is(1)) workspace.backend.set_water(solved, columns_with_water(workspace));
+  workspace.backend.prepare(factor_kernel(), solved);
+  workspace.backend.prepare(residual_kernel(), solved);
+  workspace.backend.prepare(KrylovStep{.columns = columns()}, solved);
 }
 
 const Array& LocalSystem::basis(int index) {
@@ -83,10 +63,11 @@ void LocalSystem::set_absolute_tolerances(const std::vector<double>& by_species)
 
 void LocalSystem::set_step(double time, double gamma) {
   gamma_ = gamma;
+  evaluation_ = -1;
   if (time == std::exchange(time_, time)) return;
   workspace_.set_time(time);
   coefficients_.set_time(time);
-  reactions_.set_time(time);
+  chemistry_.reactions().set_time(time);
 }
 
 void LocalSystem::combine(const Combination& combination, const Array& output, const Cells& cells) const {
@@ -99,31 +80,42 @@ void LocalSystem::update_state(double tolerance) {
   combine(newton_update(local_aim * tolerance).add(1, state_), state_, workspace_.domain.solved());
 }
 
+Factor LocalSystem::factor_kernel() {
+  return {.columns = columns(), .jacobian = chemistry_.jacobian().program(), .linearised = linearised_};
+}
+
+Residual LocalSystem::residual_kernel() {
+  return {.columns = columns(),
+          .reactions = chemistry_.reactions().program(),
+          .tolerance = tolerance_,
+          .gamma = gamma_,
+          .psi = psi_,
+          .correction = correction()};
+}
+
 void LocalSystem::factor() {
   ++counts_.factorisations;
-  jacobian_.set_time(time_);
+  chemistry_.jacobian().set_time(time_);
   coefficients_.set_state(state_);
-  factors_ = {.inverse = inverse_, .vertical = coefficients_.hold_vertical(), .gamma = gamma_};
-  horizontal_rate_ = workspace_.backend.run(Factor{.transport = coefficients_.transport(),
-                                                   .factors = factors_,
-                                                   .jacobian = jacobian_.program(),
-                                                   .state = state_},
-                                            workspace_.domain.solved())[0];
-  combine(Combination().add(1, state_), linearised_, workspace_.domain.owned());
+  factors_ = chemistry_.factors(coefficients_.hold_vertical(), gamma_);
+  factored_ = workspace_.backend.start(factor_kernel(), workspace_.domain.solved());
 }
 
 const LocalSystem::ResidualNorms& LocalSystem::evaluate() {
   ++counts_.residuals;
+  Backend& backend = workspace_.backend;
   coefficients_.set_state(state_);
-  const auto results = workspace_.backend.run(Residual{.transport = coefficients_.transport(),
-                                                       .factors = factors_,
-                                                       .reactions = reactions_.program(),
-                                                       .tolerance = tolerance_,
-                                                       .gamma = gamma_,
-                                                       .state = state_,
-                                                       .psi = psi_,
-                                                       .correction = correction()},
-                                              workspace_.domain.solved());
+  const Backend::Pending residual = backend.start(residual_kernel(), workspace_.domain.solved());
+
+  // One time step is much like the last, so the device need not stand idle while the host decides.
+  krylov_steps_.clear();
+  evaluation_ = std::min<int>(evaluation_ + 1, usual_steps_.size() - 1);
+  const int likely = std::min(std::exchange(usual_steps_[evaluation_], 0), most_raw_vectors);
+  if (backend.waits_are_dear(workspace_.domain.owned_cells() * workspace_.problem.species_count())) {
+    while (std::ssize(krylov_steps_) < likely) start_krylov_step();
+  }
+
+  const auto results = backend.results(residual);
   norms_.length = std::sqrt(results.front());
   norms_.peak = std::isfinite(norms_.length) ? std::sqrt(results.back()) : HUGE_VAL;
   norms_.reacted.assign(results.begin() + 1, results.end() - 1);
@@ -131,56 +123,48 @@ const LocalSystem::ResidualNorms& LocalSystem::evaluate() {
   return norms_;
 }
 
-// Solves (I - K) x = correction, with K = P^-1 gamma H. The basis is orthogonal but not normalised, and a new
-// vector is made orthogonal only if the iteration goes on: both save passes over memory.
+void LocalSystem::start_krylov_step() {
+  const int n = static_cast<int>(krylov_steps_.size());
+  KrylovStep step{.columns = columns(),
+                  .tolerance = tolerance_,
+                  .gamma = gamma_,
+                  .newest = basis(n),
+                  .image = basis(n + 1),
+                  .size = n + 1};
+  for (int m = 0; m <= n; ++m) step.basis[m] = basis(m).data;
+  krylov_steps_.push_back(workspace_.backend.start(step, workspace_.domain.solved()));
+}
+
+// Solves (I - K) x = correction, with K = P^-1 (E + gamma H).
 Combination LocalSystem::newton_update(double target) {
+  static_assert(most_raw_vectors <= Backend::kept_results + 1);
+  const auto bounds = workspace_.backend.results(factored_);
+  const double bound = gamma_ * bounds[0] + (chemistry_.has_exact_factors() ? 0 : bounds[1]);
+  if (bound == 0 || norms_.length == 0) return Combination().add(1, correction());
   // Where K contracts, adding the linear residual to x is a further iteration for nothing.
-  const bool contracts = gamma_ * horizontal_rate_ < 1;
-  if (horizontal_rate_ == 0 || norms_.length == 0) return Combination().add(1, correction());
+  const bool contracts = bound < 1;
   // The matrix leaves out the limiter, so a close solution would be wasted on that scheme.
   const double reduction =
       std::clamp(target / norms_.peak, coefficients_.transport().limited ? 0.1 : 0.003, 0.5);
+  const auto of_basis = [&](const KrylovSpace::Column& weights, int count) {
+    Combination sum;
+    for (int m = 0; m < count; ++m) sum.add(weights[m], basis(m));
+    return sum;
+  };
 
-  KrylovStep step{.transport = coefficients_.transport(),
-                  .factors = factors_,
-                  .tolerance = tolerance_,
-                  .gamma = gamma_,
-                  .state = state_};
-  Hessenberg least_squares;
-  Hessenberg::Column lengths{norms_.length};
-  for (int n = 0;; ++n) {
+  KrylovSpace space(norms_.length);
+  for (int size = 1;; ++size) {
     ++counts_.krylov_iterations;
-    step.newest = basis(n);
-    step.image = basis(n + 1);
-    step.basis[step.size++] = step.newest.data;
-    const auto products = workspace_.backend.run(step, workspace_.domain.solved());
-
-    Hessenberg::Column projections{}, column{};
-    double remainder = products[0];
-    for (int m = 0; m <= n; ++m) {
-      projections[m] = products[1 + m] / (lengths[m] * lengths[m]);
-      remainder -= projections[m] * products[1 + m];
-      column[m] = (m == n ? 1 : 0) - projections[m] * lengths[m] / lengths[n];
-    }
-    const bool exhausted = !(remainder > 1e-12 * products[0]);
-    lengths[n + 1] = exhausted ? 0 : std::sqrt(remainder);
-    column[n + 1] = -lengths[n + 1] / lengths[n];
-    const double gain = contracts ? std::sqrt(products[0]) / lengths[n] : 1;
-
-    if (least_squares.append(column) * gain > reduction && !exhausted && n + 1 < krylov_depth) {
-      Combination orthogonal = Combination().add(1, step.image);
-      for (int m = 0; m <= n; ++m) orthogonal.add(-projections[m], basis(m));
-      combine(orthogonal, step.image, workspace_.domain.solved());
-      continue;
-    }
-
-    const Hessenberg::Column weights = least_squares.solution();
-    const Hessenberg::Column residual = contracts ? least_squares.residual(weights) : Hessenberg::Column{};
-    const double of_image = contracts ? lengths[0] * weights[n] / lengths[n] : 0;
-    Combination update;
-    for (int m = 0; m <= n; ++m)
-      update.add(lengths[0] * (weights[m] + residual[m]) / lengths[m] - of_image * projections[m], basis(m));
-    return contracts ? update.add(of_image, step.image) : update;
+    usual_steps_[evaluation_] = size;
+    if (std::ssize(krylov_steps_) < size) start_krylov_step();
+    const double residual = space.extend(workspace_.backend.results(krylov_steps_[size - 1]));
+    if (!(residual * (contracts ? space.gain() : 1) > reduction) || space.novelty() == 0 ||
+        size == krylov_depth)
+      return of_basis(space.solution(contracts), contracts ? size + 1 : size);
+    if (size <= most_raw_vectors && space.novelty() >= least_raw_novelty) continue;
+    combine(of_basis(space.orthogonalise(), size).add(1, basis(size)), basis(size),
+            workspace_.domain.solved());
+    krylov_steps_.resize(size);
   }
 }
 

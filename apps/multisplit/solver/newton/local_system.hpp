@@ -1,5 +1,6 @@
 #pragma once
 
+#include "multisplit/solver/newton/chemistry.hpp"
 #include "multisplit/solver/space/coefficients.hpp"
 
 namespace multigrain::multisplit {
@@ -43,8 +44,8 @@ class LocalSystem {
   /// Whether the factors can go stale by more than a change of gamma.
   [[nodiscard]] bool jacobian_varies() const { return jacobian_varies_; }
 
-  /// Evaluates the equations, and leaves in correction() the solution for their residual of each column by
-  /// itself. Horizontal transport only dissipates, so its size stands for the error of the state.
+  /// Evaluates the equations, and leaves in correction() the preconditioner's solution for their residual.
+  /// All that the preconditioner leaves out only dissipates, so its size stands for the error of the state.
   const ResidualNorms& evaluate();
   [[nodiscard]] const ResidualNorms& norms() const { return norms_; }
 
@@ -67,24 +68,33 @@ class LocalSystem {
   [[nodiscard]] const Storage& linearised() const { return linearised_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
-  /// The most memory that it takes, in vectors.
-  static int most_vectors(int species) { return 3 + krylov_depth + 1 + species; }
+  /// The most that it makes, beside the factors.
+  static constexpr int most_vectors = 3 + krylov_depth + 1;
 
  private:
   const Array& basis(int index);
+  [[nodiscard]] Columns columns() const { return {coefficients_.transport(), factors_, state_}; }
+  Factor factor_kernel();
+  Residual residual_kernel();
+  /// Starts the one that makes the next vector of the basis.
+  void start_krylov_step();
 
   Workspace& workspace_;
   Coefficients coefficients_;
-  CompiledProgram reactions_, jacobian_;
+  Chemistry chemistry_;
   bool jacobian_varies_;
-  Storage state_, psi_, linearised_, inverse_;
+  Storage state_, psi_, linearised_;
   std::array<Storage, krylov_depth + 1> basis_;  ///< Each is made when first needed.
   Buffer<double> absolute_tolerances_;
   Tolerance tolerance_;
   ColumnFactors factors_;
   double time_ = NAN;
   double gamma_ = 0;
-  double horizontal_rate_ = 0;  ///< A bound on the horizontal transport's eigenvalues.
+  Backend::Pending factored_;
+  std::vector<Backend::Pending> krylov_steps_;  ///< Those started since the last evaluation.
+  /// The Krylov steps that followed the first evaluations of the last time step.
+  std::array<int, 4> usual_steps_{};
+  int evaluation_ = -1;  ///< An index of those.
   ResidualNorms norms_;
   Counts counts_;
 };

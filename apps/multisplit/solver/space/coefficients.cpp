@@ -41,8 +41,9 @@ Coefficients::Coefficients(Workspace& workspace, const Discretisation& discrete)
   transport_.limited = problem.mesh.scheme == Scheme::limited;
   transport_.has_land = !problem.water.is(1);
   transport_.species = problem.species_count();
-  for (int s = 0; s < problem.species_count(); ++s)
-    transport_.immobile |= problem.species[s].mobile ? 0 : std::uint64_t{1} << s;
+  for (int s = 0; s < problem.species_count(); ++s) {
+    if (!problem.species[s].mobile) transport_.immobile.add(s);
+  }
   set_up_shares();
   for (int axis = 0; axis < 3; ++axis) set_up_axis(axis, discrete);
   if (has_own_volumes(problem, correction_)) set_up_volumes();

@@ -3,6 +3,25 @@
 #include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
+namespace {
+
+/// Joins up to `longest` like faces along x, which a CPU then finds at one go.
+std::vector<OuterFace> in_order_of_memory(std::vector<OuterFace> faces, int longest) {
+  const auto row_of = [](const OuterFace& face) { return std::tuple(face.j, face.k, face.axis, face.side); };
+  std::ranges::stable_sort(faces, {}, row_of);
+  std::vector<OuterFace> joined;
+  for (const OuterFace& face : faces) {
+    if (!joined.empty() && row_of(joined.back()) == row_of(face) && joined.back().count < longest &&
+        joined.back().i + joined.back().count == face.i) {
+      ++joined.back().count;
+    } else {
+      joined.push_back(face);
+    }
+  }
+  return joined;
+}
+
+}  // namespace
 
 Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Coefficients& coefficients,
                  const Array& layout)
@@ -10,9 +29,15 @@ Sources::Sources(Workspace& workspace, const Discretisation& discrete, const Coe
   find_open_sides(discrete);
   find_outer_faces();
   find_outfalls(layout);
-  if (std::ranges::any_of(discrete.loads, [](Expr load) { return !load.is(0); }))
-    distributed_.emplace(workspace, discrete.loads, CompiledProgram::Results::kept);
-  if (distributed_ && transport_.immobile != 0) {
+  std::vector<Expr> loads;
+  for (int s = 0; s < transport_.species; ++s) {
+    if (discrete.loads[s].is(0)) continue;
+    loads.push_back(discrete.loads[s]);
+    loaded_species_.push_back(s);
+  }
+  loaded_on_device_ = workspace.backend.upload(loaded_species_);
+  if (!loads.empty()) distributed_.emplace(workspace, loads, CompiledProgram::Results::kept);
+  if (distributed_ && transport_.immobile.size > 0) {
     const Expr area = 1 / workspace.problem.mesh.cell_volume() * plan_area(workspace.problem);
     bed_ = workspace.domain.coefficient(workspace.backend, with_x | with_y);
     workspace.fill(bed_, with_x | with_y, {&area, 1}, workspace.problem.start);
@@ -56,9 +81,7 @@ void Sources::find_outer_faces() {
       }
     }
   }
-  // In the order of memory.
-  std::stable_sort(faces.begin(), faces.end(),
-                   [](const OuterFace& a, const OuterFace& b) { return a.j < b.j; });
+  faces = in_order_of_memory(std::move(faces), workspace_.backend.memory() == Memory::host ? 8 : 1);
   face_count_ = std::ssize(faces);
   faces_ = workspace_.backend.upload(faces);
 }
@@ -95,41 +118,55 @@ void Sources::set_ghosts(double time, const Array& state) {
   ghosts_set_ = true;
 }
 
-std::vector<double> Sources::add_loads(double time, double gamma, const Array& psi) {
+void Sources::add_loads(double time, double gamma, const Array& psi) {
   Backend& backend = workspace_.backend;
-  std::vector<double> totals(transport_.species);
+  outfall_totals_.assign(transport_.species, 0);
   if (distributed_) {
     distributed_->set_time(time);
-    const auto sums = backend.run(AddLoads{.transport = transport_,
-                                           .loads = distributed_->program(),
-                                           .gamma = gamma,
-                                           .psi = psi,
-                                           .bed = bed_},
-                                  workspace_.domain.owned());
-    for (int s = 0; s < transport_.species; ++s) totals[s] = sums[s] * workspace_.problem.mesh.cell_volume();
+    distributed_totals_ = backend.start(AddLoads{.transport = transport_,
+                                                 .loads = distributed_->program(),
+                                                 .species = loaded_on_device_.data(),
+                                                 .gamma = gamma,
+                                                 .psi = psi,
+                                                 .bed = bed_},
+                                        workspace_.domain.owned());
   }
-  if (outfalls_.empty()) return totals;
+  if (outfalls_.empty()) return;
   const auto rates = outfall_rates_->at(time);
   std::vector<double> per_volume(targets_);
   for (std::size_t n = 0; n < outfalls_.size(); ++n) {
     const auto& [cell, species, target] = outfalls_[n];
-    totals[species] += rates[n];
+    outfall_totals_[species] += rates[n];
     per_volume[target] += rates[n] / volumes_.measure(cell, species, Volumes::under_way);
   }
-  backend.copy(target_rates_.data(), per_volume.data(), per_volume.size() * sizeof(double));
+  if (per_volume != std::exchange(sent_rates_, per_volume))
+    backend.copy(target_rates_.data(), per_volume.data(), per_volume.size() * sizeof(double));
   backend.run(Scatter{.vector = psi.data,
                       .offsets = target_offsets_.data(),
                       .values = target_rates_.data(),
                       .scale = gamma},
               list_of(std::ssize(per_volume)));
+}
+
+std::vector<double> Sources::load_rates() const {
+  std::vector<double> totals = outfall_totals_;
+  if (!distributed_) return totals;
+  const auto sums = workspace_.backend.results(distributed_totals_);
+  for (std::size_t n = 0; n < sums.size(); ++n)
+    totals[loaded_species_[n]] += sums[n] * workspace_.problem.mesh.cell_volume();
   return totals;
 }
 
-std::vector<double> Sources::boundary_rates(const Array& state) const {
+void Sources::measure_boundaries(const Array& state) {
+  if (face_count_ == 0) return;
+  fluxes_ = workspace_.backend.start(
+      BoundaryFluxes{.transport = transport_, .state = state, .faces = faces_.data()}, list_of(face_count_));
+}
+
+std::vector<double> Sources::boundary_rates() const {
   std::vector<double> rates(2 * static_cast<std::size_t>(transport_.species));
   if (face_count_ == 0) return rates;
-  const auto sums = workspace_.backend.run(
-      BoundaryFluxes{.transport = transport_, .state = state, .faces = faces_.data()}, list_of(face_count_));
+  const auto sums = workspace_.backend.results(fluxes_);
   for (std::size_t n = 0; n < rates.size(); ++n) rates[n] = sums[n] * workspace_.problem.mesh.cell_volume();
   return rates;
 }

@@ -14,10 +14,14 @@ class Sources {
 
   /// Writes the values beyond open boundaries into the ghosts of `state`, which must always be the same.
   void set_ghosts(double time, const Array& state);
-  /// Adds gamma times the loads to psi. Returns their rates, by species.
-  std::vector<double> add_loads(double time, double gamma, const Array& psi);
+  /// Adds gamma times the loads to psi.
+  void add_loads(double time, double gamma, const Array& psi);
+  /// Their rates, by species.
+  [[nodiscard]] std::vector<double> load_rates() const;
+  /// Starts to work out boundary_rates().
+  void measure_boundaries(const Array& state);
   /// By species, the inflow and then the outflow.
-  [[nodiscard]] std::vector<double> boundary_rates(const Array& state) const;
+  [[nodiscard]] std::vector<double> boundary_rates() const;
 
  private:
   struct Side {
@@ -41,11 +45,16 @@ class Sources {
   bool ghosts_set_ = false;
   Buffer<OuterFace> faces_;
   Index face_count_ = 0;
+  Backend::Pending fluxes_, distributed_totals_;
   std::optional<CompiledProgram> distributed_;
+  std::vector<int> loaded_species_;  ///< Of its results.
+  Buffer<int> loaded_on_device_;
   Storage bed_;  ///< AddLoads::bed.
   std::vector<Outfall> outfalls_;
   std::size_t targets_ = 0;
   std::optional<TimeTape> outfall_rates_;
+  std::vector<double> outfall_totals_;  ///< By species.
+  std::vector<double> sent_rates_;
   Buffer<Index> target_offsets_;
   Buffer<double> target_rates_;
 };

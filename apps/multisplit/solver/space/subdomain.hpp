@@ -75,10 +75,11 @@ class Subdomain {
   /// Zeroed arrays. A vector holds the species of the stored cells.
   [[nodiscard]] Storage coefficient(Backend& backend, unsigned varies, int components = 1) const;
   [[nodiscard]] Storage vector(Backend& backend) const { return allocate(backend, stored_, species_); }
-  /// A matrix of the species for each solved cell.
-  [[nodiscard]] Storage blocks(Backend& backend) const {
-    return allocate(backend, solved_, species_ * species_);
+  /// That many entries of a matrix for each solved cell.
+  [[nodiscard]] Storage blocks(Backend& backend, int entries) const {
+    return allocate(backend, solved_, entries);
   }
+  [[nodiscard]] double block_bytes(int entries) const { return sizeof(double) * elements(solved_, entries); }
   [[nodiscard]] double coefficient_bytes(unsigned varies, int components = 1) const {
     return sizeof(double) * elements(extent(varies), components);
   }

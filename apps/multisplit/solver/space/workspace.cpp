@@ -1,5 +1,7 @@
 #include "multisplit/solver/space/workspace.hpp"
 
+#include <set>
+
 #include "multisplit/model/discretisation.hpp"
 
 namespace multigrain::multisplit {
@@ -14,15 +16,18 @@ class Compiler {
     std::multimap<int, int> components;
     for (int n = 0; n < std::ssize(roots); ++n) {
       ++readers_[roots[n].id];
-      if (mode == CompiledProgram::Results::stored ||
-          (mode == CompiledProgram::Results::stored_if_any && !roots[n].is(0)))
-        components.emplace(roots[n].id, n);
+      if (mode == CompiledProgram::Results::stored) components.emplace(roots[n].id, n);
     }
     for (const int id : order) {
       for (const int operand : graph_[id].operands) readers_[operand] += is_prepared(graph_[id]) ? 0 : 1;
     }
     for (const int id : order) {
-      translate(id);
+      if (is_uniform(graph_[id]) && graph_[id].varies != 0) add_uniform(id);
+      fuse_into(id);
+    }
+    timed_uniforms = uniforms.size();
+    for (const int id : order) {
+      if (!fused_.contains(id)) translate(id);
       for (auto [use, end] = components.equal_range(id); use != end; ++use)
         code.push_back(
             {.op = Transfer::store, .result = static_cast<std::int16_t>(use->second), .a = read(id)});
@@ -33,15 +38,33 @@ class Compiler {
   std::vector<Instruction> code;
   std::vector<int> results;
   std::vector<Expr> uniforms;
+  std::size_t timed_uniforms = 0;  ///< They come first.
   std::vector<Array> arrays;
   int registers = 0;
 
  private:
+  void add_uniform(int id) {
+    operand_[id] = ~static_cast<int>(uniforms.size());
+    uniforms.push_back({&graph_, id});
+  }
+
+  /// A product that only a sum or a difference reads becomes part of that instruction.
+  void fuse_into(int id) {
+    const Node& node = graph_[id];
+    if (is_prepared(node) || (node.op != Op::add && node.op != Op::subtract)) return;
+    for (int side = 1; side >= (node.op == Op::add ? 0 : 1); --side) {
+      const int product = node.operands[side];
+      if (graph_[product].op != Op::multiply || is_prepared(graph_[product]) || readers_[product] != 1)
+        continue;
+      fused_.insert(product);
+      return;
+    }
+  }
+
   void translate(int id) {
     const Node node = graph_[id];
     if (is_uniform(node)) {
-      operand_[id] = ~static_cast<int>(uniforms.size());
-      uniforms.push_back({&graph_, id});
+      if (node.varies == 0) add_uniform(id);
       return;
     }
     Instruction step{.op = node.op};
@@ -50,6 +73,13 @@ class Compiler {
       arrays.push_back(workspace_.prepared({&graph_, id}));
     } else if (node.op == CaseOp::species) {
       step = {.op = Transfer::load_species, .a = node.index};
+    } else if (fused_.contains(node.operands[0]) || fused_.contains(node.operands[1])) {
+      const int side = fused_.contains(node.operands[1]) ? 1 : 0;
+      const Node& product = graph_[node.operands[side]];
+      step = {.op = node.op == Op::add ? Fused::multiply_add : Fused::multiply_subtract,
+              .a = read(product.operands[0]),
+              .b = read(product.operands[1]),
+              .c = read(node.operands[1 - side])};
     } else {
       step.a = read(node.operands[0]);
       step.b = node.operands[1] < 0 ? step.a : read(node.operands[1]);
@@ -71,6 +101,7 @@ class Compiler {
   Workspace& workspace_;
   Graph& graph_;
   std::map<int, int> readers_, operand_;
+  std::set<int> fused_;
   std::vector<int> free_;
 };
 
@@ -129,16 +160,26 @@ CompiledProgram::CompiledProgram(Workspace& workspace, std::span<const Expr> res
   results_ = backend_->upload(compiled.results);
   uniforms_ = backend_->upload(std::vector<double>(values.begin(), values.end()));
   arrays_ = backend_->upload(compiled.arrays);
-  if (variation(compiled.uniforms) != 0) timed_uniforms_ = std::move(tape);
-  program_ = {code_.data(),     static_cast<int>(compiled.code.size()), compiled.registers, results_.data(),
-              uniforms_.data(), static_cast<int>(values.size()),        arrays_.data()};
+  if (compiled.timed_uniforms > 0)
+    timed_uniforms_.emplace(workspace.problem, std::span(compiled.uniforms).first(compiled.timed_uniforms));
+  program_ = {.code = code_.data(),
+              .length = static_cast<int>(compiled.code.size()),
+              .registers = compiled.registers,
+              .results = results_.data(),
+              .uniforms = uniforms_.data(),
+              .uniform_count = static_cast<int>(values.size()),
+              .arrays = arrays_.data(),
+              .result_count = static_cast<int>(results.size())};
 }
 
 void CompiledProgram::set_time(double time) {
   if (!timed_uniforms_ || time == time_) return;
   time_ = time;
   const auto values = timed_uniforms_->at(time);
-  backend_->copy(uniforms_.data(), values.data(), values.size_bytes());
+  if (backend_->memory() == Memory::host || values.size() > Program::most_passed)
+    return backend_->copy(uniforms_.data(), values.data(), values.size_bytes());
+  program_.passed = values.data();
+  program_.passed_count = static_cast<int>(values.size());
 }
 
 }  // namespace multigrain::multisplit

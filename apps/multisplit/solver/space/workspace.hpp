@@ -44,9 +44,8 @@ class Workspace {
 class CompiledProgram {
  public:
   enum class Results {
-    kept,           ///< For lane.value().
-    stored,         ///< Result n goes to component n of the output.
-    stored_if_any,  ///< The same, except for results that are always 0.
+    kept,    ///< For lane.result().
+    stored,  ///< Result n goes to component n of the output.
   };
 
   CompiledProgram(Workspace& workspace, std::span<const Expr> results, Results mode);
@@ -56,7 +55,7 @@ class CompiledProgram {
 
  private:
   Backend* backend_;
-  std::optional<TimeTape> timed_uniforms_;
+  std::optional<TimeTape> timed_uniforms_;  ///< The first ones.
   double time_ = NAN;
   Buffer<Instruction> code_;
   Buffer<int> results_;

@@ -305,7 +305,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
                         workspace.domain.owned());
   if (water_ != nullptr) water_->weigh_past(history_, formula, system_.psi());
   sources_.set_ghosts(end, system_.state());
-  const std::vector<double> loads = sources_.add_loads(end, corrector.gamma, system_.psi());
+  sources_.add_loads(end, corrector.gamma, system_.psi());
   if (!solve(end, corrector.gamma)) {
     // Old factors get the blame first.
     if (progress_.factor_age == 1 || !system_.jacobian_varies()) control.reject_unsolved(size);
@@ -313,6 +313,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
     return StepStatus::unsolved;
   }
 
+  sources_.measure_boundaries(system_.state());
   const auto peaks = workspace.backend.run(
       EstimateErrors{
           .past = past_states(std::max(estimators[1].points, estimators[2].points)),
@@ -349,7 +350,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   }
 
   record_jumps(jumps);
-  record_budget(corrector, loads);
+  record_budget(corrector);
   record_extremes(extremes);
   if (size > shortest_resting_step * control.elapsed) resting_magnitudes_ = progress_.magnitudes;
   std::rotate(history_.begin(), history_.end() - 1, history_.end());
@@ -445,8 +446,8 @@ void Integrator::record_jumps(std::span<const Fronts::Jump> jumps) {
   }
 }
 
-void Integrator::record_budget(const StepControl::Corrector& corrector, const std::vector<double>& loads) {
-  const std::vector<double> crossing = sources_.boundary_rates(system_.state());
+void Integrator::record_budget(const StepControl::Corrector& corrector) {
+  const std::vector<double> crossing = sources_.boundary_rates(), loads = sources_.load_rates();
   std::vector<double>& masses = progress_.masses;
   const std::size_t per_state = masses.size() / history_depth;
   std::vector<double> newest(masses.begin(), masses.begin() + per_state);

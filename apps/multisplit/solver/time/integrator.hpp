@@ -97,7 +97,7 @@ class Integrator {
   [[nodiscard]] bool undershoots(std::span<const double> extremes) const;
   [[nodiscard]] double rest_after_leap(std::span<const double> extremes) const;
   void record_extremes(std::span<const double> extremes);
-  void record_budget(const StepControl::Corrector& corrector, const std::vector<double>& loads);
+  void record_budget(const StepControl::Corrector& corrector);
   void record_jumps(std::span<const Fronts::Jump> jumps);
   [[nodiscard]] bool stalled();
   bool raise_sizes();
