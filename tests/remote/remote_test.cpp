@@ -1,0 +1,298 @@
+// mg-remote and mg-gpu-server as users run them: on a stand-in everywhere, and on a real GPU where there is
+// one.
+#include <gmock/gmock.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "processes.hpp"
+#include "remote/client/greeting.hpp"
+#include "remote/protocol/messages.hpp"
+#include "support/gpu.hpp"
+
+namespace multigrain::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const Command on_any_gpu{"copies",   "errors", "order",  "launches", "threads", "graphs",
+                         "compiled", "blas",   "forked", "reset",    "fault"};
+
+class Remote : public testing::Test {
+ protected:
+  void SetUp() override { server.emplace(key, Hardware::stand_in); }
+
+  Command on_server(const Command& command, const Command& flags = {}) const {
+    return remotely(key, server->address(), command, flags);
+  }
+
+  void expect_pass(const Command& command) const {
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err << server->output();
+    EXPECT_THAT(outcome.out, testing::EndsWith("passed\n"));
+  }
+  void expect_service() const { expect_pass(on_server(scenarios({"reset"}))); }
+
+  static void expect_refusal(const Command& command, const std::string& message, int status = 2) {
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, status) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_EQ(occurrences(outcome.err, "\n"), 1) << outcome.err;
+    EXPECT_THAT(outcome.out, Not(HasSubstr("passed")));
+  }
+
+  /// Gives the record.
+  nlohmann::json record_of(Command command) const {
+    command.insert(command.end(), {"--quiet", "--device", "gpu", "--json", scratch.path("record.json")});
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return nlohmann::json::parse(scratch.read("record.json"));
+  }
+
+  Scratch scratch;
+  std::string key = new_key(scratch);
+  std::optional<Server> server;
+};
+
+TEST_F(Remote, CopiesOfAnyShapeArrive) { expect_pass(on_server(scenarios({"copies"}))); }
+TEST_F(Remote, ErrorsComeWhenCudaGivesThem) { expect_pass(on_server(scenarios({"errors", "fault"}))); }
+TEST_F(Remote, HostMemoryIsReadAndWrittenInTheStreamsOrder) { expect_pass(on_server(scenarios({"order"}))); }
+TEST_F(Remote, OneThreadsWaitLeavesTheOthersFree) { expect_pass(on_server(scenarios({"threads"}))); }
+TEST_F(Remote, AGraphReadsTheHostAtEachLaunch) { expect_pass(on_server(scenarios({"graphs"}))); }
+TEST_F(Remote, CodeFromNvrtcRuns) { expect_pass(on_server(scenarios({"compiled"}))); }
+TEST_F(Remote, CublasWorksInBothPointerModes) { expect_pass(on_server(scenarios({"blas"}))); }
+TEST_F(Remote, AForkedChildLeavesItsParentsLinksAlone) { expect_pass(on_server(scenarios({"forked"}))); }
+TEST_F(Remote, TheGpuSaysThatItCannotMapOrManageMemory) {
+  expect_pass(on_server(scenarios({"capabilities"})));
+}
+
+TEST_F(Remote, LaunchesKeepTheirOrderAndWhatKernelsPrintReachesTheProgram) {
+  EXPECT_EQ(run(on_server(scenarios({"launches"}))).out, "the kernel says 42\npassed\n");
+}
+
+TEST_F(Remote, TwoServersKeepTheirAddressesApart) {
+  const Server second(key, Hardware::stand_in, 1);
+  expect_pass(remotely(key, server->address() + "," + second.address(), scenarios({"two_gpus"})));
+}
+
+TEST_F(Remote, WhatIsNotCoveredEndsTheProgramByName) {
+  for (const auto& [scenario, name] : {std::pair{"managed", "cudaMallocManaged"},
+                                       {"mapped", "mapped host memory, from cudaHostAlloc"},
+                                       {"kernel_on_pinned", "mapped host memory, as the kernel store"},
+                                       {"ipc", "cudaIpcGetMemHandle"},
+                                       {"other_blas", "cublasDtpsv"},
+                                       {"blas_on_host", "cublasDdot_v2 on host memory"},
+                                       {"driver", "the driver API (cuInit)"}})
+    expect_refusal(on_server(scenarios({scenario})), name);
+  expect_refusal(on_server({program("mg-remote-static")}), "the static CUDA runtime");
+}
+
+TEST_F(Remote, AProgramThatChecksCanGetAnErrorInstead) {
+  const Outcome outcome = run(on_server(scenarios({"falls_back"}), {"--unsupported", "error"}));
+  EXPECT_EQ(outcome.out, "passed\n");
+  EXPECT_THAT(outcome.err, HasSubstr("cudaMallocManaged"));
+}
+
+TEST_F(Remote, TheRecordNamesTheServerAndTakesItsEnergy) {
+  const Server second(key, Hardware::stand_in, 0x2a);
+  const Outcome outcome = run(remotely(key, server->address() + "," + second.address(),
+                                       {"env", "CUDA_VISIBLE_DEVICES=1", program("mg-monitor"), "--sysfs",
+                                        scratch.path(), "--json", "-", "--quiet", "--", "sleep", "0.7"}));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto record = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(record["placement"][0]["gpu_server"], second.address());
+  const auto& part = record["energy"]["parts"].back();
+  EXPECT_EQ(part["part"], "GPU-00000000-0000-0000-0000-00000000002a");
+  EXPECT_EQ(part["host"], second.address());
+  EXPECT_EQ(part["origin"], "measured");
+  EXPECT_NEAR(part["joules"].get<double>() / record["time"]["solve_s"].get<double>(), 300, 100);
+}
+
+TEST_F(Remote, AWrongKeyIsRefusedBeforeTheProgramStarts) {
+  expect_refusal(remotely(new_key(scratch, "other"), server->address(), scenarios({})), "it has another key");
+  EXPECT_EQ(server->await("is refused: "), "its key is wrong");
+  expect_service();
+}
+
+TEST_F(Remote, BothProgramsRefuseAKeyThatOthersCanRead) {
+  chmod(key.c_str(), 0640);
+  expect_refusal(on_server(scenarios({})), "chmod 600");
+  expect_refusal({program("mg-gpu-server"), "--key", key, "--listen", "127.0.0.1:0"}, "chmod 600");
+}
+
+TEST_F(Remote, AWeakKeyIsRefused) {
+  std::string repeated;
+  for (int i = 0; i < 4; ++i) repeated += "8c1f5e02b7a9d436";
+  for (const std::string& text :
+       {std::string(), std::string("secret"), std::string(64, '0'), repeated,
+        scratch.read("key").substr(0, 40),
+        std::string("correct horse battery staple, and some more words to fill it up")}) {
+    chmod(scratch.write("weak", text).c_str(), 0600);
+    expect_refusal(remotely(scratch.path("weak"), server->address(), scenarios({})), "too weak");
+  }
+}
+
+TEST_F(Remote, HowAKeyWasSavedMakesNoDifference) {
+  const std::string digits = scratch.read("key").substr(0, 64);
+  std::string wide = "\xFF\xFE", upper;
+  for (const char digit : digits) wide += {digit, '\0'}, upper += static_cast<char>(std::toupper(digit));
+  for (const std::string& text : {digits, "\xEF\xBB\xBF" + digits + " \r\n\r\n", wide, upper}) {
+    chmod(scratch.write("saved", text).c_str(), 0600);
+    expect_pass(remotely(scratch.path("saved"), server->address(), scenarios({})));
+  }
+}
+
+TEST_F(Remote, BadFlagsGiveOneMessage) {
+  expect_refusal(remotely(key, "gpu1:70000", {"true"}), "expected HOST:PORT");
+  expect_refusal(remotely(key, server->address() + "," + server->address(), {"true"}), "stands twice");
+  expect_refusal(on_server({}), "expected a program after --");
+  expect_refusal(on_server({"mpirun", "true"}), "put the launcher first");
+  expect_refusal(on_server({scratch.path("absent")}), "cannot start");
+  expect_refusal({program("mg-gpu-server"), "--new-key", key}, "exists");
+}
+
+TEST_F(Remote, AServerThatIsNotThereIsNamed) {
+  const remote::Descriptor silent = remote::listen_at({.port = 0});
+  expect_refusal(remotely(key, own_end(silent).text(), {"true"}, {"--timeout", "1"}),
+                 "cannot use the server " + own_end(silent).text(), 1);
+  shutdown(silent.get(), SHUT_RDWR);
+  expect_refusal(remotely(key, own_end(silent).text(), {"true"}), "cannot reach", 1);
+}
+
+TEST_F(Remote, ACutLinkEndsBothSidesAndOthersAreStillServed) {
+  Cable cable(server->address());
+  Background client(remotely(key, cable.address(), scenarios({"hold"}), {"--timeout", "2"}));
+  client.await("holding");
+  cable.cut();
+  expect_service();
+  EXPECT_EQ(client.await_end(), 1);
+  EXPECT_THAT(client.output(),
+              HasSubstr("lost the server " + cable.address() + ": nothing has come from it for 2 s"));
+  server->await("its memory freed: nothing has come from it");
+}
+
+TEST_F(Remote, AKilledServerEndsItsClients) {
+  Background client(on_server(scenarios({"hold"}), {"--timeout", "1000"}));
+  client.await("holding");
+  kill(server->id(), SIGKILL);
+  EXPECT_EQ(client.await_end(), 1);
+  EXPECT_THAT(client.output(),
+              HasSubstr("lost the server " + server->address() + ": it broke off the connection"));
+}
+
+TEST_F(Remote, AKilledClientsProcessEndsAndItsNeighbourGoesOn) {
+  Background victim(on_server(scenarios({"hold"}), {"--timeout", "1000"}));
+  const pid_t process = std::stoi(server->await("in process "));
+  victim.await("holding");
+  Background neighbour(on_server(scenarios({"threads"})));
+  kill(victim.id(), SIGKILL);
+  server->await("its memory freed: it broke off the connection");
+  EXPECT_EQ(neighbour.await_end(), 0) << neighbour.output();
+  EXPECT_NE(kill(process, 0), 0);
+  kill(server->id(), SIGTERM);
+  EXPECT_EQ(server->await_end(), 0);
+}
+
+TEST_F(Remote, ConnectionsWithoutTheKeyDoNotLockAClientOut) {
+  std::vector<remote::Descriptor> idle;
+  for (int i = 0; i < 40; ++i)
+    idle.push_back(remote::connect_to(remote::parse_endpoint(server->address()), 10));
+  const std::string_view noise = "GET / HTTP/1.0\r\n\r\n";
+  send(idle.front().get(), noise.data(), noise.size(), MSG_NOSIGNAL);
+  expect_service();
+  EXPECT_THAT(server->output(), AllOf(HasSubstr("is refused: TLS reports"), HasSubstr("and others wait")));
+}
+
+TEST_F(Remote, AMessageOfTheWrongLengthEndsItsConnectionAlone) {
+  using namespace remote;
+  const std::string open = head_of(Open{0, 0}, 0), allocate = head_of(Allocate{64}, 0);
+  const Rows rows{window_of(0), 64, 64, 1};
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"x"}, "ends early"},
+      {{open + "x"}, "longer than its contents"},
+      {{allocate}, "before its GPU is opened"},
+      {{open, allocate, head_of(Upload{rows, 0}, 0) + "short"}, "ends early"},
+      {{open, head_of(Download{{window_of(0), 1L << 40, 1L << 40, 1L << 24}, 0}, 2)}, "longer than a piece"},
+      {{open, head_of(Forward{1 << 20}, 0)}, "no known call"},
+      {{open, head_of(AppendCode{}, 0) + "\x50\xed\x55\xba\x01\x01\x10\x01 a long body",
+        head_of(LoadCode{}, 2)},
+       "shorter than its header"},
+      {{open, std::string(most_frame_bytes + 1, 'x')}, ""}};
+  for (const auto& [frames, complaint] : cases) {
+    const auto channel = greet(parse_endpoint(server->address()), {.key_file = key});
+    for (const std::string& frame : frames) channel->send(frame);
+    while (channel->ending().empty())
+      if (!channel->exchange()) channel->wait(0.1);
+    EXPECT_THAT(channel->ending(), Not(HasSubstr("nothing has come")));
+    EXPECT_THAT(channel->receive().value_or(""), HasSubstr(complaint));
+  }
+  expect_service();
+}
+
+class RemoteGpu : public Remote {
+ protected:
+  void SetUp() override {
+    MULTIGRAIN_NEED_GPU();
+    server.emplace(key, Hardware::gpu);
+  }
+};
+
+TEST_F(RemoteGpu, TheScenariosPassOnALocalGpuAndOnARemoteOne) {
+  expect_pass(scenarios(on_any_gpu));
+  expect_pass(on_server(scenarios(on_any_gpu)));
+  EXPECT_THAT(run(on_server(scenarios({"launches"}))).out, HasSubstr("the kernel says 42\n"));
+}
+
+TEST_F(RemoteGpu, TwoServersKeepTheirAddressesApart) {
+  if (gpu::count() > 1) GTEST_SKIP() << "the scenario wants one GPU on each server";
+  const Server second(key, Hardware::gpu);
+  expect_pass(remotely(key, server->address() + "," + second.address(), scenarios({"two_gpus"})));
+}
+
+TEST_F(RemoteGpu, NeitherMappedMemoryNorTheStaticRuntimeReachesAGpu) {
+  expect_refusal(on_server(scenarios({"kernel_on_pinned"})), "as the kernel store");
+  expect_refusal(on_server({program("mg-remote-static")}), "the static CUDA runtime");
+}
+
+TEST_F(RemoteGpu, AKilledClientsMemoryIsFreed) {
+  for (int round = 0; round < 2; ++round) {  // each takes more than half
+    Background client(on_server(scenarios({"hold"})));
+    client.await("holding");
+    const pid_t process = std::stoi(server->output().substr(server->output().rfind("in process ") + 11));
+    kill(client.id(), SIGKILL);
+    while (kill(process, 0) == 0) usleep(10000);
+  }
+}
+
+TEST_F(RemoteGpu, ProgramsThatKnowNothingOfItGiveTheirLocalResults) {
+  for (const auto& [name, expected] :
+       {std::pair{"mg-remote-nbody", "200 steps, energy -0."}, {"mg-remote-least-squares", "error "}}) {
+    const Outcome local = run({program(name)}), remote = run(on_server({program(name)}));
+    EXPECT_EQ(remote.status, 0) << remote.err;
+    EXPECT_THAT(local.out, HasSubstr(expected));
+    EXPECT_EQ(remote.out, local.out);
+  }
+}
+
+TEST_F(RemoteGpu, JacobiGivesItsLocalResultsOnSeveralRanks) {
+  for (const std::string method : {"chebyshev", "multigrid"}) {
+    const Command plate{program("mg-jacobi"),
+                        source_file("examples/jacobi/coax.toml"),
+                        "--size",
+                        "257x257",
+                        "--method",
+                        method,
+                        "--no-grid-error"};
+    const auto local = record_of(plate), remote = record_of(on_ranks(2, on_server(plate)));
+    EXPECT_EQ(remote["results"]["checksum"], local["results"].at("checksum"));
+    EXPECT_EQ(remote["placement"][1]["gpu_server"], server->address());
+    EXPECT_FALSE(local["placement"][0].contains("gpu_server"));
+  }
+}
+
+}  // namespace
+}  // namespace multigrain::test
