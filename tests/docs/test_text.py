@@ -16,6 +16,7 @@ except ImportError:
     import tomli as tomllib
 
 PROGRAMS = ["mg-jacobi", "mg-pricer", "mg-multisplit", "mg-linpack", "mg-monitor", "mg-simulate", "mg-study"]
+PROGRAMS += ["mg-gpu-server", "mg-remote"]
 REASONS = {"build", "root", "download", "cluster", "gpu", "benchmark", "own"}
 SOURCE_PATH = r"(?<![\w/.~-])(?:apps|bench|cmake|docs|examples|lib|scripts|tests|\.ci)/[\w./*-]*"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -81,6 +82,7 @@ def test_commands_use_flags_that_exist(page):
 @every_page
 def test_tables_list_flags_that_exist(page):
     own = [program for program in PROGRAMS if program == f"mg-{page.path.stem}"]
+    own += ["mg-gpu-server"] if "mg-remote" in own else []
     assert set(page.tabled_flags) - set().union(*map(flags_of, own or PROGRAMS)) == set()
 
 

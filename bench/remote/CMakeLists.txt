@@ -1,0 +1,6 @@
+if(TARGET mg_remote_server)
+  add_executable(bench-remote-calls calls.cu)
+  target_compile_features(bench-remote-calls PRIVATE cuda_std_17)
+  multigrain_compile_options(bench-remote-calls)
+  multigrain_use_shared_cuda_runtime(bench-remote-calls)
+endif()
