@@ -63,6 +63,19 @@ TEST(RomsFile, GivesOneAnswerHoweverItIsCutPackedOrSpreadOverFiles) {
               AllOf(HasSubstr("'h'"), HasSubstr("flow.grid_file")));
 }
 
+TEST(RomsFile, InASeriesThatLacksOneIsRefusedUntilTheGapIsAllowed) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  for (const double hour : {0, 1, 3}) {
+    file.list("ocean_time", "ocean_time", {hour}, {{"units", "hours since 2020-01-01"}});
+    file.write(folder.path("his_" + std::to_string(hour) + ".nc"));
+  }
+  EXPECT_THAT(folder.refusal(puff_in_model("file = 'his_*.nc'")),
+              AllOf(HasSubstr("between 2020-01-01 01:00:00"), HasSubstr("flow.longest_gap = 7200")));
+  EXPECT_NEAR(puff_position_m(folder, puff_in_model("file = 'his_*.nc', longest_gap = 7200")),
+              6000 + 0.4 * 10800, 100);
+}
+
 TEST(RomsFile, OnAPlaneKeepsItsOwnXAndYAndItsOwnClock) {
   const CaseFolder folder;
   ModelFile file = roms_channel();

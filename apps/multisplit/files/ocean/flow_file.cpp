@@ -211,6 +211,24 @@ std::pair<double, double> FlowFile::set_clock(TimeUnits& units) {
   return {times_.front() <= 0 && times_.back() > 0 ? 0 : times_.front(), times_.back()};
 }
 
+/// A file that is missing from a series would be bridged by a straight line, whatever the tide did meanwhile.
+void FlowFile::check_series(Index first, Index last) const {
+  std::vector<double> gaps;
+  for (std::size_t n = 1; n < times_.size(); ++n) gaps.push_back(times_[n] - times_[n - 1]);
+  std::ranges::sort(gaps);
+  const auto key = flow_.find("longest_gap");
+  const double longest = key ? key->positive() : gaps.empty() ? 0 : 1.5 * gaps[(gaps.size() - 1) / 2];
+  for (Index n = first; n < last; ++n) {
+    const double gap = times_[n + 1] - times_[n];
+    if (gap <= longest * (1 + 1e-6) || (!key && files_->path_of(n) == files_->path_of(n + 1))) continue;
+    flow_.at("file").refuse(
+        fmt::format("it has no record between {} in {} and {} in {}; add the file that is missing, or set "
+                    "flow.longest_gap = {:.7g} to interpolate",
+                    units_.describe(times_[n]), files_->path_of(n), units_.describe(times_[n + 1]),
+                    files_->path_of(n + 1), gap));
+  }
+}
+
 void FlowFile::choose_records(const Case& problem) {
   const double slack = 1e-6 * (problem.end - problem.start);
   if (!holds_beyond(flow_) && times_.size() > 1 &&
@@ -221,6 +239,7 @@ void FlowFile::choose_records(const Case& problem) {
         units_.describe(problem.end)));
   first_record_ = std::max<Index>(std::ranges::upper_bound(times_, problem.start) - times_.begin() - 1, 0);
   const auto last = std::min(std::ranges::lower_bound(times_, problem.end), times_.end() - 1);
+  check_series(first_record_, last - times_.begin());
   times_ = std::vector(times_.begin() + first_record_, last + 1);
 }
 

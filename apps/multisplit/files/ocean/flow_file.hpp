@@ -8,8 +8,9 @@
 namespace multigrain::multisplit {
 
 /// The keys of [flow] that go with it.
-inline const app::Words flow_file_keys{"file",       "grid_file", "variables", "directions",
-                                       "time_units", "beyond",    "missing",   "vertical_transform"};
+inline const app::Words flow_file_keys{"file",       "grid_file",          "variables",
+                                       "directions", "time_units",         "beyond",
+                                       "missing",    "vertical_transform", "longest_gap"};
 
 /// Call the members in their order. Failures throw InputError.
 class FlowFile {
@@ -42,6 +43,7 @@ class FlowFile {
   [[nodiscard]] GriddedField field_of(BoxReader reader, const Mesh& mesh, const Staggering& points,
                                       bool timed) const;
   void choose_records(const Case& problem);
+  void check_series(Index first, Index last) const;
   [[nodiscard]] BoxReader level_reader() const;
   [[nodiscard]] BoxReader velocity_reader(int axis) const;
 

@@ -33,6 +33,8 @@ class ModelFiles {
   [[nodiscard]] const std::optional<TimeUnits>& time_units() const { return time_units_; }
   /// One for each record, rising.
   [[nodiscard]] const std::vector<double>& times() const { return times_; }
+  /// Of the record's file in the series.
+  [[nodiscard]] const std::string& path_of(Index record) const { return paths_[records_.at(record).file]; }
   /// A record's file, which lasts until the next call, and its place there.
   [[nodiscard]] std::pair<const NetcdfReader&, Index> open(Index record) const;
 
