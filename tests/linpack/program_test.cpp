@@ -92,10 +92,12 @@ TEST_F(LinpackProgram, ANegativeThresholdSkipsTheCheck) {
 
 TEST_F(LinpackProgram, EfficiencyIsTheRateOverThePowerOfTheSolve) {
   folder_.write("site.toml", "[[node]]\ncpu_idle_w = 30\ncore_busy_w = 10\nrest_w = 60\n");
-  const json run = test::record_of(
-      command("--device cpu --size 1200 --sysfs . --cluster site.toml --json -"))["results"]["runs"][0];
-  const double gflops = run["gflops"];
-  EXPECT_NEAR(run["gflops_per_watt"], gflops / 100, 0.2 * gflops / 100);
+  const json record =
+      test::record_of(command("--device cpu --size 400 --sysfs . --cluster site.toml --json -"));
+  const json& run = record["results"]["runs"][0];
+  // At 100 W. The run's meter spans its own time, and lies within the record's.
+  EXPECT_LE(run["gflops_per_watt"].get<double>(), run["gflops"].get<double>() / 100);
+  EXPECT_GE(run["gflops_per_watt"].get<double>(), 1e-9 * record["work"]["per_s"].get<double>() / 100);
   EXPECT_EQ(run["energy"]["parts"][0]["origin"], "modelled");
 }
 
@@ -121,7 +123,7 @@ TEST_F(LinpackProgram, WhatCannotApplyIsRefusedByName) {
         {"--size 9 --precision single", "--precision: "},
         {"--size 9 --device hybrid", "--device hybrid: "},
         {"--size 9 --device cpu --blas libm.so.6", "--blas: "},
-        {"--size 1e9 --device cpu", "N = 1000000000 on 1 x 1 ranks: this run needs"}}) {
+        {"--size 1e9 --device cpu", "on 1 x 1 ranks: this run needs"}}) {
     const test::Outcome outcome = test::run(command(flags));
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(message));

@@ -1,6 +1,5 @@
 #include "linpack/solver/solver.hpp"
 
-#include <fmt/format.h>
 #include <omp.h>
 #include <multigrain/core/shared_library.hpp>
 
@@ -28,10 +27,6 @@ std::vector<ProcessGrid> all_grids() {
   return grids;
 }
 
-std::string described(const Problem& problem) {
-  return fmt::format("N = {}, NB = {}, {} x {}", problem.n, problem.nb, problem.grid.p, problem.grid.q);
-}
-
 void factor(Solver& solver) {
   app::Observer silent;
   EXPECT_TRUE(solver.factor(silent));
@@ -42,7 +37,7 @@ void expect_pass(const Problem& problem, Backend& backend,
   Solver solver(problem, MPI_COMM_WORLD, backend, interchanges);
   factor(solver);
   solver.substitute();
-  EXPECT_LT(solver.check().scaled_residual(problem.n), hpl_threshold) << described(problem);
+  EXPECT_LT(solver.check().scaled_residual(problem.n), hpl_threshold) << problem.in_words();
 }
 
 /// No block divides its size. Some leave ranks without rows or columns.
@@ -84,7 +79,7 @@ void expect_lapacks_results(Backend& backend) {
   const LapackSolution lapack(151);
   for (const ProcessGrid grid : all_grids()) {
     const Problem problem{lapack.n, 40, grid};
-    SCOPED_TRACE(described(problem));
+    SCOPED_TRACE(problem.in_words());
     Solver solver(problem, MPI_COMM_WORLD, backend);
     factor(solver);
     solver.substitute();

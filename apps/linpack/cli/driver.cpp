@@ -117,9 +117,11 @@ class LinpackDriver final : public app::Driver {
     meter_.emplace(context_.comm, allocation.placement, std::move(options));
     if (context_.device == Device::gpu) load_kernels(problems_[0]);
     prepare(problems_[0]);
-    return fmt::format(
-        "products {}\n{}", backend_->library(),
-        input_.output_file.empty() ? "" : "results  " + app::printable(input_.output_file) + "\n");
+    std::string layout = problems_.size() > 1 ? fmt::format("systems  {}\n", problems_.size())
+                                              : fmt::format("system   {}\n", problems_[0].in_words());
+    if (!input_.output_file.empty())
+      layout += fmt::format("results  {}\n", app::printable(input_.output_file));
+    return layout + fmt::format("products {}\n", backend_->library());
   }
 
   app::Outcome solve() override {
@@ -202,9 +204,8 @@ class LinpackDriver final : public app::Driver {
                 ? Solver::memory_need(Layout(problem, rank_of(context_.comm)), backend_->memory())
                 : app::MemoryNeed{});
       } catch (const InputError& error) {
-        throw InputError(fmt::format("{}N = {} on {} x {} ranks: {}",
-                                     file_.path.empty() ? "" : file_.path + ": ", problem.n, problem.grid.p,
-                                     problem.grid.q, error.what()));
+        throw InputError(fmt::format("{}{}: {}", file_.path.empty() ? "" : file_.path + ": ",
+                                     problem.in_words(), error.what()));
       }
   }
 

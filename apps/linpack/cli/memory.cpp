@@ -21,7 +21,7 @@ Resources resources_of(const app::Context& context) {
                            : std::ranges::count(placement.slots, placement.mine().node, &Slot::node);
 
   barrier(context.comm);  // so that every rank's libraries have taken their own memory
-  app::MemoryNeed room{.host_bytes = usable_on_host * static_cast<double>(host::available_bytes() / on_node) -
+  app::MemoryNeed room{.host_bytes = usable_on_host * static_cast<double>(host::available_bytes()) / on_node -
                                      kept_on_host_bytes};
   if (on_gpu) {
     const double part = static_cast<double>(gpu::free_bytes()) / context.allocation.ranks_on_device();

@@ -1,7 +1,5 @@
 #include "linpack/cli/rehearsal.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <map>
 
@@ -212,8 +210,7 @@ app::Rehearsed rehearse_problem(const Problem& problem, Backend& backend, app::R
   rehearsal.begin();
   player.play();
   app::Rehearsed rehearsed{
-      fmt::format("N = {} in blocks of {}, on {} x {} ranks", problem.n, problem.nb, problem.grid.p,
-                  problem.grid.q),
+      problem.in_words(),
       {"every rank has the mean share of each step, and a broadcast reaches all ranks of a row at once"}};
   if (problem.grid.p > 1) rehearsed.assumptions.emplace_back("the pivots are spread evenly over the rows");
   return rehearsed;

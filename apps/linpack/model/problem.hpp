@@ -4,6 +4,7 @@
 #include <multigrain/core/portable.hpp>
 
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace multigrain::linpack {
@@ -33,6 +34,10 @@ struct Problem {
   [[nodiscard]] double operations() const {
     const auto order = static_cast<double>(n);
     return order * order * (2 * order / 3 + 1.5);
+  }
+  [[nodiscard]] std::string in_words() const {
+    return "N = " + std::to_string(n) + " in blocks of " + std::to_string(nb) + ", on " +
+           std::to_string(grid.p) + " x " + std::to_string(grid.q) + " ranks";
   }
 };
 
