@@ -92,7 +92,10 @@ void Link::accept(const std::string& frame) {
 bool Link::exchange() {
   try {
     const bool moved = channel_->exchange();
-    while (const std::optional<std::string> frame = channel_->receive()) accept(*frame);
+    while (std::optional<std::string> frame = channel_->receive()) {
+      accept(*frame);
+      channel_->recycle(std::move(*frame));
+    }
     if (!channel_->ending().empty()) throw Error(channel_->ending());
     return moved;
   } catch (const Error& error) {

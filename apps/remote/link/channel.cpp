@@ -14,7 +14,6 @@ namespace multigrain::remote {
 namespace {
 
 constexpr std::size_t record_bytes = 16 << 10;
-constexpr std::size_t read_ahead_bytes = 256 << 10;
 /// Beyond this, the sender is left to wait.
 constexpr std::size_t most_held_bytes = 16 << 20;
 
@@ -52,8 +51,8 @@ SSL* new_tls(Side side) {
       SSL_CTX_set_ciphersuites(context.get(), cipher_name) != 1)
     throw Error("this OpenSSL does not offer TLS 1.3");
   SSL_CTX_set_num_tickets(context.get(), 0);
+  // With the default buffer: OpenSSL moves all that it has read ahead again for each record.
   SSL_CTX_set_read_ahead(context.get(), 1);
-  SSL_CTX_set_default_read_buffer_len(context.get(), read_ahead_bytes);
   SSL* tls = SSL_new(context.get());
   if (tls == nullptr) throw std::bad_alloc();
   if (side == Side::client) {
@@ -170,10 +169,12 @@ void Channel::flush() {
 
 bool Channel::read_some() {
   std::size_t total = 0;
-  // What TLS has read ahead costs no system call, so a small message is passed on without a second one.
-  while (total == 0 || (total < most_frame_bytes && SSL_has_pending(tls_.get()) == 1)) {
+  // A whole frame is passed on at once, with any that TLS has read ahead. A long one then stays in the cache.
+  const std::size_t held_before = frames_.held_bytes();
+  ERR_clear_error();
+  while (total < record_bytes ? total == 0 || SSL_has_pending(tls_.get()) == 1
+                              : frames_.held_bytes() == held_before) {
     const std::span<char> space = frames_.space();
-    ERR_clear_error();
     const int length = SSL_read(tls_.get(), space.data(), static_cast<int>(space.size()));
     if (length <= 0) {
       const int outcome = SSL_get_error(tls_.get(), length);

@@ -40,6 +40,7 @@ class Channel {
   /// Sleeps until exchange() may have work.
   void wait(double most_s) const;
   std::optional<std::string> receive() { return frames_.take(); }
+  void recycle(std::string frame) { frames_.recycle(std::move(frame)); }
   /// Tells the other end that this one has finished.
   void close();
 

@@ -32,6 +32,7 @@ class FrameReader {
     filled_ = 0;
     if (frame_.empty()) {
       if (length_ > most_frame_bytes) throw InputError("a message is longer than the protocol allows");
+      if (2 * std::size_t{length_} > spare_.size()) frame_.swap(spare_);
       frame_.resize(length_);
     } else {
       held_bytes_ += sizeof frame_ + frame_.size();
@@ -47,12 +48,18 @@ class FrameReader {
     return frame;
   }
 
+  /// Lets a later frame have the memory of one that has been used, as fresh pages are slow.
+  void recycle(std::string frame) {
+    if (frame.size() > spare_.size()) spare_ = std::move(frame);
+  }
+
   /// Of the frames that wait to be taken.
   [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
 
  private:
   FrameLength length_ = 0;
   std::string frame_;  ///< Empty while a length is read.
+  std::string spare_;
   std::size_t filled_ = 0;
   std::deque<std::string> whole_;
   std::size_t held_bytes_ = 0;

@@ -78,7 +78,7 @@ class Connection {
     const bool moved = !frame && exchange();
     if (!frame) frame = channel_.receive();
     lock.unlock();
-    if (frame) serve_frame(*frame);
+    if (frame) serve_frame(std::move(*frame));
     // Polling costs as much as a launch, so a run of requests is not held up for it each time.
     if (frame && since_advance_.seconds() < 50e-6) return true;
     const bool under_way = session_.advance();
@@ -87,13 +87,12 @@ class Connection {
     return frame || moved || under_way;
   }
 
-  void serve_frame(const std::string& frame) {
-    const bool greeted = session_.timeout_s() > 0, opened = session_.ordinal().has_value();
+  void serve_frame(std::string frame) {
+    const bool opened = session_.ordinal().has_value();
     session_.serve(frame);
-    if (!greeted) {
-      const std::lock_guard lock(mutex_);
-      channel_.set_timeout(session_.timeout_s());
-    }
+    const std::lock_guard lock(mutex_);
+    channel_.recycle(std::move(frame));
+    channel_.set_timeout(session_.timeout_s());
     if (opened || !session_.ordinal()) return;
     log_line(client_ + " uses GPU " + std::to_string(*session_.ordinal()) + ", in process " +
              std::to_string(getpid()));
@@ -122,9 +121,9 @@ class Connection {
   }
 
   std::string client_;
-  std::mutex mutex_;  ///< Of the channel.
+  std::mutex mutex_;  ///< Of the next two.
   Channel channel_;
-  std::atomic<bool> has_gpu_ = false;
+  bool has_gpu_ = false;
   CaughtOutput output_{stdout}, errors_{stderr};
   Session session_{[this](const ResponseHeader& header, std::string_view tail) { send(header, tail); }};
   host::Stopwatch since_advance_;
