@@ -22,3 +22,11 @@ add_library(wx_base INTERFACE IMPORTED GLOBAL)
 target_include_directories(wx_base INTERFACE ${wxWidgets_INCLUDE_DIRS})
 target_compile_definitions(wx_base INTERFACE ${wxWidgets_DEFINITIONS})
 target_link_libraries(wx_base INTERFACE ${wxWidgets_LIBRARIES})
+
+# For the text of pictures, which the programs do without if either is missing. Matplotlib carries the font too.
+find_package(Freetype)
+file(GLOB font_folders LIST_DIRECTORIES true
+  $ENV{CONDA_PREFIX}/lib/python3*/site-packages/matplotlib/mpl-data/fonts/ttf /usr/share/fonts/dejavu*)
+find_file(MULTIGRAIN_FONT_FILE DejaVuSans.ttf PATHS /usr ${font_folders}
+  PATH_SUFFIXES share/fonts/truetype/dejavu share/fonts/truetype share/fonts/TTF share/fonts fonts
+  DOC "The TrueType font that is built into the programs, for the text of pictures")
