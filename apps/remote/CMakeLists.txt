@@ -12,7 +12,7 @@ endif()
 function(multigrain_remote_program name main library)
   add_executable(${name} ${main})
   target_link_libraries(${name} PRIVATE mg_remote_cli ${library})
-  target_link_options(${name} PRIVATE LINKER:--as-needed) # neither has a use for MPI or NetCDF
+  target_link_options(${name} PRIVATE LINKER:--as-needed)
   multigrain_compile_options(${name})
   multigrain_use_shared_cuda_runtime(${name})
   install(TARGETS ${name})

@@ -215,6 +215,7 @@ void Channel::close() {
   if (ending_.empty()) SSL_shutdown(tls_.get());
   flush();
   end("this end has finished");
+  socket_ = Descriptor();
 }
 
 }  // namespace multigrain::remote

@@ -49,7 +49,7 @@ constexpr Parameter parameter(Use use) {
   constexpr bool is_address =
       std::is_pointer_v<Target> || (std::is_pointer_v<T> && type_of<T> < Type::stream);
   std::size_t bytes = 0;
-  if constexpr (is_address && !std::is_void_v<Target>) bytes = sizeof(Target);
+  if constexpr (is_address && !std::is_void_v<Target>) bytes = sizeof(Target);  // NOLINT(*-sizeof-expression)
   const Role role = use.role;
   require(bytes <= most_value_bytes);
   if (role == in) require(!is_address);

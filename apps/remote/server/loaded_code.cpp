@@ -20,7 +20,7 @@ Word LoadedCode::load() {
   code_size(image.data(), image.size());
   // The driver would follow the pointers in it.
   if (image.starts_with(bytes_of(FATBINC_MAGIC))) throw InputError("GPU code is still in its wrapper");
-  image.reserve(sizeof image);  // so that it stays in place when it is moved
+  image.reserve(sizeof(std::string));  // so that it stays in place when it is moved
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, image.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
   return codes_.emplace(handles_.next(), Code{std::move(image), {library, cudaLibraryUnload}, {}})
