@@ -10,7 +10,7 @@ multigrain_compile_options(stand-in-gpu)
 target_compile_options(stand-in-gpu PRIVATE -O1 -fno-sanitize=all)
 target_link_options(stand-in-gpu PRIVATE -fno-sanitize=all)
 
-multigrain_test(remote SOURCES processes.cpp remote_test.cpp LINK mg_remote_link nlohmann_json::nlohmann_json)
+multigrain_test(remote SOURCES processes.cpp remote_test.cpp LINK mg_remote_link multigrain::meter nlohmann_json::nlohmann_json)
 add_dependencies(test-remote stand-in-gpu mg-gpu-server mg-remote mg-monitor mg-jacobi)
 
 # Programs that use nothing of Multigrain.

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <multigrain/meter/node_meter.hpp>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -110,6 +111,17 @@ TEST_F(Remote, TheRecordNamesTheServerAndTakesItsEnergy) {
   EXPECT_EQ(part["host"], second.address());
   EXPECT_EQ(part["origin"], "measured");
   EXPECT_NEAR(part["joules"].get<double>() / record["time"]["solve_s"].get<double>(), 300, 100);
+}
+
+TEST(RemoteEnergy, IsNotTakenOutOfTheMeterOfTheClientsNode) {
+  using meter::Kind;
+  constexpr auto measured = meter::Origin::measured;
+  std::vector<meter::Part> node{
+      {.host = "client", .part = "rest", .kind = Kind::rest, .origin = measured, .joules = 500}};
+  meter::add_gpus(
+      node, {{.host = "gpu1:7460", .part = "GPU-a", .kind = Kind::gpu, .origin = measured, .joules = 300}});
+  ASSERT_EQ(node.size(), 2);
+  EXPECT_EQ(node.back().joules, 500);
 }
 
 TEST_F(Remote, AWrongKeyIsRefusedBeforeTheProgramStarts) {
@@ -292,6 +304,17 @@ TEST_F(RemoteGpu, JacobiGivesItsLocalResultsOnSeveralRanks) {
     EXPECT_EQ(remote["placement"][1]["gpu_server"], server->address());
     EXPECT_FALSE(local["placement"][0].contains("gpu_server"));
   }
+}
+
+TEST_F(RemoteGpu, HalosAreStagedAndTheOtherTransportsRefused) {
+  const auto with = [&](const std::string& transport) {
+    return on_ranks(2, on_server({"env", "MULTIGRAIN_CUDA_AWARE_MPI=1", program("mg-jacobi"), "--size",
+                                  "99x99", "--iterations", "9", "--device", "gpu", "--transport", transport,
+                                  "--quiet", "--json", "-"}));
+  };
+  EXPECT_EQ(nlohmann::json::parse(run(with("auto")).out)["config"]["transport"], "staged");
+  for (const char* transport : {"direct", "ipc"})
+    EXPECT_THAT(run(with(transport)).err, HasSubstr("the memory of a remote GPU"));
 }
 
 }  // namespace
