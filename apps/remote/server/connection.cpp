@@ -53,7 +53,8 @@ class Connection {
     std::thread([this] {
       for (;; std::this_thread::sleep_for(std::chrono::duration<double>(Channel::heartbeat_s))) {
         const std::lock_guard lock(mutex_);
-        exchange();
+        if (since_exchange_.seconds() < Channel::heartbeat_s / 2) continue;
+        while (exchange()) continue;
       }
     }).detach();
     try {
@@ -101,6 +102,7 @@ class Connection {
 
   /// With the mutex held.
   bool exchange() {
+    since_exchange_ = {};
     const bool moved = channel_.exchange();
     if (channel_.ending().empty()) return moved;
     if (has_gpu_) log_line(client_ + " is gone, and its memory freed: " + channel_.ending());
@@ -121,8 +123,9 @@ class Connection {
   }
 
   std::string client_;
-  std::mutex mutex_;  ///< Of the next two.
+  std::mutex mutex_;  ///< Of the next three.
   Channel channel_;
+  host::Stopwatch since_exchange_;
   bool has_gpu_ = false;
   CaughtOutput output_{stdout}, errors_{stderr};
   Session session_{[this](const ResponseHeader& header, std::string_view tail) { send(header, tail); }};
