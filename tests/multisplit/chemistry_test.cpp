@@ -176,8 +176,10 @@ TEST(CaseKernels, AreCompiledOnlyForSolvesThatOutlastTheCompilerAndAFailureIsOnl
   kernels.add(1, {.compile_s = 2});
   kernels.consider(1, 1000);
   kernels.consider(1000, 1);
+  kernels.finish();
   EXPECT_EQ(compiler->calls, 0);
-  while (kernels.trouble().empty()) kernels.consider(3, 10);
+  kernels.consider(3, 10);
+  kernels.finish();
   EXPECT_EQ(kernels.trouble(), "no compiler");
   EXPECT_EQ(compiler->calls, 1);
   EXPECT_EQ(kernels.find(1), nullptr);

@@ -11,7 +11,7 @@
 //   sum(slot, x), peak(slot, x)     adds to the kernel's results; all lanes must make the same calls
 //
 // and a lane offers load(row), fetch(row) for rows that the kernel never writes, store(row, x),
-// result(program, n), x_index(), and keep(x), which zeroes what lies beyond the strip's end.
+// result(program, n), x_index(), is_zero(x), and keep(x), which zeroes what lies beyond the strip's end.
 //
 // A kernel that sweeps up and down its columns gets more, since a team of tiles may share the levels:
 //
@@ -20,6 +20,7 @@
 //   heading                         1 or -1: the way along y in which tiles follow each other
 //   in_turn(k, step, f)             calls f() once level k - step is done, where step is 1 or -1
 //   lane.carry(n, x), carried(n)    what one level hands to the next, within f
+//   solve(factors, entries, pitch)  takes the steps of a sparse solve on what is carried
 #pragma once
 
 #include <multigrain/core/portable.hpp>
@@ -105,14 +106,14 @@ struct Cells {
 struct Array {
   double* data = nullptr;  ///< Cell (0, 0, 0); ghosts lie before it.
   Index y_stride = 0;
-  Index z_stride = 0;
-  Index component_stride = 0;
+  int z_stride = 0;  ///< These two are narrow, since a GPU multiplies wide numbers in several steps.
+  int component_stride = 0;
 
   [[nodiscard]] MULTIGRAIN_INLINE Index stride(int axis) const {
     return axis == 0 ? 1 : axis == 1 ? y_stride : z_stride;
   }
   [[nodiscard]] MULTIGRAIN_INLINE Index offset(int j, int k, int component = 0) const {
-    return j * y_stride + k * z_stride + component * component_stride;
+    return j * y_stride + Index{k} * z_stride + Index{component} * component_stride;
   }
   [[nodiscard]] MULTIGRAIN_INLINE double* row(int j, int k, int component = 0) const {
     return data + offset(j, k, component);
@@ -175,7 +176,7 @@ struct KernelTraits {
   [[nodiscard]] MULTIGRAIN_INLINE static Program main_program() { return {}; }
 };
 
-/// A kernel of concentrations, which are 0 on land.
+/// A kernel of concentrations or fluxes, which are 0 on land.
 struct WaterKernel : KernelTraits {
   static constexpr bool skips_land = true;
 };

@@ -45,6 +45,12 @@ void CaseKernels::consider(double elapsed_s, double remaining_s) {
   }
 }
 
+void CaseKernels::finish() {
+  for (Entry& entry : entries_) {
+    if (entry.compiling.valid()) attempt([&] { entry.compiling.get(); });
+  }
+}
+
 int CaseKernels::loaded() const {
   return static_cast<int>(
       std::ranges::count_if(entries_, [](const Entry& entry) { return entry.kernel.has_value(); }));

@@ -16,7 +16,7 @@ enum class Compiling {
   never,
 };
 
-/// For the current GPU. Its end waits for compilations that are under way, so that they are kept.
+/// For the current GPU.
 class CaseKernels {
  public:
   /// Without a compiler there are none.
@@ -34,6 +34,9 @@ class CaseKernels {
   /// Hears how long the solve has lasted and how long it may yet last, and takes up the kernels that are
   /// ready. Call it before the solve, too.
   void consider(double elapsed_s, double remaining_s);
+
+  /// Waits for those that are still being compiled, so that they are kept.
+  void finish();
 
   [[nodiscard]] int loaded() const;
   /// Why a case that should have had them did not, if so.

@@ -20,6 +20,9 @@ struct Columns {
   Array state;
 };
 
+/// A sparse solve has one more for its idle steps.
+MULTIGRAIN_INLINE int carried_by_solves(const Columns& columns) { return columns.transport.species + 1; }
+
 struct SweepingKernel : WaterKernel {
   static constexpr bool whole_columns = true;
   static constexpr bool sweeps = true;
@@ -101,7 +104,7 @@ struct Residual : SweepingKernel {
   [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return 1 + columns.transport.species; }
   [[nodiscard]] MULTIGRAIN_INLINE static int peaks() { return 1; }
   [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return reactions; }
-  [[nodiscard]] MULTIGRAIN_INLINE int carried() const { return columns.transport.species; }
+  [[nodiscard]] MULTIGRAIN_INLINE int carried() const { return carried_by_solves(columns); }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -116,7 +119,7 @@ struct Residual : SweepingKernel {
       LevelOf<Tile>(tile, columns.factors, transport, correction, k)
           .substitute(
               nullptr,
-              [&](const auto& lane, Index offset) {
+              [&](const auto& lane, int offset) {
                 if (Tile::on_gpu) lane.prefetch(rows + offset);
               },
               [&](const auto& lane, int s, Real value) {
@@ -139,14 +142,15 @@ struct Residual : SweepingKernel {
     const Transport& transport = columns.transport;
     const Array& state = columns.state;
     const int j = tile.j;
-    const Index pitch = state.component_stride, start = state.offset(j, k);
+    const int pitch = state.component_stride;
+    const Index start = state.offset(j, k);
     const bool linear = !transport.limited && transport.settling == nullptr;
 
     tile.run(reactions, k, state, correction);
     const LevelOf<Tile> level(tile, columns.factors, transport, correction, k);
     const Line lines[3]{
         {transport, 0, state, j, k}, {transport, 1, state, j, k}, {transport, 2, state, j, k}};
-    const Index ahead = Tile::species > 0 ? level.to_next_above() : size * pitch;
+    const int ahead = Tile::species > 0 ? level.to_next_above() : size * pitch;
     const Index unread = ahead + (transport.limited ? 2 : 1) * tile.heading * state.y_stride;
     level.eliminate(nullptr, [&](const auto& lane, Group group, Real* right) MULTISPLIT_INLINED {
       const Index first = start + group.first * pitch;
@@ -163,7 +167,9 @@ struct Residual : SweepingKernel {
       MULTISPLIT_UNROLL
       for (int n = 0; n < size; ++n) right[n] = linear_transport(lane, lines, links, rows + n * pitch);
       const Real turnover = gamma * (links[0].loss + links[1].loss + links[2].loss);
-      if (!linear) add_further_transport<size>(lane, transport, lines, rows, pitch, group.first, right);
+      if (!linear)
+        add_further_transport<size>(lane, transport, columns.factors.settles, lines, rows, pitch, group.first,
+                                    right);
       const auto wet = lane.keep(lane.fetch(lines[0].reach)) == 1.0;
       const Real counted = transport.counted(lane, j, k);
       MULTISPLIT_UNROLL
@@ -193,7 +199,7 @@ struct KrylovStep : SweepingKernel {
   int size = 0;
 
   [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return 1 + size; }
-  [[nodiscard]] MULTIGRAIN_INLINE int carried() const { return columns.transport.species; }
+  [[nodiscard]] MULTIGRAIN_INLINE int carried() const { return carried_by_solves(columns); }
 
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
@@ -208,10 +214,10 @@ struct KrylovStep : SweepingKernel {
       LevelOf<Tile>(tile, columns.factors, columns.transport, image, k)
           .substitute(
               newest.data + first,
-              [&](const auto& lane, Index offset) {
+              [&](const auto& lane, int offset) {
                 lane.prefetch(state.data + first + offset);
-                for (int n = 0; n < (Tile::on_gpu ? size : size - 1); ++n)
-                  lane.prefetch(basis[n] + first + offset);
+                lane.prefetch(basis[0] + first + offset);
+                if (size > 1) lane.prefetch(basis[1] + first + offset);
               },
               [&](const auto& lane, int s, Real value) {
                 const Index at = first + s * state.component_stride;
@@ -247,11 +253,11 @@ struct KrylovStep : SweepingKernel {
     using Real = typename Tile::Real;
     constexpr int count = group_size<Tile>;
     const Transport& transport = columns.transport;
-    const Index pitch = newest.component_stride;
+    const int pitch = newest.component_stride;
     const LevelOf<Tile> level(tile, columns.factors, transport, image, k);
     const Line lines[2]{{transport, 0, newest, tile.j, k}, {transport, 1, newest, tile.j, k}};
     const double* rows = newest.row(tile.j, k);
-    const Index ahead = Tile::species > 0 ? level.to_next_above() : count * pitch;
+    const int ahead = Tile::species > 0 ? level.to_next_above() : count * pitch;
     const Index unread = ahead + tile.heading * newest.y_stride;
     level.eliminate(rows, [&](const auto& lane, Group group, Real* right) MULTISPLIT_INLINED {
       const Coupling<Real> links[2]{x_coupling(lane, lines[0], transport.faces[0]), coupling(lane, lines[1])};

@@ -30,23 +30,12 @@ class FlushSubnormals {
 struct Demands {
   int sums = 0, results = 0, registers = 0;
   bool listed = false, skips_land = false;
-  int longest = longest_strip;
 };
 
 template <class Some>
-Demands demands_of(const Some& kernel, const Cells& cells) {
-  Demands demands{kernel.sums(), kernel.sums() + kernel.peaks(),
-                  kernel.carried() + kernel.main_program().registers, Some::listed, Some::skips_land};
-  if constexpr (Some::sweeps) {
-    // The downward sweep should find the strip's factors still in the core's own cache.
-    constexpr Index cached_values = 1 << 17;
-    const Columns& columns = kernel.columns;
-    const Index per_column =
-        Index{columns.factors.step_count + 4 * columns.transport.species} * cells.size(2);
-    demands.longest = static_cast<int>(std::clamp<Index>(cached_values / per_column, 32, longest_strip)) /
-                      widest_pack * widest_pack;
-  }
-  return demands;
+Demands demands_of(const Some& kernel) {
+  return {kernel.sums(), kernel.sums() + kernel.peaks(), kernel.carried() + kernel.main_program().registers,
+          Some::listed, kernel.skips_land};
 }
 
 /// Each kernel goes through its thread's rows in the opposite order to the last one, and so begins with those
@@ -60,7 +49,7 @@ class CpuBackend : public Backend {
   }
 
   Pending start(const Kernel& kernel, const Cells& cells) override {
-    const Demands demands = std::visit([&](const auto& some) { return demands_of(some, cells); }, kernel);
+    const Demands demands = std::visit([](const auto& some) { return demands_of(some); }, kernel);
     const Index room = Index{demands.results} * widest_pack + Index{demands.registers + 1} * register_pitch;
     if (scratch_.size() < room * threads_) {
       scratch_ = Buffer<double>(room * threads_);
@@ -154,7 +143,7 @@ class CpuBackend : public Backend {
     if (columns == 0) return 0;
     const Index team = std::clamp<Index>(
         columns * (demands.listed ? 8 : cells.size(2)) / least_cells_per_thread, 1, threads_);
-    const Index longest = std::min<Index>(demands.longest, round_up(divide_up(columns, team), widest_pack));
+    const Index longest = std::min<Index>(longest_strip, round_up(divide_up(columns, team), widest_pack));
     strips_.clear();
     firsts_.clear();
     Index before = 0;

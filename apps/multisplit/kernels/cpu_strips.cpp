@@ -64,6 +64,15 @@ struct PackLane {
     return is_whole() ? value : ramp() < Pack{} + live ? value : Pack{};
   }
 #endif
+  [[nodiscard]] MULTIGRAIN_INLINE static bool is_zero(Pack value) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(value, Pack{}, _CMP_NEQ_UQ) == 0;
+#elif defined(__AVX2__)
+    return _mm256_movemask_pd(_mm256_cmp_pd(value, Pack{}, _CMP_NEQ_UQ)) == 0;
+#else
+    return value[0] == 0 && value[1] == 0;
+#endif
+  }
   [[nodiscard]] MULTIGRAIN_INLINE Pack x_index() const { return ramp() + static_cast<double>(i); }
   [[nodiscard]] MULTIGRAIN_INLINE bool holds(int index) const {
     return static_cast<std::uint64_t>(index - i) < pack_width;
@@ -83,7 +92,8 @@ struct PackLane {
 
 struct Strip {
   using Real = Pack;
-  static constexpr bool on_gpu = false, is_compiled = false;
+  static constexpr bool on_gpu = false;
+  static constexpr int solve_lead = 4;  ///< The entries that are on their way while one is used.
   static constexpr int member = 0, team = 1;
   static constexpr int sparse_group = has_dense_kernels(compiled_isa) ? most_dense_species : 1;
   int i_begin, i_end, j, k_begin, k_end, heading;
@@ -101,22 +111,43 @@ struct Strip {
     work();
   }
 
-  /// A uniform operand is a register of one vector, with a stride of 0.
+  MULTIGRAIN_INLINE void solve(const ColumnFactors& factors, const double* entries, Index pitch) const {
+    for (int n = 0; n < factors.step_count; ++n, entries += pitch) {
+      const SolveStep step = factors.steps[n];
+      each([&](const PackLane& lane) {
+        lane.prefetch(entries + solve_lead * pitch);
+        lane.carry(step.row,
+                   step.applied(lane.fetch(entries), lane.carried(step.row), lane.carried(step.column)));
+      });
+    }
+  }
+
+  /// Calls `use(read)`, where read(n) gives vector n of the operand.
+  template <class Use>
+  MULTIGRAIN_INLINE void with_operand(const Program& program, int operand, Use&& use) const {
+    if (operand >= 0) {
+      use([row = registers + Index{operand} * packs_per_register](Index n) { return row[n]; });
+    } else {
+      use([value = program.uniforms[~operand] - Pack{}](Index) { return value; });
+    }
+  }
+
+  /// The registers have room to run past the strip's end.
   template <class Formula>
   MULTIGRAIN_INLINE void apply(const Program& program, const Instruction& step, Formula formula) const {
-    Pack uniforms[3];
-    const auto place = [&](int operand, Pack& uniform) -> const Pack* {
-      if (operand >= 0) return registers + Index{operand} * packs_per_register;
-      uniform = program.uniforms[~operand] - Pack{};
-      return &uniform;
-    };
-    const Pack *a = place(step.a, uniforms[0]), *b = place(step.b, uniforms[1]),
-               *c = place(step.c, uniforms[2]);
-    each([&](const PackLane& lane) {
-      lane.set(step.result, formula(*a, *b, *c));
-      a += step.a >= 0 ? 1 : 0;
-      b += step.b >= 0 ? 1 : 0;
-      c += step.c >= 0 ? 1 : 0;
+    constexpr int together = 4;
+    Pack* const result = registers + Index{step.result} * packs_per_register;
+    const Index packs = (i_end - i_begin + pack_width - 1) / pack_width;
+    with_operand(program, step.a, [&](auto a) MULTISPLIT_INLINED {
+      with_operand(program, step.b, [&](auto b) MULTISPLIT_INLINED {
+        with_operand(program, step.c, [&](auto c) MULTISPLIT_INLINED {
+          for (Index first = 0; first < packs; first += together) {
+            MULTISPLIT_UNROLL
+            for (int n = 0; n < together; ++n)
+              result[first + n] = formula(a(first + n), b(first + n), c(first + n));
+          }
+        });
+      });
     });
   }
 
@@ -188,7 +219,7 @@ MULTIGRAIN_INLINE void make_plain(Columns& columns) {
   transport.settling = nullptr;
   transport.volume = transport.faces[0].per_volume = transport.faces[1].per_volume =
       transport.faces[2].per_volume = columns.factors.vertical.per_volume = Array{};
-  transport.immobile.size = 0;
+  transport.immobile.size = columns.factors.settles.size = 0;
   transport.limited = false;
 }
 

@@ -19,6 +19,9 @@ namespace multigrain::multisplit {
 
 /// Step n of a sparse solve uses entry n: x[row] += entry * x[column], or x[row] *= entry on the diagonal.
 struct alignas(4) SolveStep {
+  /// A GPU thread asks for this many entries at once.
+  static constexpr int batch = 8;
+
   std::int16_t row = 0, column = 0;
 
   template <class Real>
@@ -46,7 +49,9 @@ struct ColumnFactors {
   Faces vertical;
   double gamma = 0;
   unsigned coupled = 0;  ///< Dense: a bit for each entry that is not always 0.
-  int step_count = 0;    ///< 0 if they are dense.
+  SpeciesSet settles;
+  int step_count = 0;  ///< 0 if they are dense.
+  /// Two batches of idle ones follow, on the row after the last species.
   const SolveStep* steps = nullptr;
   const DecomposeStep* decomposition = nullptr;
   const EntryProduct* products = nullptr;
@@ -90,16 +95,17 @@ class Level {
         entries_(factors.entries.row(tile.j, k)),
         x_(x.row(tile.j, k)),
         pitch_(x.component_stride),
+        rise_(x.z_stride),
         k_(k) {}
 
   /// From a row of a vector to the same row of the tile's next level upwards; 0 if there is none.
-  [[nodiscard]] MULTIGRAIN_INLINE Index to_next_above() const {
-    return k_ + tile_.team < tile_.k_end ? tile_.team * line_.state_stride : 0;
+  [[nodiscard]] MULTIGRAIN_INLINE int to_next_above() const {
+    return k_ + tile_.team < tile_.k_end ? tile_.team * rise_ : 0;
   }
 
  protected:
-  [[nodiscard]] MULTIGRAIN_INLINE Index to_next_below() const {
-    return k_ >= tile_.team ? -tile_.team * line_.state_stride : 0;
+  [[nodiscard]] MULTIGRAIN_INLINE int to_next_below() const {
+    return k_ >= tile_.team ? -tile_.team * rise_ : 0;
   }
   [[nodiscard]] MULTIGRAIN_INLINE bool is_lowest() const { return k_ == 0; }
   [[nodiscard]] MULTIGRAIN_INLINE bool is_highest() const { return k_ + 1 == tile_.k_end; }
@@ -127,7 +133,7 @@ class Level {
   [[nodiscard]] MULTIGRAIN_INLINE Coupling<Real> link(const Lane& lane, Coupling<Real> mixed,
                                                       int species) const {
     if (!transport_.moves(species)) return {Real{}, Real{}, Real{}, Real{}, Real{}};
-    if (transport_.settling == nullptr || transport_.settling[species].rate == 0) return mixed;
+    if (!factors_.settles.holds(species)) return mixed;
     const Settling& own = transport_.settling[species];
     mixed.loss += factors_.gamma * settling_share(own, line_.reach_at(lane, -1), Real{} + 1.0) *
                   settling_scale<0>(lane, line_, own);
@@ -147,7 +153,7 @@ class Level {
   Line line_;
   double* entries_;
   double* x_;
-  Index pitch_;
+  int pitch_, rise_;
   int k_;
 };
 
@@ -200,8 +206,9 @@ class DenseLevel : public Level<Tile> {
   template <class Form>
   MULTIGRAIN_INLINE void eliminate(const double* /*v*/, Form&& form) const {
     Tile& tile = this->tile_;
-    const Index ahead = this->to_next_above();
+    const int ahead = this->to_next_above();
     tile.each([&](const auto& lane) {
+      if (Tile::on_gpu && this->k_ < tile.team) prefetch_entries(lane, 0);
       if (!Tile::on_gpu || ahead != 0) prefetch_entries(lane, ahead);
       if (!Tile::on_gpu) each_index([&](int s) { lane.prefetch(this->x(s) + ahead); });
       Real right[count], inverse[count][count], solution[count];
@@ -223,9 +230,11 @@ class DenseLevel : public Level<Tile> {
   template <class Prefetch, class Finish>
   MULTIGRAIN_INLINE void substitute(const double* /*v*/, Prefetch&& prefetch, Finish&& finish) const {
     Tile& tile = this->tile_;
-    const Index ahead = this->to_next_below();
+    const int ahead = this->to_next_below();
     tile.each([&](const auto& lane) {
       if (!Tile::on_gpu || ahead != 0) each_index([&](int s) { prefetch(lane, s * this->pitch_ + ahead); });
+      if (Tile::on_gpu && this->k_ + tile.team >= tile.k_end)
+        each_index([&](int s) { prefetch(lane, s * this->pitch_); });
       // A CPU finds the column still in its cache.
       if (Tile::on_gpu && ahead != 0) {
         prefetch_entries(lane, ahead);
@@ -269,7 +278,7 @@ class DenseLevel : public Level<Tile> {
 
   /// `ahead` is an offset in a vector.
   template <class Lane>
-  MULTIGRAIN_INLINE void prefetch_entries(const Lane& lane, Index ahead) const {
+  MULTIGRAIN_INLINE void prefetch_entries(const Lane& lane, int ahead) const {
     each_entry([&](int s, int t) {
       if (is_coupled(s, t)) lane.prefetch(this->entry(s * count + t) + count * ahead);
     });
@@ -332,28 +341,24 @@ class SparseLevel : public Level<Tile> {
 
   template <class Form>
   MULTIGRAIN_INLINE void eliminate(const double* v, Form&& form) const {
-    Tile& tile = this->tile_;
     constexpr int size = group_size<Tile>;
     for (int done = 0; done < count(); done += size) {
       const int repeated = done + size > count() ? done + size - count() : 0;
       const Group group{done - repeated, repeated};
-      tile.each([&](const auto& lane) {
+      this->tile_.each([&](const auto& lane) {
         Real right[size];
         form(lane, group, right);
+        if (v != nullptr) add_defect(lane, group.first, v, right);
         MULTISPLIT_UNROLL
         for (int n = 0; n < size; ++n) {
-          const int s = group.first + n;
-          if (n >= repeated) lane.store(this->x(s), v != nullptr ? right[n] + defect(lane, s, v) : right[n]);
+          if (n >= repeated) lane.store(this->x(group.first + n), right[n]);
         }
       });
     }
     prefetch_first_entries();
-    tile.in_turn(this->k_, 1, [&] {
-      each_species([&](const auto& lane, int s, const Coupling<Real>& own) {
-        const Real right = lane.load(this->x(s));
-        lane.carry(s, this->is_lowest() ? right : multiply_add(own.low, lane.carried(s), right));
-      });
-      solve();
+    this->tile_.in_turn(this->k_, 1, [&] {
+      in_batches([&](const auto& lane, int first) { take_from_below(lane, first); });
+      this->tile_.solve(this->factors_, this->entries_, this->pitch_);
       each_row([&](const auto& lane, int s) { lane.store(this->x(s), lane.carried(s)); });
     });
   }
@@ -374,20 +379,15 @@ class SparseLevel : public Level<Tile> {
         each_species([&](const auto& lane, int s, const Coupling<Real>& own) {
           lane.carry(s, own.high * lane.carried(s));
         });
-        solve();
+        this->tile_.solve(this->factors_, this->entries_, this->pitch_);
       }
-      // In groups, so that a GPU thread has several loads in flight.
-      for (int first = 0; first < count(); first += batch) {
-        this->tile_.each([&](const auto& lane) { pass_down(lane, first, v); });
-      }
+      in_batches([&](const auto& lane, int first) { pass_down(lane, first, v); });
     });
     each_row([&](const auto& lane, int s) { finish(lane, s, lane.keep(lane.load(this->x(s)))); });
   }
 
  private:
-  static constexpr int batch = Tile::on_gpu ? 8 : 1;
-  /// The entries that are on their way while one is used.
-  static constexpr int lead = Tile::on_gpu ? 24 : 4;
+  static constexpr int batch = Tile::on_gpu ? SolveStep::batch : 1;
 
   [[nodiscard]] MULTIGRAIN_INLINE int count() const { return this->transport_.species; }
   [[nodiscard]] MULTIGRAIN_INLINE double* fill_of(int species) const {
@@ -399,13 +399,23 @@ class SparseLevel : public Level<Tile> {
     MULTISPLIT_IN_FOURS
     for (int s = 0; s < count(); ++s) this->tile_.each([&](const auto& lane) { visit(lane, s); });
   }
+  /// Calls `visit(lane, first species)`. A GPU thread then has several loads in flight.
+  template <class Visit>
+  MULTIGRAIN_INLINE void in_batches(Visit&& visit) const {
+    for (int first = 0; first < count(); first += batch)
+      this->tile_.each([&](const auto& lane) { visit(lane, first); });
+  }
   /// Calls `visit(lane, species, its link)`.
   template <class Visit>
   MULTIGRAIN_INLINE void each_species(Visit&& visit) const {
     this->tile_.each([&](const auto& lane) {
       const Coupling<Real> mixed = this->mixing(lane);
+      if (this->factors_.settles.size + this->transport_.immobile.size > 0) {
+        for (int s = 0; s < count(); ++s) visit(lane, s, this->link(lane, mixed, s));
+        return;
+      }
       MULTISPLIT_IN_FOURS
-      for (int s = 0; s < count(); ++s) visit(lane, s, this->link(lane, mixed, s));
+      for (int s = 0; s < count(); ++s) visit(lane, s, mixed);
     });
   }
 
@@ -427,12 +437,41 @@ class SparseLevel : public Level<Tile> {
 
   /// The part of E v that the upward sweep takes: U v - L d^-1 U v.
   template <class Lane>
-  MULTIGRAIN_INLINE Real defect(const Lane& lane, int s, const double* v) const {
-    const double* row = v + s * this->pitch_;
-    const Real taken = -lane.fetch(fill_of(s)) * lane.fetch(row);
-    if (this->is_highest()) return taken;
-    return multiply_add(this->link(lane, this->mixing(lane), s).high,
-                        lane.fetch(row + this->line_.state_stride), taken);
+  MULTIGRAIN_INLINE void add_defect(const Lane& lane, int first, const double* v, Real* right) const {
+    constexpr int size = group_size<Tile>;
+    Real above[size];
+    MULTISPLIT_UNROLL
+    for (int n = 0; n < size; ++n) {
+      const double* row = v + (first + n) * this->pitch_;
+      right[n] = multiply_add(-lane.fetch(fill_of(first + n)), lane.fetch(row), right[n]);
+      above[n] = this->is_highest() ? Real{} : lane.fetch(row + this->rise_);
+    }
+    const Coupling<Real> mixed = this->mixing(lane);
+    MULTISPLIT_UNROLL
+    for (int n = 0; n < size; ++n)
+      right[n] = multiply_add(this->link(lane, mixed, first + n).high, above[n], right[n]);
+  }
+
+  /// Member n of the batch, or the first again if the species have run out.
+  [[nodiscard]] MULTIGRAIN_INLINE int in_batch(int first, int n) const {
+    return first + n < count() ? first + n : first;
+  }
+
+  template <class Lane>
+  MULTIGRAIN_INLINE void take_from_below(const Lane& lane, int first) const {
+    Real right[batch];
+    MULTISPLIT_UNROLL
+    for (int n = 0; n < batch; ++n) right[n] = lane.load(this->x(in_batch(first, n)));
+    if (!this->is_lowest()) {
+      const Real low = this->mixing(lane).low;
+      MULTISPLIT_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        const int s = in_batch(first, n);
+        right[n] = multiply_add(this->transport_.moves(s) ? low : Real{}, lane.carried(s), right[n]);
+      }
+    }
+    MULTISPLIT_UNROLL
+    for (int n = 0; n < batch; ++n) lane.carry(in_batch(first, n), right[n]);
   }
 
   template <class Lane>
@@ -440,52 +479,22 @@ class SparseLevel : public Level<Tile> {
     Real solution[batch], known[batch];
     MULTISPLIT_UNROLL
     for (int n = 0; n < batch; ++n) {
-      const int s = first + n < count() ? first + n : first;
+      const int s = in_batch(first, n);
       solution[n] = lane.load(this->x(s)) + (this->is_highest() ? Real{} : lane.carried(s));
       known[n] = v != nullptr ? lane.fetch(v + s * this->pitch_) : Real{};
     }
     MULTISPLIT_UNROLL
     for (int n = 0; n < batch; ++n) {
-      if (first + n >= count()) break;
-      lane.store(this->x(first + n), solution[n]);
-      lane.carry(first + n, solution[n] - known[n]);
+      lane.store(this->x(in_batch(first, n)), solution[n]);
+      lane.carry(in_batch(first, n), solution[n] - known[n]);
     }
   }
 
   MULTIGRAIN_INLINE void prefetch_first_entries() const {
-    const int wanted = Tile::is_compiled ? this->factors_.step_count : lead;
+    const int wanted =
+        this->factors_.step_count < Tile::solve_lead ? this->factors_.step_count : Tile::solve_lead;
     for (int n = 0; n < wanted; ++n)
       this->tile_.each([&](const auto& lane) { lane.prefetch(this->entry(n)); });
-  }
-
-  /// Multiplies what is carried by D^-1.
-  MULTIGRAIN_INLINE void solve() const {
-    if constexpr (Tile::is_compiled) {
-      this->tile_.solve(this->entries_, this->pitch_);
-    } else {
-      for (int first = 0; first < this->factors_.step_count; first += batch) take_steps(first);
-    }
-  }
-
-  MULTIGRAIN_INLINE void take_steps(int first) const {
-    const int left = this->factors_.step_count - first;
-    SolveStep steps[batch];
-    MULTISPLIT_UNROLL
-    for (int n = 0; n < batch; ++n) steps[n] = this->factors_.steps[n < left ? first + n : first];
-    this->tile_.each([&](const auto& lane) {
-      Real entries[batch];
-      MULTISPLIT_UNROLL
-      for (int n = 0; n < batch; ++n) {
-        entries[n] = lane.fetch(this->entry(n < left ? first + n : first));
-        if (!Tile::on_gpu || n + lead < left) lane.prefetch(this->entry(first + n + lead));
-      }
-      MULTISPLIT_UNROLL
-      for (int n = 0; n < batch; ++n) {
-        if (n >= left) break;
-        const SolveStep step = steps[n];
-        lane.carry(step.row, step.applied(entries[n], lane.carried(step.row), lane.carried(step.column)));
-      }
-    });
   }
 };
 

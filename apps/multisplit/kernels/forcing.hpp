@@ -9,7 +9,8 @@ namespace multigrain::multisplit {
 struct Evaluate : KernelTraits {
   Program program;
   Array output;
-  Array state;  ///< Only for a program that uses concentrations.
+  Array state;              ///< Only for a program that uses concentrations.
+  bool skips_land = false;  ///< If the results are always 0 there.
 
   [[nodiscard]] MULTIGRAIN_INLINE Program main_program() const { return program; }
 

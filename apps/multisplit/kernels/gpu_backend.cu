@@ -16,11 +16,13 @@ constexpr int usual_block = 4 * warp;
 constexpr int default_shared_limit = 48 * 1024;
 /// Longer programs are read from global memory.
 constexpr int longest_staged_program = 512;
-/// The sweeps' 128 registers a thread allow this many on a multiprocessor.
-constexpr int resident_warps = 16;
+/// On each multiprocessor: the threads that keep it busy for a few waves, and the unknowns for which a kernel
+/// takes about as long as a wait for its results, on a local and on a remote GPU.
+constexpr Index ample_threads = 4096, brief_locally = 4096, brief_remotely = 65536;
 
 template <int species, class Some>
-__global__ void __launch_bounds__(largest_block, Some::sweeps || Some::listed ? 2 : 4)
+__global__ void __launch_bounds__(Some::sweeps || Some::listed ? sweeping_threads / 2 : largest_block,
+                                  Some::sweeps || Some::listed ? 2 : 4)
     run_columns(const __grid_constant__ Some kernel, const __grid_constant__ Launch launch) {
   extern __shared__ __align__(16) double space[];
   run_tile<species, Interpreted>(kernel, launch, space);
@@ -104,8 +106,6 @@ class ResultMailbox {
   Index serial_ = 0, fetched_ = 0;
 };
 
-/// Each kernel goes through the columns in the opposite order to the last one, and so begins with those that
-/// are still in the cache.
 class GpuBackend : public Backend {
  public:
   GpuBackend(std::string remedy, CaseKernels& compiled) : remedy_(std::move(remedy)), compiled_(compiled) {}
@@ -149,8 +149,7 @@ class GpuBackend : public Backend {
   }
 
   [[nodiscard]] bool waits_are_dear(Index unknowns) const override {
-    constexpr int ahead = 4096;
-    return unknowns < (!mailbox_.is_remote() ? Index{ahead} : Index{65536}) * multiprocessors_;
+    return unknowns < (mailbox_.is_remote() ? brief_remotely : brief_locally) * multiprocessors_;
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -167,7 +166,7 @@ class GpuBackend : public Backend {
  private:
   /// Teams pay as long as all of them are on the card at once.
   [[nodiscard]] int team_for(int columns, int levels) const {
-    const Index room = Index{resident_warps} * multiprocessors_ / divide_up(columns, warp);
+    const Index room = Index{sweeping_threads / warp} * multiprocessors_ / divide_up(columns, warp);
     const Index rounds = divide_up(levels, std::clamp<Index>(room, 1, largest_team));
     return static_cast<int>(divide_up(levels, rounds));
   }
@@ -176,19 +175,17 @@ class GpuBackend : public Backend {
   Launch plan(const Some& kernel, const Cells& cells) const {
     Launch launch{cells};
     launch.column_count = cells.size(0) * cells.size(1);
-    if (Some::skips_land && water_count_ > 0 && mapped_.holds_columns_of(cells)) {
+    if (kernel.skips_land && water_count_ > 0 && mapped_.holds_columns_of(cells)) {
       launch.columns = water_.data();
       launch.column_count = water_count_;
     }
-    // Columns are cut, where they may be, until there are a few waves of threads.
-    constexpr int waves = 4096;
     const Index cuts = Some::whole_columns
                            ? 1
-                           : divide_up(Index{waves} * multiprocessors_, std::max(launch.column_count, 1));
+                           : divide_up(ample_threads * multiprocessors_, std::max(launch.column_count, 1));
     launch.levels = static_cast<int>(divide_up(cells.size(2), cuts));
     launch.cuts = static_cast<int>(divide_up(cells.size(2), launch.levels));
     launch.team = Some::sweeps ? team_for(launch.column_count, cells.size(2)) : 1;
-    launch.width = launch.team > 1 ? warp : usual_block;
+    launch.width = launch.team > 2 ? warp : usual_block / launch.team;
     while (launch.width > warp && Index{launch.column_count} * launch.cuts < launch.width * multiprocessors_)
       launch.width /= 2;
     for (;;) {
@@ -212,8 +209,6 @@ class GpuBackend : public Backend {
     if (plan.column_count == 0 && !Some::listed) return;
     const Program program = kernel.main_program();
     std::copy_n(program.passed, program.passed_count, plan.passed);
-    if (!Some::listed) reversed_ = !reversed_;
-    plan.reversed = reversed_;
     const auto blocks =
         static_cast<unsigned>(divide_up(std::max(plan.column_count, 1), plan.width) * plan.cuts);
     const unsigned threads = plan.width * plan.team;
@@ -244,7 +239,6 @@ class GpuBackend : public Backend {
   Cells mapped_;
   Buffer<Column> water_;
   int water_count_ = 0;
-  bool reversed_ = false;
 };
 
 }  // namespace

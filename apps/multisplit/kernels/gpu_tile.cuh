@@ -1,7 +1,7 @@
 // What runs around a kernel on the GPU, whether it is compiled with the program or for a case.
 //
 // Neighbouring threads have neighbouring columns, so that accesses are coalesced. In a sweep, the warps of a
-// block may form a team that shares the levels of 32 columns: all work out their levels' terms at once, and
+// block may form a team that shares the levels of its columns: all work out their levels' terms at once, and
 // only the recurrence itself passes from warp to warp, through shared memory. Results are reduced in a fixed
 // order, and the last block to end hands them to the host.
 #pragma once
@@ -14,6 +14,8 @@ namespace multigrain::multisplit {
 inline constexpr int warp = 32;
 inline constexpr int largest_team = 8;
 inline constexpr int largest_block = largest_team * warp;
+/// On a multiprocessor, which leaves each 96 registers. A sweep spills a few then, but hides more latency.
+inline constexpr int sweeping_threads = 640;
 
 struct alignas(8) Column {
   int i, j;
@@ -42,8 +44,7 @@ struct Launch {
   int column_count;
   int levels, cuts;  ///< A column has `cuts` tiles of that many levels.
   int team;
-  int width;      ///< The columns of a block.
-  bool reversed;  ///< The last columns come first.
+  int width;  ///< The columns of a block: a power of two.
   SharedLayout layout;
   ResultPath path;
   double passed[Program::most_passed];
@@ -61,14 +62,25 @@ __device__ __forceinline__ double sum_over_warp(double value) {
   return over_warp(value, [](double a, double b) { return a + b; });
 }
 
-/// Barrier 1 + n joins warp n of a team with the one before it in the sweep. Its number is a constant, or a
+__device__ __forceinline__ void prefetch_to_cache(const double* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// Barrier 1 + n joins member n of a team with the one before it in the sweep. Its number is a constant, or a
 /// block would hold all sixteen, of which a multiprocessor has few.
 template <bool waits, int n = 0>
-__device__ __forceinline__ void hand_over(int member) {
+__device__ __forceinline__ void hand_over(int member, int threads) {
   if constexpr (n < largest_team) {
-    if (waits && member == n) asm volatile("barrier.sync %0, 64;" ::"n"(1 + n) : "memory");
-    if (!waits && member == n) asm volatile("barrier.arrive %0, 64;" ::"n"(1 + n) : "memory");
-    hand_over<waits, n + 1>(member);
+    if constexpr (waits) {
+      asm volatile("{ .reg .pred own; setp.eq.s32 own, %0, %1; @own bar.sync %2, %3; }" ::"r"(member), "n"(n),
+                   "n"(1 + n), "r"(threads)
+                   : "memory");
+    } else {
+      asm volatile("{ .reg .pred own; setp.eq.s32 own, %0, %1; @own bar.arrive %2, %3; }" ::"r"(member),
+                   "n"(n), "n"(1 + n), "r"(threads)
+                   : "memory");
+    }
+    hand_over<waits, n + 1>(member, threads);
   }
 }
 
@@ -106,13 +118,12 @@ struct ThreadLane {
 
   __device__ double load(const double* row) const { return row[i]; }
   __device__ double fetch(const double* row) const { return __ldg(row + i); }
-  __device__ void prefetch(const double* row) const {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(row + i));
-  }
+  __device__ void prefetch(const double* row) const { prefetch_to_cache(row + i); }
   __device__ void store(double* row, double value) const {
     if (live) row[i] = value;
   }
   __device__ static double keep(double value) { return value; }
+  __device__ static bool is_zero(double value) { return value == 0; }
   __device__ double x_index() const { return i; }
   __device__ bool holds(int index) const { return index == i; }
 
@@ -153,10 +164,17 @@ __device__ __noinline__ double library_call(Op op, double a, double b) {
   return library_function(op, a, b);
 }
 
+struct SolveBatch {
+  int steps[SolveStep::batch];
+  double entries[SolveStep::batch];
+};
+
 template <int count, class Laws>
 struct ThreadTile : WarpResults {
   using Real = double;
   static constexpr bool on_gpu = true, is_compiled = Laws::is_compiled;
+  /// The entries of a sparse solve that are on their way to the cache while one is used.
+  static constexpr int solve_lead = (is_compiled ? 16 : 4) * SolveStep::batch;
   static constexpr int species = count, sparse_group = most_dense_species, heading = 0;
   ThreadLane<Laws> lane;
   int j, k_begin, k_end, member, team;
@@ -168,10 +186,16 @@ struct ThreadTile : WarpResults {
 
   template <class Work>
   __device__ __forceinline__ void in_turn(int k, int step, Work&& work) const {
-    if (team > 1 && k != (step > 0 ? 0 : k_end - 1)) hand_over<true>(member);
-    work();
     const int next = member + step < 0 ? team - 1 : member + step == team ? 0 : member + step;
-    if (team > 1 && k != (step > 0 ? k_end - 1 : 0)) hand_over<false>(next);
+    if (team > 1 && k != (step > 0 ? 0 : k_end - 1)) {
+      __syncwarp();
+      hand_over<true>(member, 2 * lane.launch.width);
+    }
+    work();
+    if (team > 1 && k != (step > 0 ? k_end - 1 : 0)) {
+      __syncwarp();
+      hand_over<false>(next, 2 * lane.launch.width);
+    }
   }
 
   template <class Formula>
@@ -193,8 +217,43 @@ struct ThreadTile : WarpResults {
       interpret(*this, program, k, state, output);
     }
   }
-  __device__ __forceinline__ void solve(const double* entries, Index pitch) const {
-    Laws::solve(lane, entries, pitch);
+
+  /// The rest of the team waits for this, so a batch's loads are under way during the last one's steps.
+  __device__ __forceinline__ void solve(const ColumnFactors& factors, const double* entries,
+                                        int pitch) const {
+    if constexpr (is_compiled) {
+      Laws::solve(lane, entries, pitch);
+    } else {
+      SolveBatch next = fetch_batch(factors, entries, pitch, 0);
+#pragma unroll 2
+      for (int first = 0; first < factors.step_count; first += SolveStep::batch) {
+        const SolveBatch now = next;
+        next = fetch_batch(factors, entries, pitch, first + SolveStep::batch);
+#pragma unroll
+        for (int n = 0; n < SolveStep::batch; ++n) {
+          const SolveStep step{static_cast<std::int16_t>(now.steps[n]),
+                               static_cast<std::int16_t>(now.steps[n] >> 16)};
+          lane.carry(step.row,
+                     step.applied(now.entries[n], lane.carried(step.row), lane.carried(step.column)));
+        }
+      }
+    }
+  }
+
+  __device__ __forceinline__ SolveBatch fetch_batch(const ColumnFactors& factors, const double* entries,
+                                                    int pitch, int first) const {
+    SolveBatch batch;
+    const double* own = entries + lane.i;
+#pragma unroll
+    for (int n = 0; n < SolveStep::batch; ++n) {
+      batch.steps[n] = __ldg(reinterpret_cast<const int*>(factors.steps) + first + n);
+      batch.entries[n] = __ldg(own + min(first + n, factors.step_count) * pitch);
+    }
+    if (first + solve_lead < factors.step_count) {
+#pragma unroll
+      for (int n = 0; n < SolveStep::batch; ++n) prefetch_to_cache(own + (first + solve_lead + n) * pitch);
+    }
+    return batch;
   }
 };
 
@@ -219,15 +278,14 @@ __device__ __forceinline__ void stage(const Program& program, const Launch& laun
 }
 
 /// Joins the warps' results, and in the last block to end, those of all blocks.
-__device__ __forceinline__ void deliver(const ResultPath& path, const double* totals, int sums, int count,
-                                        int block) {
+__device__ __forceinline__ void deliver(const ResultPath& path, const double* totals, int sums, int count) {
   const int warps = blockDim.x / warp;
   __syncthreads();
   for (int slot = threadIdx.x; slot < count; slot += blockDim.x) {
     double total = 0;
     for (int n = 0; n < warps; ++n)
       total = slot < sums ? total + totals[n * count + slot] : larger(totals[n * count + slot], total);
-    if (slot < sums) path.sums[Index{slot} * gridDim.x + block] = total;
+    if (slot < sums) path.sums[Index{slot} * gridDim.x + blockIdx.x] = total;
     if (slot >= sums && total > 0) atomicMax(path.peaks + slot, __double_as_longlong(total));
     __threadfence();
   }
@@ -240,9 +298,15 @@ __device__ __forceinline__ void deliver(const ResultPath& path, const double* to
     path.results[slot] = __longlong_as_double(atomicExch(path.peaks + slot, 0));
   for (int slot = threadIdx.x / warp; slot < sums; slot += warps) {
     double total = 0;
-#pragma unroll 8
-    for (unsigned n = threadIdx.x % warp; n < gridDim.x; n += warp)
-      total += __ldcg(path.sums + Index{slot} * gridDim.x + n);
+    for (unsigned first = threadIdx.x % warp; first < gridDim.x; first += 8 * warp) {
+      double parts[8];
+#pragma unroll
+      for (int n = 0; n < 8; ++n)
+        parts[n] =
+            first + n * warp < gridDim.x ? __ldcg(path.sums + Index{slot} * gridDim.x + first + n * warp) : 0;
+#pragma unroll
+      for (int n = 0; n < 8; ++n) total += parts[n];
+    }
     total = sum_over_warp(total);
     if (threadIdx.x % warp == 0) path.results[slot] = total;
   }
@@ -258,9 +322,9 @@ __device__ __forceinline__ void run_tile(const Some& kernel, const Launch& launc
   double* totals = space + threadIdx.x / warp * count;
   for (int slot = threadIdx.x % warp; slot < count; slot += warp) totals[slot] = 0;
   __syncwarp();
-  const int block = launch.reversed ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const int block = blockIdx.x;
   const bool in_team = Some::sweeps && launch.team > 1;
-  const int place = in_team ? threadIdx.x % warp : threadIdx.x;
+  const int place = threadIdx.x & (launch.width - 1);
   const int wanted = (Some::whole_columns ? block : block / launch.cuts) * launch.width + place;
   const Cells& cells = launch.cells;
 
@@ -279,16 +343,17 @@ __device__ __forceinline__ void run_tile(const Some& kernel, const Launch& launc
     const bool live = wanted == index && column.i >= cells.begin[0] && column.i < cells.end[0] &&
                       column.j >= cells.begin[1] && column.j < cells.end[1];
     const int k = cells.begin[2] + (Some::whole_columns ? 0 : block % launch.cuts * launch.levels);
-    ThreadTile<species, Laws> tile{{totals, kernel.sums(), live},
-                                   {column.i, live, space, launch, place, {}},
-                                   column.j,
-                                   k,
-                                   min(k + launch.levels, cells.end[2]),
-                                   in_team ? static_cast<int>(threadIdx.x) / warp : 0,
-                                   in_team ? launch.team : 1};
+    ThreadTile<species, Laws> tile{
+        {totals, kernel.sums(), live},
+        {column.i, live, space, launch, place, {}},
+        column.j,
+        k,
+        min(k + launch.levels, cells.end[2]),
+        in_team ? __shfl_sync(0xffffffff, static_cast<int>(threadIdx.x) / launch.width, 0) : 0,
+        in_team ? launch.team : 1};
     kernel(tile);
   }
-  if (count > 0) deliver(launch.path, space, kernel.sums(), count, block);
+  if (count > 0) deliver(launch.path, space, kernel.sums(), count);
 }
 
 }  // namespace multigrain::multisplit

@@ -66,10 +66,10 @@ template <class Lane>
 static __forceinline__ void run(Lane& lane, const Array* arrays, int j, int k, const Array& state, const Array& output) {{
 {}}}
 template <class Lane>
-static __forceinline__ void solve(const Lane& lane, const double* entries, Index pitch) {{
+static __forceinline__ void solve(const Lane& lane, const double* entries, int pitch) {{
 {}}}
 }};
-extern "C" __global__ void __launch_bounds__(largest_block, 2)
+extern "C" __global__ void __launch_bounds__(sweeping_threads / 2, 2)
 {}(const __grid_constant__ {} kernel, const __grid_constant__ Launch launch) {{
 __shared__ double space[{}];
 run_tile<{}, Laws>(kernel, launch, space);

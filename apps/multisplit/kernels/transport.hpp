@@ -214,8 +214,8 @@ MULTIGRAIN_INLINE Real linear_transport(const Lane& lane, const Line (&lines)[ax
   Real change = -loss * lane.fetch(row);
   MULTISPLIT_UNROLL
   for (int axis = 0; axis < axes; ++axis)
-    change += links[axis].low * lines[axis].value(lane, row, -1) +
-              links[axis].high * lines[axis].value(lane, row, 1);
+    change = multiply_add(links[axis].high, lines[axis].value(lane, row, 1),
+                          multiply_add(links[axis].low, lines[axis].value(lane, row, -1), change));
   return change;
 }
 
@@ -231,24 +231,33 @@ MULTIGRAIN_INLINE Real beyond_rounding(Real residual, Real value, Real turnover)
 /// fluxes, and settling. `rows` are those of species `first`.
 template <int count, class Lane, class Real>
 MULTIGRAIN_INLINE void add_further_transport(const Lane& lane, const Transport& transport,
-                                             const Line (&lines)[3], const double* rows, Index pitch,
-                                             int first, Real* changes) {
+                                             const SpeciesSet& settles, const Line (&lines)[3],
+                                             const double* rows, int pitch, int first, Real* changes) {
   MULTISPLIT_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    if (!transport.faces[axis].present) continue;
+    if (!transport.limited || !transport.faces[axis].present) continue;
     const Line& line = lines[axis];
     const auto link = coupling(lane, line);
-    const auto weights = transport.limited ? gradient_weights(lane, line) : AtFaces<Real>{};
+    if (lane.is_zero(magnitude(link.low_velocity) + magnitude(link.high_velocity))) continue;
+    const auto weights = gradient_weights(lane, line);
     MULTISPLIT_UNROLL_ON_GPU
     for (int s = 0; s < count; ++s) {
-      const double* row = rows + s * pitch;
-      const auto d = transport.limited ? gradients(lane, line, weights, row) : weights;
+      const auto d = gradients(lane, line, weights, rows + s * pitch);
       changes[s] += limited_flux(link.low_velocity, d.at[0], d.at[1], d.at[2]) -
                     limited_flux(link.high_velocity, d.at[1], d.at[2], d.at[3]);
-      if (axis != 2 || transport.settling == nullptr || transport.settling[first + s].rate == 0) continue;
-      changes[s] += settling_flux<1>(lane, line, transport.settling[first + s], row, d) -
-                    settling_flux<0>(lane, line, transport.settling[first + s], row, d);
     }
+  }
+  if (transport.settling == nullptr || !transport.faces[2].present) return;
+  const Line& vertical = lines[2];
+  MULTISPLIT_UNROLL_ON_GPU
+  for (int s = 0; s < count; ++s) {
+    if (!settles.holds(first + s)) continue;
+    const Settling& settling = transport.settling[first + s];
+    const double* row = rows + s * pitch;
+    const auto d = transport.limited ? gradients(lane, vertical, gradient_weights(lane, vertical), row)
+                                     : AtFaces<Real>{};
+    changes[s] += settling_flux<1>(lane, vertical, settling, row, d) -
+                  settling_flux<0>(lane, vertical, settling, row, d);
   }
 }
 

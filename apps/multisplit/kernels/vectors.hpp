@@ -104,24 +104,29 @@ struct Products : WaterKernel {
 /// Past states, the newest first, and weights for them.
 struct Past {
   using Weights = std::array<double, history_depth>;
+  /// Those that a formula does not use repeat the newest, which is then in the cache.
   std::array<const double*, history_depth> states{};
-  int size = 0;
 
-  /// Applies each set of weights. The weights sum to 1, so working on differences from the newest state
-  /// keeps a steady value exactly. Those beyond `size` are 0.
-  template <int sets, class Lane, class Real>
-  MULTIGRAIN_INLINE void combine(const Lane& lane, Index at, const std::array<Weights, sets>& weights,
-                                 Real (&totals)[sets]) const {
-    Real values[history_depth];
+  /// How far ahead the CPU asks for them, since its prefetchers stop at each page.
+  static constexpr int lead = 256;
+
+  template <bool prefetches, class Lane, class Real>
+  MULTIGRAIN_INLINE void fetch(const Lane& lane, Index at, Real (&values)[history_depth]) const {
     MULTISPLIT_UNROLL
-    for (int n = 0; n < history_depth; ++n) values[n] = n < size ? lane.fetch(states[n] + at) : Real{};
-    MULTISPLIT_UNROLL
-    for (int set = 0; set < sets; ++set) {
-      totals[set] = values[0];
-      MULTISPLIT_UNROLL
-      for (int n = 1; n < history_depth; ++n)
-        totals[set] = multiply_add(weights[set][n] - Real{}, values[n] - values[0], totals[set]);
+    for (int n = 0; n < history_depth; ++n) {
+      if (prefetches) lane.prefetch(states[n] + at + lead);
+      values[n] = lane.fetch(states[n] + at);
     }
+  }
+
+  /// The weights sum to 1, so working on differences from the newest state keeps a steady value exactly.
+  template <class Real>
+  MULTIGRAIN_INLINE static Real combine(const Weights& weights, const Real (&values)[history_depth]) {
+    Real total = values[0];
+    MULTISPLIT_UNROLL
+    for (int n = 1; n < history_depth; ++n)
+      total = multiply_add(weights[n] - Real{}, values[n] - values[0], total);
+    return total;
   }
 };
 
@@ -135,16 +140,17 @@ struct Predict : WaterKernel {
   template <class Tile>
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
     each_unknown(tile, state, species, [&](const auto& lane, int, Index at) {
-      typename Tile::Real totals[2];
-      past.combine<2>(lane, at, weights, totals);
-      lane.store(state.data + at, totals[0]);
-      lane.store(psi.data + at, totals[1]);
+      typename Tile::Real values[history_depth];
+      past.fetch<!Tile::on_gpu>(lane, at, values);
+      lane.store(state.data + at, Past::combine(weights[0], values));
+      lane.store(psi.data + at, Past::combine(weights[1], values));
     });
   }
 };
 
 /// Ends a step: output = state + correction. Peaks: its weighted distance from three predictions, then for
 /// each species the largest value and the largest negated value.
+/// Given `psi`, it also does the work of Predict for the next step, while the past states are at hand.
 struct EstimateErrors : WaterKernel {
   Past past;
   std::array<Past::Weights, 3> weights{};
@@ -152,6 +158,8 @@ struct EstimateErrors : WaterKernel {
   Array state, correction, output;
   /// By column, a factor on the distances, which falls to 0 as it dries. Null if none can.
   Array wetness;
+  Array psi;
+  std::array<Past::Weights, 2> next_weights{};
   int species = 0;
 
   [[nodiscard]] MULTIGRAIN_INLINE int peaks() const { return 3 + 2 * species; }
@@ -165,18 +173,26 @@ struct EstimateErrors : WaterKernel {
       for (int k = k_begin; k < k_end; ++k) {
         const Index at = state.offset(tile.j, k, s);
         tile.each([&](const auto& lane) {
-          const Real value = lane.keep(lane.fetch(state.data + at) + lane.fetch(correction.data + at));
+          const Real value = lane.keep(lane.load(state.data + at) + lane.fetch(correction.data + at));
           Real weight = tolerance.weight(s, value);
           if (wetness.data != nullptr) weight *= lane.fetch(wetness.row(tile.j, 0));
           weight = lane.keep(weight);
-          Real predictions[3];
-          past.combine<3>(lane, at, weights, predictions);
+          if (!Tile::on_gpu) lane.prefetch(output.data + at + Past::lead);
+          Real values[history_depth];
+          past.fetch<!Tile::on_gpu>(lane, at, values);
           MULTISPLIT_UNROLL
           for (int n = 0; n < 3; ++n)
-            distances[n] = larger(magnitude(value - predictions[n]) * weight, distances[n]);
+            distances[n] =
+                larger(magnitude(value - Past::combine(weights[n], values)) * weight, distances[n]);
           highest = larger(value, highest);
           lowest = larger(-value, lowest);
           lane.store(output.data + at, value);
+          if (psi.data == nullptr) return;
+          Real next[history_depth]{value};
+          MULTISPLIT_UNROLL
+          for (int n = 1; n < history_depth; ++n) next[n] = values[n - 1];
+          lane.store(state.data + at, Past::combine(next_weights[0], next));
+          lane.store(psi.data + at, Past::combine(next_weights[1], next));
         });
       }
       tile.peak(3 + 2 * s, highest);

@@ -91,7 +91,7 @@ struct CorrectFlow : KernelTraits {
 /// Sets the vertical flow that balances each cell, from the bed up. What a whole column gains swells its
 /// cells by their `shares`, or leaves through an open surface. If it `measures`, sums: the change of the
 /// vertical fluxes, and those given. Peak: the largest flux that would have to cross land.
-struct Continuity : KernelTraits {
+struct Continuity : WaterKernel {
   static constexpr bool whole_columns = true;
   Transport transport;
   Array shares;  ///< Null if the columns gain nothing.
@@ -153,7 +153,7 @@ struct Continuity : KernelTraits {
 
 /// The known part psi of the BDF formula where volumes change: the formula combines past masses, and psi is
 /// their sum over the new volume.
-struct WeighPast : KernelTraits {
+struct WeighPast : WaterKernel {
   Transport transport;
   int size = 0;
   std::array<const double*, history_depth> states{}, volumes{};  ///< The volumes are those of the columns.
@@ -195,7 +195,7 @@ struct WeighPast : KernelTraits {
 /// Settling::component. Where the flux w c falls as c rises, a cell takes no more from above than it passes
 /// on itself, as in Godunov's flux; it would otherwise fill beyond the point at which it stops settling.
 /// Leaves the second of each pair at least 0, for the factors.
-struct HinderSettling : KernelTraits {
+struct HinderSettling : WaterKernel {
   static constexpr bool whole_columns = true;
   Transport transport;
   Array state;

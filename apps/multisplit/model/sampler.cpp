@@ -188,7 +188,7 @@ std::vector<double> sampled(const Case& problem, Expr root, double time, const C
   std::vector<double> values(size[0] * size[1] * size[2]);
   sample(problem, root, time, first,
          {.end = {static_cast<int>(size[0]), static_cast<int>(size[1]), static_cast<int>(size[2])}},
-         {.data = values.data(), .y_stride = size[0], .z_stride = size[0] * size[1]});
+         {.data = values.data(), .y_stride = size[0], .z_stride = static_cast<int>(size[0] * size[1])});
   return values;
 }
 

@@ -87,10 +87,10 @@ void Stepper::record_due_output() {
   for (; next_probe_ < count_until(due.probe_times, integrator_.time()); ++next_probe_)
     probes_.record(due.probe_times[next_probe_], integrator_.interpolation(due.probe_times[next_probe_]));
   for (; sink_ != nullptr && next_field_ < count_until(due.field_times, integrator_.time()); ++next_field_) {
-    system_.combine(integrator_.interpolation(due.field_times[next_field_]), system_.psi(),
+    system_.combine(integrator_.interpolation(due.field_times[next_field_]), system_.correction(),
                     workspace_.domain.owned());
     sink_->write(workspace_.domain, due.field_times[next_field_],
-                 workspace_.domain.download(*backend_, system_.psi()));
+                 workspace_.domain.download(*backend_, system_.correction()));
   }
 }
 
@@ -111,6 +111,7 @@ Results Stepper::summarise() {
       .absolute_tolerances = integrator_.absolute_tolerances(),
       .lowest = progress.lowest,
       .peak_sizes = progress.peak_sizes};
+  case_kernels_.finish();
   results.layout.compiled_kernels = static_cast<int>(most(case_kernels_.loaded()));
   if (!case_kernels_.trouble().empty())
     warnings_.push_back("kernels compiled for this case would be faster, but " + case_kernels_.trouble());

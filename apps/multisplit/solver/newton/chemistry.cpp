@@ -45,13 +45,19 @@ Chemistry::Chemistry(Workspace& workspace, const Discretisation& discrete,
                                        entries_in_cell(workspace.problem.species_count(), sparse))),
       factors_{.entries = entries_},
       exact_(!sparse || std::ranges::all_of(discrete.jacobian, [](Expr slope) { return slope.is(0); })) {
+  for (int s = 0; s < workspace.problem.species_count(); ++s) {
+    if (workspace.problem.species[s].settles()) factors_.settles.add(s);
+  }
   if (!sparse) {
     const Pattern inverse = closure_of(pattern_of_jacobian(discrete));
     for (std::size_t n = 0; n < discrete.jacobian.size(); ++n)
       factors_.coupled |= (inverse[n / inverse.size()][n % inverse.size()] ? 1U : 0U) << n;
     return;
   }
-  steps_ = workspace.backend.upload(sparse->steps);
+  std::vector<SolveStep> steps = sparse->steps;
+  const auto idle = static_cast<std::int16_t>(workspace.problem.species_count());
+  steps.insert(steps.end(), 2UL * SolveStep::batch, {idle, idle});
+  steps_ = workspace.backend.upload(steps);
   decomposition_ = workspace.backend.upload(sparse->decomposition);
   products_ = workspace.backend.upload(sparse->products);
   factors_.step_count = static_cast<int>(sparse->steps.size());

@@ -10,26 +10,6 @@ namespace {
 constexpr int most_raw_vectors = 3;
 constexpr double least_raw_novelty = 0.03;
 
-/// The runs along x of the solved columns that hold any water.
-std::vector<RowPart> columns_with_water(const Workspace& workspace) {
-  const Cells& cells = workspace.domain.solved();
-  const std::vector<double> water =
-      workspace.values_in(cells, workspace.problem.water, workspace.problem.start);
-  const Index level = Index{cells.size(0)} * cells.size(1);
-  std::vector<bool> wet(level);
-  for (Index n = 0; n < std::ssize(water); ++n) {
-    if (water[n] != 0) wet[n % level] = true;
-  }
-  std::vector<RowPart> runs;
-  for (Index n = 0; n < level; ++n) {
-    const auto i = static_cast<int>(n % cells.size(0)), j = static_cast<int>(n / cells.size(0));
-    if (!wet[n]) continue;
-    if (i == 0 || !wet[n - 1]) runs.push_back({j, i, i});
-    ++runs.back().end;
-  }
-  return runs;
-}
-
 }  // namespace
 
 LocalSystem::LocalSystem(Workspace& workspace, const Discretisation& discrete)
@@ -46,7 +26,6 @@ LocalSystem::LocalSystem(Workspace& workspace, const Discretisation& discrete)
       factors_(chemistry_.factors({}, 0)) {
   basis(0);
   const Cells& solved = workspace.domain.solved();
-  if (!workspace.problem.water.is(1)) workspace.backend.set_water(solved, columns_with_water(workspace));
   workspace.backend.prepare(factor_kernel(), solved);
   workspace.backend.prepare(residual_kernel(), solved);
   workspace.backend.prepare(KrylovStep{.columns = columns()}, solved);

@@ -61,8 +61,8 @@ class LocalSystem {
   [[nodiscard]] Coefficients& coefficients() { return coefficients_; }
   [[nodiscard]] const Tolerance& tolerance() const { return tolerance_; }
   [[nodiscard]] const Storage& state() const { return state_; }
-  /// Free for other use between steps.
   [[nodiscard]] const Storage& psi() const { return psi_; }
+  /// Its owned cells are free for other use between steps.
   [[nodiscard]] const Storage& correction() const { return basis_[0]; }
   /// The state at the last factor().
   [[nodiscard]] const Storage& linearised() const { return linearised_; }

@@ -112,7 +112,10 @@ void Coefficients::set_given_rates(double time) {
   for (Axis& axis : axes_) {
     if (!axis.compiled) continue;
     axis.compiled->set_time(time);
-    workspace_.backend.run(Evaluate{.program = axis.compiled->program(), .output = axis.rates}, axis.faces);
+    workspace_.backend.run(Evaluate{.program = axis.compiled->program(),
+                                    .output = axis.rates,
+                                    .skips_land = axis.rates.array.y_stride != 0},
+                           axis.faces);
   }
 }
 

@@ -5,9 +5,14 @@
 namespace multigrain::multisplit {
 namespace {
 
-/// Joins up to `longest` like faces along x, which a CPU then finds at one go.
-std::vector<OuterFace> in_order_of_memory(std::vector<OuterFace> faces, int longest) {
-  const auto row_of = [](const OuterFace& face) { return std::tuple(face.j, face.k, face.axis, face.side); };
+/// Joins up to `longest` like faces along x, which a CPU then finds at one go. The faces across y would all
+/// fall to the first thread and the last, so they are spread among the rows of `cells`.
+std::vector<OuterFace> in_order_of_memory(std::vector<OuterFace> faces, const Cells& cells, int longest) {
+  const auto row_of = [&](const OuterFace& face) {
+    const Index row =
+        face.axis == 1 ? cells.begin[1] + Index{face.k} * cells.size(1) / cells.size(2) : face.j;
+    return std::tuple(row, face.k, face.axis, face.side);
+  };
   std::ranges::stable_sort(faces, {}, row_of);
   std::vector<OuterFace> joined;
   for (const OuterFace& face : faces) {
@@ -81,7 +86,8 @@ void Sources::find_outer_faces() {
       }
     }
   }
-  faces = in_order_of_memory(std::move(faces), workspace_.backend.memory() == Memory::host ? 8 : 1);
+  faces = in_order_of_memory(std::move(faces), domain.owned(),
+                             workspace_.backend.memory() == Memory::host ? 8 : 1);
   face_count_ = std::ssize(faces);
   faces_ = workspace_.backend.upload(faces);
 }

@@ -6,6 +6,8 @@ namespace multigrain::multisplit {
 namespace {
 
 constexpr int cache_line = 8;  // doubles
+/// Of one row's components. Kernels reach some levels ahead with 32 bits.
+constexpr Index longest_level = (Index{1} << 28) - 1;
 constexpr int staggers = 13;
 constexpr Index stagger_step = 5 * cache_line;
 
@@ -119,12 +121,14 @@ Index Subdomain::elements(const Cells& cells, int components) const {
 }
 
 Storage Subdomain::allocate(Backend& backend, const Cells& cells, int components) const {
+  if (pitch_ * components > longest_level)
+    throw InputError("a row of this grid is too long for so many species; divide it among more ranks");
   Storage storage{.memory = Buffer<double>(elements(cells, components), backend.memory())};
   backend.zero(storage.memory.span());
   Array& array = storage.array;
-  array.component_stride = pitch_;
-  array.z_stride = pitch_ * components;
-  array.y_stride = array.z_stride * cells.size(2);
+  array.component_stride = static_cast<int>(pitch_);
+  array.z_stride = static_cast<int>(pitch_ * components);
+  array.y_stride = Index{array.z_stride} * cells.size(2);
   // Arrays that began alike within their pages would fight over the same sets of the cache.
   array.data = storage.memory.data() + round_up(-stored_.begin[0], cache_line) +
                allocations_++ % staggers * stagger_step - array.offset(cells.begin[1], cells.begin[2]);

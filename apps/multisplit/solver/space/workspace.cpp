@@ -105,7 +105,38 @@ class Compiler {
   std::vector<int> free_;
 };
 
+/// The runs along x of the solved columns that hold any water, and of the columns beyond them that hold
+/// their last high faces.
+std::vector<RowPart> columns_with_water(const Workspace& workspace) {
+  const Cells& cells = workspace.domain.solved();
+  const std::vector<double> water =
+      workspace.values_in(cells, workspace.problem.water, workspace.problem.start);
+  const int nx = cells.size(0), ny = cells.size(1);
+  std::vector<bool> wet(Index{nx} * ny);
+  for (std::size_t n = 0; n < water.size(); ++n) {
+    if (water[n] != 0) wet[n % wet.size()] = true;
+  }
+  std::vector<RowPart> runs;
+  for (int j = 0; j <= ny; ++j) {
+    for (int i = 0; i <= nx; ++i) {
+      if (!wet[Index{std::min(j, ny - 1)} * nx + std::min(i, nx - 1)]) continue;
+      if (runs.empty() || runs.back().j != j || runs.back().end != i) runs.push_back({j, i, i});
+      ++runs.back().end;
+    }
+  }
+  return runs;
+}
+
 }  // namespace
+
+Workspace::Workspace(const Case& case_to_solve, const Subdomain& part, Backend& device)
+    : problem(case_to_solve), domain(part), backend(device) {
+  if (problem.water.is(1)) return;
+  Cells with_faces = domain.solved();
+  ++with_faces.end[0];
+  ++with_faces.end[1];
+  backend.set_water(with_faces, columns_with_water(*this));
+}
 
 void Workspace::fill(const Storage& target, unsigned varies, std::span<const Expr> components,
                      double time) const {

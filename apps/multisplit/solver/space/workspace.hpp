@@ -9,8 +9,8 @@ namespace multigrain::multisplit {
 /// A case on one rank's subdomain and device. They must outlive it.
 class Workspace {
  public:
-  Workspace(const Case& case_to_solve, const Subdomain& part, Backend& device)
-      : problem(case_to_solve), domain(part), backend(device) {}
+  /// Tells the device which columns are land.
+  Workspace(const Case& case_to_solve, const Subdomain& part, Backend& device);
 
   /// Works out expressions on the host, one for each component.
   void fill(const Storage& target, unsigned varies, std::span<const Expr> components, double time) const;

@@ -265,8 +265,8 @@ Integrator::Plan Integrator::plan_step(double target) {
 }
 
 Past Integrator::past_states(int count) const {
-  Past past{.size = count};
-  for (int n = 0; n < count; ++n) past.states[n] = history_[n].array.data;
+  Past past;
+  for (int n = 0; n < history_depth; ++n) past.states[n] = history_[n < count ? n : 0].array.data;
   return past;
 }
 
@@ -285,6 +285,19 @@ bool Integrator::balance_water(double end, double size, const Formula& formula) 
   return false;
 }
 
+/// Most steps keep the size and the order of the one before. Nothing where a breakdown may follow, whose
+/// place is found from the system's state.
+std::optional<Integrator::StartWeights> Integrator::likely_start(const Plan& plan, int failures) const {
+  const StepControl& control = progress_.control;
+  if (plan.lands || failures > 1 || control.order == 1 || (watched_steps_ + 1) % watch_interval == 0 ||
+      plan.size < shortest_resting_step * control.elapsed)
+    return std::nullopt;
+  StepControl next = control;
+  next.accept(plan.size, {HUGE_VAL, 0, HUGE_VAL});
+  const double size = (next.elapsed + control.step) - next.elapsed;
+  return StartWeights{next.estimators(size, case_.solver.max_order)[1].prediction, next.corrector(size).psi};
+}
+
 Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   StepControl& control = progress_.control;
   Workspace& workspace = system_.workspace();
@@ -293,16 +306,20 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   const StepControl::Corrector corrector = control.corrector(size);
   const auto& estimators = plan.estimators;
 
+  const std::optional<StartWeights> prepared = std::exchange(prepared_, std::nullopt);
   const std::vector<Fronts::Jump> jumps = fronts_.cross(plan.times, control, history_);
   system_.set_step(end, corrector.gamma);
   const Formula formula{corrector.gamma, std::span(corrector.psi).first(control.order)};
   if (!balance_water(end, size, formula)) return StepStatus::inaccurate;
-  workspace.backend.run(Predict{.past = past_states(estimators[1].points),
-                                .weights = {estimators[1].prediction, corrector.psi},
-                                .state = system_.state(),
-                                .psi = system_.psi(),
-                                .species = count},
-                        workspace.domain.owned());
+  const StartWeights start{estimators[1].prediction, corrector.psi};
+  if (prepared != start || !jumps.empty()) {
+    workspace.backend.run(Predict{.past = past_states(estimators[1].points),
+                                  .weights = start,
+                                  .state = system_.state(),
+                                  .psi = system_.psi(),
+                                  .species = count},
+                          workspace.domain.owned());
+  }
   if (water_ != nullptr) water_->weigh_past(history_, formula, system_.psi());
   sources_.set_ghosts(end, system_.state());
   sources_.add_loads(end, corrector.gamma, system_.psi());
@@ -313,6 +330,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
     return StepStatus::unsolved;
   }
 
+  const std::optional<StartWeights> next = likely_start(plan, failures);
   sources_.measure_boundaries(system_.state());
   const auto peaks = workspace.backend.run(
       EstimateErrors{
@@ -323,6 +341,8 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
           .correction = system_.correction(),
           .output = history_.back(),
           .wetness = water_ != nullptr ? water_->wetness() : Array{},
+          .psi = next ? system_.psi().array : Array{},
+          .next_weights = next.value_or(StartWeights{}),
           .species = count},
       workspace.domain.owned());
   std::vector<double> largest(peaks.begin(), peaks.end());
@@ -358,6 +378,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   control.accept(size, errors);
   control.step = std::min(control.step, case_.max_step);
   ++progress_.steps;
+  prepared_ = next;
   return StepStatus::accepted;
 }
 

@@ -84,10 +84,14 @@ class Integrator {
     StepControl::Errors forcing_errors{};
   };
 
+  /// Those of Predict.
+  using StartWeights = std::array<Past::Weights, 2>;
+
   /// The longest step towards `target` that the control, the fronts and the forcing allow.
   Plan plan_step(double target);
   void set_size(Plan& plan, double size, double target) const;
   bool balance_water(double end, double size, const Formula& formula);
+  [[nodiscard]] std::optional<StartWeights> likely_start(const Plan& plan, int failures) const;
   StepStatus attempt(const Plan& plan, int failures);
   [[nodiscard]] double first_step() const;
   [[nodiscard]] double last_switch() const;
@@ -118,6 +122,7 @@ class Integrator {
   std::vector<double> gains_;             ///< See gains_of_traces().
   std::array<Storage, vectors> history_;  ///< The last takes the state of the step under way.
   Progress progress_;
+  std::optional<StartWeights> prepared_;    ///< With which the last step has left the system's state and psi.
   std::vector<double> tried_magnitudes_;    ///< Of the last step that was solved.
   std::vector<double> resting_magnitudes_;  ///< Before the steps came near the rounding of the time.
   bool forced_ = false;                     ///< The forcing has held back one of the watched steps.
