@@ -17,11 +17,20 @@ inline const app::Words field_keys{"file",  "variable",   "dimensions",    "spre
 struct StatedField : GriddedField {
   std::string units;       ///< May be empty.
   bool has_times = false;  ///< The file has more than one.
+  unsigned spread = 0;     ///< Bit `axis` is set if its points span the grid evenly along that axis.
 };
 
 /// Its positions are converted to `length_units`, and its times put on `timeline`. Throws InputError.
 StatedField read_field(const app::Entry& entry, const Mesh& mesh, const std::string& length_units,
                        Timeline& timeline, const Geometry& geometry = {});
+
+/// The part of that for a NetCDF variable, whose points stay where the file has them.
+StatedField read_netcdf_field(const app::Entry& entry, const Mesh& mesh, const std::string& length_units,
+                              Timeline& timeline, const Geometry& geometry);
+
+/// Why a field with these rising points along an axis cannot serve the grid, or nothing.
+std::string objection_to_extent(const std::vector<double>& all, int axis, const Mesh& mesh,
+                                const Geometry& geometry, bool holds);
 
 /// Whether a table of a case stands for a field, and not for a series.
 bool names_field(const app::Entry& entry);
