@@ -3,10 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <numeric>
-#include <set>
-
-#include "multisplit/model/bounds.hpp"
 #include "multisplit/model/geometry.hpp"
 #include "multisplit/solver/time/breakdown.hpp"
 
@@ -85,84 +81,6 @@ std::vector<double> checked_values(const Workspace& workspace, Expr value, const
   return values;
 }
 
-constexpr std::size_t most_boxes = 100'000;
-
-bool is_of_coordinates(Expr value) {
-  const Graph& graph = *value.graph;
-  return std::ranges::all_of(graph.schedule({&value, 1}), [&](int id) {
-    return graph[id].op == Op::constant || graph[id].op >= Op::add ||
-           (graph[id].op == CaseOp::coordinate && graph[id].shift == Shift{});
-  });
-}
-
-/// The conditions on position that let a term of `root` count.
-std::vector<Expr> zones_of(Expr root) {
-  Graph& graph = *root.graph;
-  std::vector<Expr> zones;
-  std::set<int> seen;
-  for (std::vector<int> open{root.id}; !open.empty();) {
-    const Expr value{&graph, open.back()};
-    open.pop_back();
-    if (!value.varies(with_position) || !seen.insert(value.id).second) continue;
-    const auto [a, b, c] = value.node().operands;
-    const Op op = value.node().op;
-    const bool negates = op == Op::subtract && Expr{&graph, a}.is(1) && graph[b].op == Op::less;
-    if ((op == Op::less || op == Op::select || negates) && is_of_coordinates(value)) zones.push_back(value);
-    if (op == Op::add || op == Op::multiply || (op == Op::select && !Expr{&graph, b}.is(0)))
-      open.insert(open.end(), {a, b});
-    if (op == Op::select) open.push_back(c);
-    if (op == Op::divide) open.push_back(a);
-  }
-  return zones;
-}
-
-/// Halves the grid, axis by axis, until the zone provably holds throughout a box.
-std::optional<Point> point_within(const Case& problem, Expr zone) {
-  // An enclosure takes ranges for concentrations, so they stand in for the coordinates.
-  Graph& graph = *problem.graph;
-  const Expr root = graph.with_leaves(zone, [&](const Node& leaf) {
-    return leaf.op == CaseOp::coordinate ? concentration(graph, leaf.index) : graph.constant(leaf.value);
-  });
-  CaseEnclosure tape(problem, {&root, 1});
-  const CaseEnclosure::Places varying = tape.varying(), &inputs = tape.inputs();
-  struct Part {
-    std::array<Interval, 3> sides;
-    std::size_t depth = 0;
-  };
-  std::vector<Part> parts(1);
-  for (int axis = 0; axis < 3; ++axis)
-    parts[0].sides[axis] = {problem.mesh.low[axis], problem.mesh.high[axis]};
-  for (std::size_t next = 0; next < parts.size() && next < most_boxes; ++next) {
-    Part part = parts[next];
-    for (const int input : inputs) tape.set(input, part.sides[tape.node(input).index]);
-    tape.enclose({}, 0, varying);
-    const Interval value = tape[tape.roots()[0]].value();
-    if (value.is(0)) continue;
-    Point middle;
-    for (int axis = 0; axis < 3; ++axis)
-      middle[axis] = std::midpoint(part.sides[axis].low, part.sides[axis].high);
-    if (value.low > 0 || value.high < 0) return middle;
-
-    const int axis = tape.node(inputs[part.depth++ % inputs.size()]).index;
-    if (part.sides[axis].width() < 1e-9 * (problem.mesh.high[axis] - problem.mesh.low[axis])) continue;
-    parts.emplace_back(part).sides[axis].high = middle[axis];
-    parts.emplace_back(part).sides[axis].low = middle[axis];
-  }
-  return {};
-}
-
-/// Collective. A point at which a condition on position within `value` holds, though it holds at no cell's
-/// centre.
-std::optional<Point> find_lost_zone(const Workspace& workspace, Expr value) {
-  for (const Expr zone : zones_of(value)) {
-    const bool is_met =
-        std::ranges::any_of(workspace.owned_values(zone, 0), [](double at) { return at != 0; });
-    if (global_max(workspace.domain.comm(), is_met ? 1 : 0) > 0) continue;
-    if (const auto point = point_within(workspace.problem, zone)) return point;
-  }
-  return {};
-}
-
 }  // namespace
 
 void check_water(const Workspace& workspace) {
@@ -211,21 +129,6 @@ std::vector<double> initial_values(const Workspace& workspace) {
     all.insert(all.end(), values.begin(), values.end());
   }
   return all;
-}
-
-std::string find_lost_source(const Workspace& workspace) {
-  const Case& problem = workspace.problem;
-  for (const Species& species : problem.species) {
-    for (const auto& [value, what] :
-         {std::pair{species.initial, "the initial value"}, {species.load, "a load"}}) {
-      if (const auto point = find_lost_zone(workspace, value))
-        return fmt::format(
-            "{}: {} of {} has a part around ({:.6g}) that holds no cell's centre, and would be lost; use "
-            "more cells, widen it, or give it as a load with 'at'",
-            problem.name, what, species.name, fmt::join(*point, ", "));
-    }
-  }
-  return {};
 }
 
 }  // namespace multigrain::multisplit
