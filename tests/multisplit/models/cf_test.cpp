@@ -73,6 +73,31 @@ TEST(CfFile, OnFixedLevelsMovesASpillAlikeWhicheverWayItsAxesRun) {
   }
 }
 
+TEST(CfFile, ThatLacksTheUpperLevelsOrARunsLengthIsRefused) {
+  const CaseFolder folder;
+  ModelFile file = projected_sea();
+  add_flow(file, {"depth"}, ModelFile::constant(0.1), ModelFile::constant(0));
+  file.list("depth", "depth", {15, 20, 25}, {{"units", "m"}});
+  file.write(folder.path("cf.nc"));
+  EXPECT_THAT(folder.refusal(puff_for_10000_s("1")), testing::HasSubstr("begins 15 m down"));
+  file.list("depth", "depth", {5, 15, 25}, {{"units", "m"}});
+  file.write(folder.path("cf.nc"));
+  EXPECT_THAT(folder.refusal(edited(puff_for_10000_s("1"), "time = { end = 1e4 }", "")),
+              testing::HasSubstr("give the run's length in time.end"));
+}
+
+TEST(CfFile, KnowsLongitudesByRomsOwnStandardNames) {
+  const CaseFolder folder;
+  ModelFile file;
+  file.list("x", "x", evenly(8, 5, 0.01),
+            {{"units", "degree_east"}, {"standard_name", "grid_longitude_at_cell_center"}});
+  file.list("y", "y", evenly(6, 60, 0.01),
+            {{"units", "degree_north"}, {"standard_name", "grid_latitude_at_cell_center"}});
+  add_flow(file, {}, ModelFile::constant(0), ModelFile::constant(0));
+  file.write(folder.path("cf.nc"));
+  EXPECT_NEAR(centre_of(folder.solved(puff_for_10000_s("1") + "grid = { depth = 1 }"))[0], 5.035, 1e-9);
+}
+
 TEST(CfFile, OnSigmaLevelsTakesItsBedAndSurfaceFromTheFormula) {
   const CaseFolder folder;
   ModelFile file = projected_sea();

@@ -157,6 +157,121 @@ TEST(RomsFile, LeavesDryWhatItsMaskSaysAndKeepsAUniformConcentration) {
               AllOf(HasSubstr("'zeta' has no value"), HasSubstr("2020-03-01 04:00"), HasSubstr("\"dry\"")));
 }
 
+// The curves at s = -0.75 are from the formulas in ROMS's set_scoord, for theta_s = 3 and theta_b = 0.5.
+TEST(RomsFile, WithoutItsCurveWorksThatOutFromVstretching) {
+  const CaseFolder folder;
+  for (const auto& [kind, curve] : {std::pair{1, -0.659566666}, {2, -0.610394441}, {4, -0.480052411}}) {
+    ModelFile file = roms_channel();
+    file.split_off({"Cs_w", "s_w"});
+    file.list("s_rho", "s_rho", {-0.875, -0.625, -0.375, -0.125});
+    file.numbers = {{"Vstretching", {1.0 * kind}}, {"theta_s", {3}}, {"theta_b", {0.5}}};
+    file.write(folder.path("his.nc"));
+    const CaseFile problem = parse_case(puff_in_model(), {.file = folder.path("case.toml")});
+    EXPECT_NEAR(problem.flow_file->terrain().curve.at(1), curve, 1e-8) << kind;
+  }
+}
+
+TEST(RomsFile, MayStartOnADayThatOnlyTheCalendarOfAnOlderVersionHas) {
+  const CaseFolder folder;
+  for (const char* name : {"365.25_day", "360.0 days in every year"}) {
+    ModelFile file = roms_channel();
+    file.variables["ocean_time"].texts = {{"units", "seconds since 1900-02-28"}, {"calendar", name}};
+    file.write(folder.path("his.nc"));
+    EXPECT_THAT(parse_case(puff_in_model(), {.file = folder.path("case.toml")}).time_units.text(),
+                HasSubstr("1900-02-29"));
+  }
+}
+
+TEST(RomsFile, WithoutItsMaskIsRefusedUnlessTheSurfaceMarksItsLand) {
+  const CaseFolder folder;
+  const auto is_land = [](int i, int j) { return i == 9 && j == 1; };
+  ModelFile file = roms_channel();
+  file.split_off({"mask_rho"});
+  file.texts["CPP-options"] = "REGIONAL MASKING SOLVE3D";
+  for (const double on_land : {0.0, double{NAN}}) {
+    file.variables["zeta"].values = [=](int i, int j, int, int) { return is_land(i, j) ? on_land : 0.1; };
+    file.variables["v"].values = ModelFile::constant(0);
+    file.write(folder.path("his.nc"));
+    const std::string text =
+        "flow = { file = 'his.nc' }\ntime = { end = 1 }\nspecies = [{ name = 'A', initial = 1 }]";
+    if (on_land == 0)
+      EXPECT_THAT(folder.refusal(text), AllOf(HasSubstr("'mask_rho'"), HasSubstr("flow.grid_file")));
+    else
+      EXPECT_NEAR(folder.solved(text).results.budgets[0].initial, (24 * 3 - 1) * 20.1e6, 1);
+  }
+  file.variables["mask_u"] = {{"eta_u", "xi_u"}, ModelFile::constant(1)};
+  file.write(folder.path("his.nc"));
+  EXPECT_THAT(folder.refusal(puff_in_model()), HasSubstr("'mask_rho'"));
+}
+
+// The sea stands at 1.5 m. One row is a flat at 1 m, and half of it a bank at 2 m, which keeps 0.1 m of
+// water.
+TEST(CrocoFile, FloodsItsFlatsWhetherZetaThereIsALevelOrADepth) {
+  const CaseFolder folder;
+  const auto bed = [](int i, int j) { return j != 1 ? 20 : i <= 12 ? -1 : -2; };
+  for (const bool as_depth : {false, true}) {
+    ModelFile file = roms_channel();
+    file.variables["Dcrit"] = {{}, ModelFile::constant(0.1)};
+    file.variables["u"].values = ModelFile::constant(0);
+    file.variables["h"].values = [=](int i, int j, int, int) { return bed(i, j); };
+    file.variables["zeta"].values = [=](int i, int j, int, int) {
+      return std::max(1.5, 0.1 - bed(i, j)) + (as_depth && j == 1 ? bed(i, j) : 0);
+    };
+    file.write(folder.path("his.nc"));
+    const Solved solved = folder.solved(
+        "flow = { file = 'his.nc' }\ntime = { end = 1 }\nspecies = [{ name = 'A', initial = 1 }]");
+    EXPECT_NEAR(solved.results.budgets[0].initial, (48 * 21.5 + 12 * 0.5 + 12 * 0.1) * 1e6, 1) << as_depth;
+  }
+}
+
+TEST(CrocoFile, FromXiosLendsVariablesWhateverItCallsTheirRhoPoints) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  file.dimensions.insert({{"x_w", 26}, {"y_w", 5}});
+  file.variables["AKt"] = {{"ocean_time", "s_w", "y_w", "x_w"}, [](int i, int, int, int) { return i; }};
+  file.write(folder.path("his.nc"));
+  const Solved solved = folder.solved(
+      "flow = { file = 'his.nc' }\ntime = { end = 1 }\nspecies = [{ name = 'A', initial = { variable = 'AKt' "
+      "} }]");
+  EXPECT_NEAR(solved.results.budgets[0].initial, 12.5 * 24 * 3 * 20e6, 1);
+}
+
+// The centres lie 1 km apart, or 0.009 degrees, and the top one 1.3 m down.
+TEST(Zone, ThatHoldsNoCentreOfACurvedGridOrOfItsLevelsIsRefused) {
+  const CaseFolder folder;
+  ModelFile file = roms_channel();
+  file.variables["lon_rho"].values = [](int i, int, int, int) { return 290 + 1000 * i / metres_in_a_degree; };
+  file.write(folder.path("his.nc"));
+  const auto loaded = [](const std::string& rate) {
+    return "flow = { file = 'his.nc' }\ntime = { end = 1 }\nspecies = [{ name = 'A' }]\nload = [{ species = "
+           "'A', rate = '" +
+           rate + "' }]";
+  };
+  for (const char* rate : {"(x - 290.05)^2 + y^2 < 1e-6", "z > -1", "z < -15 and abs(x - 290.05) < 1e-3"})
+    EXPECT_THAT(folder.refusal(loaded(rate)), HasSubstr("holds no cell's centre")) << rate;
+  EXPECT_THAT(folder.refusal(loaded("abs(x + 69.9) < 0.05")), HasSubstr("from 0 to 360"));
+  // These lie beside the grid, under its bed and above its surface.
+  EXPECT_NEAR(folder.mass(loaded("(y > 0.02) + (z < -21) + (z > 1) + 1e-9")), 24 * 3 * 20e-3, 1e-4);
+}
+
+TEST(RomsFile, KeepsTheCorrectionFromLeakingThroughItsWalls) {
+  const CaseFolder folder;
+  for (const bool masked : {true, false}) {
+    ModelFile file = roms_channel();
+    file.variables["u"].values = [](int i, int, int, int) { return 0.3 + 0.002 * i; };
+    if (!masked) {
+      file.split_off({"mask_rho", "mask_v", "zeta"});
+      file.variables["v"].values = ModelFile::constant(0);
+    }
+    file.write(folder.path("his.nc"));
+    const Solved solved = folder.solved(
+        "flow = { file = 'his.nc' }\ntime = { end = 3600 }\nspecies = [{ name = 'A', initial = 1 }]\n"
+        "boundary = { x_min = { type = 'outflow', values = { A = 1 } } }");
+    EXPECT_GT(solved.results.water.correction, 0.01);
+    EXPECT_THAT(solved.field, testing::Each(testing::DoubleNear(1, 1e-8))) << masked;
+  }
+}
+
 TEST(RomsFile, LendsItsOwnVariablesAndPlacesPointsByLongitudeAndDepth) {
   const CaseFolder folder;
   ModelFile file = roms_channel();

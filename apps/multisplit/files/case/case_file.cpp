@@ -396,9 +396,10 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   const std::shared_ptr<FlowFile> flow_file = open_flow_file(flow, size.has_value());
   if (flow_file) flow_file->set_grid(grid, problem.length_units, problem);
   read_boundary_kinds(file, problem.mesh);
-  // A steady model's flow gives no end.
-  const bool dates_given = flow_file && flow_file->varies_in_time() && !file.find("time");
-  read_time(dates_given ? section(file, "time", {}) : file.at("time"), flow_file.get(), problem);
+  if (flow_file && !flow_file->varies_in_time() && !(file.find("time") && file.at("time").find("end")))
+    flow.at("file").refuse("it holds one record, so its flow is steady; give the run's length in time.end");
+  read_time(flow_file && !file.find("time") ? section(file, "time", {}) : file.at("time"), flow_file.get(),
+            problem);
   name_species(file, problem);
   if (flow_file) {
     flow_file->set_flow(problem);

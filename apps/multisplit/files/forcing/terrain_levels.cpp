@@ -18,6 +18,18 @@ double TerrainLevels::share(std::size_t point, double depth) const {
       critical_depth / (transform == 1 ? std::max(depth, critical_depth) : critical_depth + depth));
 }
 
+// Song and Haidvogel (1994), and Shchepetkin's forms of 2005 and 2010.
+double stretching(int kind, double theta_s, double theta_b, double s) {
+  const double a = std::max(theta_s, 1e-6), b = std::max(theta_b, 1e-6);
+  if (kind == 1)
+    return std::lerp(std::sinh(a * s) / std::sinh(a), std::tanh(a * (s + 0.5)) / (2 * std::tanh(a / 2)) - 0.5,
+                     theta_b);
+  const double upper = -std::pow(std::sinh(a * s / 2) / std::sinh(a / 2), 2);
+  if (kind == 4) return std::expm1(b * upper) / -std::expm1(-b);
+  if (theta_s <= 0) return s;
+  return theta_b > 0 ? std::lerp(std::sinh(b * (s + 1)) / std::sinh(b) - 1, upper, 1 - s * s) : upper;
+}
+
 std::string formula_term(const NetcdfReader& file, const std::string& coordinate, const std::string& term) {
   const app::Words words =
       absl::StrSplit(file.text(coordinate, "formula_terms"), absl::ByAnyChar(": ,\t\n"), absl::SkipEmpty());
@@ -67,10 +79,8 @@ TerrainLevels read_terrain_levels(const NetcdfReader& file, const std::string& c
     levels.curve = term("C", levels.s.size());
   } else if (formula == "ocean_s_coordinate") {
     levels.transform = 1;
-    const double a = std::max(term("a", 1)[0], 1e-6), b = term("b", 1)[0];
-    for (const double s : levels.s)
-      levels.curve.push_back(std::lerp(std::sinh(a * s) / std::sinh(a),
-                                       std::tanh(a * (s + 0.5)) / (2 * std::tanh(a / 2)) - 0.5, b));
+    const double a = term("a", 1)[0], b = term("b", 1)[0];
+    for (const double s : levels.s) levels.curve.push_back(stretching(1, a, b, s));
   } else {
     file.refuse(
         fmt::format("the levels '{}' are of the kind '{}'; expected ocean_sigma_coordinate or an "

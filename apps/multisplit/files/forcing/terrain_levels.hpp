@@ -15,6 +15,9 @@ struct TerrainLevels {
   [[nodiscard]] double share(std::size_t point, double depth) const;
 };
 
+/// The curve C(s) for ROMS's Vstretching 1, 2 or 4.
+double stretching(int kind, double theta_s, double theta_b, double s);
+
 /// The variable that a coordinate's attribute `formula_terms` gives for a term, or nothing.
 std::string formula_term(const NetcdfReader& file, const std::string& coordinate, const std::string& term);
 

@@ -154,8 +154,12 @@ class CfReader {
       file.refuse(
           fmt::format("'{}' has levels above 0; expected depths below the surface", app::printable(name)));
     axis.reversed = heights.front() > heights.back();
-    model_.fixed_levels = faces_along(name, heights, sign);
-    model_.fixed_levels.back() = 0;
+    std::vector<double>& faces = model_.fixed_levels = faces_along(name, heights, sign);
+    if (-faces.back() > faces.back() - faces.end()[-2])
+      file.refuse(fmt::format(
+          "'{}' begins {:.6g} m down, and says nothing of the flow above; keep the levels up to the surface",
+          app::printable(name), -std::ranges::max(heights)));
+    faces.back() = 0;
   }
 
   /// By the case's key, the levels' formula, or the standard names.

@@ -186,7 +186,8 @@ bool is_geographic(const NetcdfReader& file, const std::string& variable, int ax
   const std::string word = axis == 0 ? "longitude" : "latitude", name = app::lower(variable),
                     meaning = file.text(variable, "standard_name");
   std::string units = app::lower(file.units(variable));
-  if (!meaning.empty()) return meaning == word;
+  // ROMS has names of its own, such as grid_longitude_at_cell_center. CF's grid_longitude is a rotated one.
+  if (!meaning.empty() && meaning.find(word + "_at_") == std::string::npos) return meaning == word;
   std::erase_if(units, [](char letter) { return letter == '_' || letter == ' ' || letter == 's'; });
   return units.starts_with(axis == 0 ? "degreee" : "degreen") ||
          ((name == word || name == word.substr(0, 3)) && (units.empty() || units.starts_with("deg")));

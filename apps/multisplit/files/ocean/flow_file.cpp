@@ -167,7 +167,9 @@ void FlowFile::set_grid(const app::Entry& grid, const std::string& length_units,
     }
     set_curvilinear(problem, plan.cells[0], plan.cells[1], std::move(plan.centres), std::move(plan.lengths));
   }
-  for (int axis = 0; axis < 2; ++axis) mesh.boundary[axis].fill(BoundaryKind::outflow);
+  for (int axis = 0; axis < 2; ++axis)
+    for (int side = 0; side < 2; ++side)
+      mesh.boundary[axis][side] = model_.walls[axis][side] ? BoundaryKind::no_flux : BoundaryKind::outflow;
 
   const BoxReader in_case_units = [depth = model_.depth, per_metre = per_metre_,
                                    layer = given_depth ? given_depth->positive() : 0](Index, const Box& box) {
@@ -246,7 +248,8 @@ void FlowFile::choose_records(const Case& problem) {
 /// The surface of a dry column lies on its bed.
 BoxReader FlowFile::level_reader() const {
   return [files = files_, level = *model_.level, wet_mask = model_.wet_mask, depth = model_.depth,
-          dries = dries_, per_metre = per_metre_](Index record, const Box& box) {
+          dries = dries_, per_metre = per_metre_,
+          from_bed_within = per_metre_ * model_.level_from_bed_within](Index record, const Box& box) {
     std::vector<double> values = level.read(record, box);
     const std::vector<double> depths = depth(0, box), wet = wet_mask ? wet_mask->read(record, box)
                                                                      : std::vector<double>(values.size(), 1);
@@ -255,7 +258,8 @@ BoxReader FlowFile::level_reader() const {
       const bool missing = !(std::abs(values[n]) < highest_level_m), land = std::isnan(depths[n]);
       if (missing && !land && !dries)
         refuse_gap(*files, level.name(), record, {box[0].first + n % width, box[1].first + n / width});
-      values[n] = land || missing || wet[n] < 0.5 ? -depths[n] : per_metre * values[n];
+      const double datum = depths[n] <= from_bed_within ? -depths[n] : 0;
+      values[n] = land || missing || wet[n] < 0.5 ? -depths[n] : datum + per_metre * values[n];
     }
     return values;
   };
@@ -310,6 +314,11 @@ StatedField FlowFile::field(const app::Entry& source, const Mesh& mesh) const {
     ModelAxes axes = model_.cells;
     Staggering points{0, 0, -1};
     for (const auto& [dimension, length] : file.dimensions(name)) {
+      // XIOS names the dimensions of rho points anew for each group of variables.
+      for (int axis = 0; axis < 2 && model_.staggered; ++axis) {
+        const std::string letter = axis == 0 ? "x" : "y";
+        if (dimension == letter + "_rho" || dimension == letter + "_w") axes[axis].dimension = dimension;
+      }
       if (dimension == axes[2].dimension) points[2] = 0;
       if (dimension != "s_w" || length != mesh.cells[2] + 1) continue;
       points[2] = 1;

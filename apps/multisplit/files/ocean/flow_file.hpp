@@ -22,7 +22,7 @@ class FlowFile {
   [[nodiscard]] Calendar calendar() const;
   [[nodiscard]] bool varies_in_time() const { return files_->times().size() > 1; }
 
-  /// Sets the mesh, with open sides, and the geometry but for the level. `grid` is the case's table.
+  /// Sets the mesh with its sides, and the geometry but for the level. `grid` is the case's table.
   void set_grid(const app::Entry& grid, const std::string& length_units, Case& problem);
 
   /// Makes units without an origin count from the first record. Returns the default start and end of the run,

@@ -19,10 +19,13 @@ struct OceanModel {
   BoxReader depth;  ///< NaN on land. Without `has_depth` it only tells the land.
   bool has_depth = true;
   std::optional<ModelVariable> level, wet_mask;
+  /// Where the bed is no deeper than this, `level` counts from the bed.
+  double level_from_bed_within = -HUGE_VAL;
   /// Along the grid's axes, for boxes that span all levels.
   std::array<BoxReader, 2> velocity;
   std::array<std::string, 2> velocity_names;
   bool staggered = false;  ///< A velocity's point i is the low face of cell i, and not its centre.
+  std::array<std::array<bool, 2>, 2> walls{};  ///< By axis and side: the model lets no water through there.
 
   [[nodiscard]] Index levels() const {
     return std::ssize(fixed_levels.empty() ? terrain.s : fixed_levels) - 1;

@@ -34,7 +34,9 @@ class RomsReader {
     model_.level =
         optional_at_cells(keys_.level.empty() ? files_->first_of({"zeta"}) : needed(keys_.level), "m");
     model_.wet_mask = optional_at_cells(files_->first_of({"wetdry_mask_rho"}));
+    check_unmasked_land();
     water_ = water_reader();
+    find_level_datum();
     model_.depth = [depth = at_cells(depth_, "m"), water = water_](Index, const Box& box) {
       std::vector<double> values = depth.read(0, box);
       const std::vector<double> flags = water(0, box);
@@ -42,7 +44,10 @@ class RomsReader {
       return values;
     };
     model_.staggered = true;
-    for (int axis = 0; axis < 2; ++axis) model_.velocity[axis] = velocity(axis);
+    for (int axis = 0; axis < 2; ++axis) {
+      model_.velocity[axis] = velocity(axis);
+      model_.walls[axis] = {is_wall(axis, 0), is_wall(axis, model_.grid.cells[axis])};
+    }
     return std::move(model_);
   }
 
@@ -65,6 +70,61 @@ class RomsReader {
       for (double& value : values) value = std::isnan(value) ? 0 : 1;
       return values;
     };
+  }
+
+  [[nodiscard]] Box all_cells() const {
+    return {{{0, model_.grid.cells[0]}, {0, model_.grid.cells[1]}, {0, 1}}};
+  }
+  [[nodiscard]] Index last_record() const { return std::ssize(files_->times()) - 1; }
+  /// Some from all of the run, and few enough for every rank to read.
+  [[nodiscard]] std::vector<Index> sampled_records() const {
+    constexpr Index most = 32;
+    std::vector<Index> records;
+    for (Index n = last_record(); n >= 0; n -= last_record() / most + 1) records.push_back(n);
+    return records;
+  }
+
+  /// Whether the faces of that index carry no flow, since land lies beyond or the model closed that side.
+  [[nodiscard]] bool is_wall(int axis, Index face) const {
+    Box faces = all_cells();
+    faces[axis] = {face, face + 1};
+    faces[2] = {0, levels_.length};
+    return std::ranges::none_of(sampled_records(), [&](Index record) {
+      return std::ranges::any_of(model_.velocity[axis](record, faces),
+                                 [](double speed) { return std::abs(speed) > 0; });
+    });
+  }
+
+  /// CROCO and the older ROMS write 0 on land, which only the mask tells from still water.
+  void check_unmasked_land() const {
+    const std::string options = file_.text("", "CPP-options") + file_.text("", "CPP_options");
+    if (!mask_.empty() || !model_.level || model_.wet_mask || options.find("MASKING") == std::string::npos)
+      return;
+    const std::vector<double> levels = model_.level->read(last_record(), all_cells());
+    if (std::ranges::count(levels, 0.0) > 0 &&
+        std::ranges::none_of(levels, [](double level) { return std::isnan(level); }))
+      file_.refuse(
+          "its run had a land mask, but it has no 'mask_rho'; keep that in the file, or name a file with it "
+          "in flow.grid_file");
+  }
+
+  /// Where h is at most Dcrit, CROCO may write the water's depth as zeta. That goes by its version, which the
+  /// file does not state. Since it never leaves less water than Dcrit, a level that does shows it.
+  void find_level_datum() {
+    const std::vector<double> least = constants({"Dcrit"});
+    if (least.size() != 1 || !model_.level || model_.wet_mask) return;
+    const std::vector<double> depths = at_cells(depth_, "m").read(0, all_cells()),
+                              water = water_(0, all_cells());
+    for (const Index record : sampled_records()) {
+      const std::vector<double> levels = model_.level->read(record, all_cells());
+      for (std::size_t n = 0; n < levels.size(); ++n) {
+        if (!(water[n] > 0.5 && depths[n] <= least[0] && levels[n] > 0 &&
+              depths[n] + levels[n] < least[0] / 2))
+          continue;
+        model_.level_from_bed_within = least[0];
+        return;
+      }
+    }
   }
 
   /// A variable's last two dimensions.
@@ -139,20 +199,39 @@ class RomsReader {
     file_.refuse("it does not state its Vtransform; set flow.vertical_transform to 1 or 2");
   }
 
+  /// The faces around levels whose curve the file gives only by its parameters.
+  [[nodiscard]] TerrainLevels stretched(TerrainLevels centres) const {
+    const std::vector<double> kind = constants({"Vstretching"}), surface = constants({"theta_s"}),
+                              bed = constants({"theta_b"});
+    if (kind.size() != 1 || (kind[0] != 1 && kind[0] != 2 && kind[0] != 4) || surface.size() != 1 ||
+        bed.size() != 1 || centres.s.empty())
+      file_.refuse(
+          "its levels need 'Cs_w' or 'Cs_r', or else 's_rho', 'theta_s', 'theta_b' and a 'Vstretching' of 1, "
+          "2 or 4; keep them in the file");
+    centres.curve = centres.s;
+    TerrainLevels faces = faces_of_levels(file_, std::move(centres));
+    for (double& point : faces.curve)
+      point = stretching(static_cast<int>(kind[0]), surface[0], bed[0], point);
+    return checked_faces(file_, std::move(faces));
+  }
+
   void read_levels() {
     if (const std::string& name = levels_.dimension; file_.has(name) && conversion(file_.units(name), "m"))
       file_.refuse("its staggered velocities lie at fixed depths; interpolate them to the cells' centres");
     const std::vector<double> critical = constants({"hc"}), at_faces = constants({"Cs_w"});
     const bool faces = !at_faces.empty();
     TerrainLevels levels{.transform = transform(),
-                         .s = faces ? constants({"s_w", "sc_w"}) : constants({"s_rho", "sc_r"}),
+                         .s = faces ? constants({"sc_w", "s_w"}) : constants({"sc_r", "sc_rho", "s_rho"}),
                          .curve = faces ? at_faces : constants({"Cs_r", "Cs_rho"})};
-    if (critical.size() != 1 || levels.curve.empty())
-      file_.refuse("its levels need 'hc', and 'Cs_w' or 'Cs_r'; keep them in the file");
-    levels.critical_depth = critical[0];
     const auto count = static_cast<double>(levels_.length);
     for (auto k = std::ssize(levels.s); levels.s.size() < levels.curve.size(); ++k)
       levels.s.push_back((static_cast<double>(k) + (faces ? 0 : 0.5)) / count - 1);
+    if (critical.size() != 1) file_.refuse("its levels need 'hc'; keep that in the file");
+    levels.critical_depth = critical[0];
+    if (levels.curve.empty()) {
+      model_.terrain = stretched(levels);
+      return;
+    }
     if (std::ssize(levels.curve) != levels_.length + (faces ? 1 : 0))
       file_.refuse(
           "it holds only some of its levels; keep all, or name depth-averaged velocities in flow.variables");
@@ -198,7 +277,7 @@ class RomsReader {
 
   void read_grid() {
     ModelGrid& grid = model_.grid;
-    const Box all{{{0, grid.cells[0]}, {0, grid.cells[1]}, {0, 1}}};
+    const Box all = all_cells();
     const std::array<std::string, 2> systems[] = {
         {"lon_rho", "lat_rho"}, {"nav_lon_rho", "nav_lat_rho"}, {"x_rho", "y_rho"}};
     for (const auto& names : systems) {

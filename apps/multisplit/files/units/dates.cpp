@@ -14,12 +14,13 @@ namespace multigrain::multisplit {
 namespace {
 
 /// In the order of `Calendar`, each with CF's name first.
-const std::array<app::Words, 6> calendar_names{{{"standard", "gregorian", ""},
-                                                {"proleptic_gregorian", "gregorian_proleptic", "iso8601"},
-                                                {"julian"},
-                                                {"noleap", "no_leap", "365_day", "365_days", "365"},
-                                                {"all_leap", "allleap", "366_day", "366_days", "366"},
-                                                {"360_day", "360_days", "360", "thirty_day_months"}}};
+const std::array<app::Words, 6> calendar_names{
+    {{"standard", "gregorian", ""},
+     {"proleptic_gregorian", "gregorian_proleptic", "iso8601"},
+     {"julian", "365.25_day", "365.25_days_per_year", "365.25_days_in_every_year"},
+     {"noleap", "no_leap", "365_day", "365_days", "365"},
+     {"all_leap", "allleap", "366_day", "366_days", "366"},
+     {"360_day", "360_days", "360", "thirty_day_months", "360.0_days_in_every_year"}}};
 
 /// Of the first day of a month, which may be the 13th. Gregorian and Julian numbers are 0 in 1970.
 int month_start(int year, int month, Calendar calendar) {

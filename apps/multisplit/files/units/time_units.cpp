@@ -63,8 +63,18 @@ void set_unit(TimeUnits& units, const std::string& word) {
   units.unit = fmt::format("{} days", units.unit_s / day_s);
 }
 
+/// Also on a last day of February that the Gregorian calendar lacks.
+auto read_origin_in_any_calendar(std::string text) {
+  const std::size_t late = std::min(text.find("-02-29"), text.find("-02-30"));
+  if (late == std::string::npos || late != text.find('-')) return app::read_origin(text);
+  const int day = text[late + 4] == '2' ? 29 : 30;
+  auto origin = app::read_origin(text.replace(late + 4, 2, "28"));
+  if (origin) origin->local.day = day;
+  return origin;
+}
+
 void set_origin(TimeUnits& units, const std::string& text) {
-  const auto origin = read_origin(text);
+  const auto origin = read_origin_in_any_calendar(text);
   if (!origin || !has_day(units.calendar, origin->local))
     throw InputError(
         fmt::format("expected a date of the {} calendar, as in \"hours since 2024-06-01 00:00:00\", not '{}'",
