@@ -19,7 +19,7 @@ constexpr std::size_t most_boxes = 100'000;
 constexpr int most_points_outside = 200;
 
 /// A condition on position alone.
-struct Zone {
+struct SourceZone {
   Expr value;
   /// An enclosure takes ranges for concentrations, so here they stand in for the coordinates.
   Expr of_ranges;
@@ -28,12 +28,12 @@ struct Zone {
 };
 
 /// Nothing if it depends on more.
-std::optional<Zone> as_zone(const Case& problem, Expr value) {
+std::optional<SourceZone> as_zone(const Case& problem, Expr value) {
   Graph& graph = *value.graph;
   const std::vector<int> nodes = graph.schedule({&value, 1});
   const auto uses = [&](int axis) { return std::ranges::count(nodes, position(problem, axis).id) > 0; };
   const bool curved = problem.geometry.centres && (uses(0) || uses(1));
-  Zone zone{.value = value, .in_world = {curved, curved, problem.geometry.sigma && uses(2)}};
+  SourceZone zone{.value = value, .in_world = {curved, curved, problem.geometry.sigma && uses(2)}};
   std::map<int, Expr> made{{-1, {}}};
   for (int axis = 0; axis < 3; ++axis)
     made[(zone.in_world[axis] ? position(problem, axis) : coordinate(graph, axis)).id] =
@@ -52,9 +52,9 @@ std::optional<Zone> as_zone(const Case& problem, Expr value) {
 }
 
 /// The conditions on position that let a term of `root` count.
-std::vector<Zone> zones_of(const Case& problem, Expr root) {
+std::vector<SourceZone> zones_of(const Case& problem, Expr root) {
   Graph& graph = *root.graph;
-  std::vector<Zone> zones;
+  std::vector<SourceZone> zones;
   std::set<int> seen;
   for (std::vector<int> open{root.id}; !open.empty();) {
     const Expr value{&graph, open.back()};
@@ -77,7 +77,7 @@ using Sides = std::array<Interval, 3>;
 
 /// Collective. Boxes that each hold the grid at the start, in the zone's coordinates. Longitudes beyond 180
 /// have a second one, since a case may count them from -180.
-std::vector<Sides> boxes_around_grid(const Workspace& workspace, const Zone& zone) {
+std::vector<Sides> boxes_around_grid(const Workspace& workspace, const SourceZone& zone) {
   const Case& problem = workspace.problem;
   Sides box;
   for (int axis = 0; axis < 3; ++axis) box[axis] = {problem.mesh.low[axis], problem.mesh.high[axis]};
@@ -103,7 +103,7 @@ std::vector<Sides> boxes_around_grid(const Workspace& workspace, const Zone& zon
 }
 
 /// A point in the zone's coordinates as one of the world, or nothing if it lies outside the grid.
-std::optional<Point> point_in_grid(const Case& problem, const Zone& zone, const Point& point) {
+std::optional<Point> point_in_grid(const Case& problem, const SourceZone& zone, const Point& point) {
   const Mesh& mesh = problem.mesh;
   Point in_mesh = point;
   try {
@@ -124,7 +124,7 @@ std::optional<Point> point_in_grid(const Case& problem, const Zone& zone, const 
 }
 
 /// Halves a box, axis by axis, until the zone provably holds throughout a part whose middle is in the grid.
-std::optional<Point> point_within(const Case& problem, const Zone& zone, const Sides& whole) {
+std::optional<Point> point_within(const Case& problem, const SourceZone& zone, const Sides& whole) {
   CaseEnclosure tape(problem, {&zone.of_ranges, 1});
   const CaseEnclosure::Places varying = tape.varying(), &inputs = tape.inputs();
   struct Part {
@@ -160,7 +160,7 @@ std::optional<Point> point_within(const Case& problem, const Zone& zone, const S
 /// centre.
 std::optional<Point> find_lost_zone(const Workspace& workspace, Expr value) {
   const Case& problem = workspace.problem;
-  for (const Zone& zone : zones_of(problem, value)) {
+  for (const SourceZone& zone : zones_of(problem, value)) {
     const bool is_met = std::ranges::any_of(workspace.owned_values(zone.value, problem.start),
                                             [](double at) { return at != 0; });
     if (global_max(workspace.domain.comm(), is_met ? 1 : 0) > 0) continue;
