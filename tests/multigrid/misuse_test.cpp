@@ -32,6 +32,10 @@ TEST_F(MultigridRefuses, AWeightThatIsNegativeOrNotFiniteOnAnyRankUntilItIsMende
   EXPECT_EQ(specimen.solve(solver, {.reduction = 1e-9}).result.ending, Ending::converged);
 }
 
+TEST_F(MultigridRefuses, ALastLevelOfNoNodes) {
+  expect_refusal([&] { return Solver(specimen.grid, arrays.matrix(), {.direct_nodes = 0}); }, "direct_nodes");
+}
+
 TEST_F(MultigridRefuses, AGuessThatIsNotFinite) {
   if (last_rank) arrays.u[inner] = NAN;
   expect_refusal([&] { return specimen.solve({}); }, "must be finite");

@@ -3,15 +3,11 @@
 namespace multigrain::multigrid::detail {
 namespace {
 
-/// A level of up to 17 x 17 nodes, or as many in another shape, is solved directly. Smaller ones would lose
-/// thin walls and channels, and larger ones take too long to invert.
-bool is_last(Index nx, Index ny) { return nx * ny <= 300; }
-
 /// Gauss-Seidel smooths only along strong links. So while one axis has links over twice as strong as the
 /// other's, it alone is coarsened, which takes a factor of 4 from their ratio.
-std::vector<Coarsening> plan_for(Index nx, Index ny, double anisotropy) {
+std::vector<Coarsening> plan_for(Index nx, Index ny, double anisotropy, Index direct_nodes) {
   std::vector<Coarsening> plan;
-  while (!is_last(nx, ny)) {
+  while (nx * ny > direct_nodes) {
     const Coarsening step{.x = anisotropy >= -1 || ny == 1, .y = anisotropy <= 1 || nx == 1};
     if (step.x) nx = (nx + 1) / 2;
     if (step.y) ny = (ny + 1) / 2;
@@ -26,13 +22,14 @@ std::vector<Coarsening> plan_for(Index nx, Index ny, double anisotropy) {
 Hierarchy::Hierarchy(Context& context) : context_(context) {
   // Whole patches give the sums of conjugate gradients their fixed order.
   const Blocks given = Blocks::of(context.grid);
-  const Blocks blocks = is_last(given.nx, given.ny) ? given.on_one_rank() : given.snapped();
+  const Blocks blocks =
+      given.nx * given.ny <= context.options.direct_nodes ? given.on_one_rank() : given.snapped();
   levels_.emplace_back(context, 5, blocks, blocks);
 }
 
 void Hierarchy::coarsen(double anisotropy, const double* weights) {
   const Blocks& top = finest().layout().blocks();
-  const std::vector<Coarsening> plan = plan_for(top.nx, top.ny, anisotropy);
+  const std::vector<Coarsening> plan = plan_for(top.nx, top.ny, anisotropy, context_.options.direct_nodes);
   if (plan != plan_)
     while (levels_.size() > 1) levels_.pop_back();
   plan_ = plan;

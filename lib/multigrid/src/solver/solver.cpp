@@ -23,7 +23,11 @@ halo::Grid private_grid(const halo::Grid& grid) {
   return {grid.comm(), {.cells = {grid.cells(0), grid.cells(1)}}, grid.owned()};
 }
 
-Memory memory_for(MPI_Comm comm, Device device) {
+Memory checked_memory(MPI_Comm comm, const Options& options) {
+  const Device device = options.device;
+  const int nodes = options.direct_nodes;
+  if (global_max(comm, nodes) != global_min(comm, nodes) || nodes < 4 || nodes > 1024)
+    throw InputError("multigrid: direct_nodes must be from 4 to 1024, and the same on all ranks");
   agree(comm, [&] {
     if (device != Device::cpu && device != Device::gpu)
       throw InputError(
@@ -47,7 +51,7 @@ class Solver::State {
  public:
   State(const halo::Grid& grid, const Options& options)
       : context_{private_grid(grid), options,
-                 detail::Executor(memory_for(grid.comm(), options.device), options.stream)},
+                 detail::Executor(checked_memory(grid.comm(), options), options.stream)},
         hierarchy_(context_),
         arrays_(context_, layout()) {}
 

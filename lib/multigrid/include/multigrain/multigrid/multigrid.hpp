@@ -50,6 +50,9 @@ struct Options {
   gpu::StreamHandle stream = nullptr;
   halo::Variant variant = halo::Variant::persistent;
   halo::Transport transport = halo::Transport::staged;
+  /// A level of at most this many nodes is solved directly; from 4 to 1024, and the same on all ranks. Fewer
+  /// lose thin walls and channels, but make update() cheaper on a small grid.
+  int direct_nodes = 300;
 };
 
 /// Of r = f - A u over the free nodes. It is computed from u in double precision in every iteration, never by
