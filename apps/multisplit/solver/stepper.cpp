@@ -30,7 +30,7 @@ Stepper::Stepper(const Case& problem, const Discretisation& discrete, const Subd
                  ? nullptr
                  : std::make_unique<Water>(workspace_, discrete, system_.coefficients())),
       sources_(workspace_, discrete, system_.coefficients(), system_.state()),
-      probes_(workspace_, system_.state()),
+      probes_(workspace_, system_.coefficients().transport(), system_.state()),
       splitting_(system_),
       integrator_(system_, sources_, splitting_, discrete, moving_water()) {
   case_kernels_.consider(0, 0);

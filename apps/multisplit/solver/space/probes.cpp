@@ -31,9 +31,28 @@ std::map<CellIndex, double> surrounding_cells(const Case& problem, const Locatio
   return weights;
 }
 
+/// See Corner::outward. A cell that stands for a whole axis, or that takes a load, is read as a mixed one.
+std::array<double, 2> way_to_sides(const Case& problem, const Location& probe, const CellIndex& cell) {
+  const Mesh& mesh = problem.mesh;
+  std::array<double, 2> outward{};
+  for (int axis = 0; axis < 2; ++axis) {
+    const double beyond = 2 * (mesh.fractional_index(axis, probe.at[axis]) - static_cast<double>(cell[axis]));
+    const int side = beyond > 0 ? 1 : 0;
+    if (mesh.cells[axis] > 1 && !mesh.on_nodes(axis) && mesh.open(axis, side) &&
+        cell[axis] == side * (mesh.cells[axis] - 1))
+      outward[axis] = beyond;
+  }
+  const auto feeds_it = [&](const PointLoad& load) {
+    return cell_of_location(problem, load.location) == cell;
+  };
+  if (outward != std::array{0.0, 0.0} && std::ranges::any_of(problem.point_loads, feeds_it)) return {};
+  return outward;
+}
+
 }  // namespace
 
-Probes::Probes(const Workspace& workspace, const Array& layout) : workspace_(workspace) {
+Probes::Probes(const Workspace& workspace, const Transport& transport, const Array& layout)
+    : workspace_(workspace), transport_(transport) {
   const Case& problem = workspace.problem;
   if (surface_moves(problem)) wet_ = is_wet(problem);
   std::vector<Index> offsets;
@@ -42,7 +61,7 @@ Probes::Probes(const Workspace& workspace, const Array& layout) : workspace_(wor
     const std::size_t before = offsets.size();
     for (const auto& [cell, weight] : surrounding_cells(problem, probe)) {
       const bool owned = workspace.domain.owns(cell);
-      corners.push_back({cell, weight, owned ? std::ssize(offsets) : -1});
+      corners.push_back({cell, weight, owned ? std::ssize(offsets) : -1, way_to_sides(problem, probe, cell)});
       const auto [i, j, k] = workspace.domain.local(cell);
       for (int s = 0; s < problem.species_count() && owned; ++s) {
         const int level = problem.species[s].mobile ? k : static_cast<int>(bed_below(problem, cell)[2]);
@@ -70,6 +89,40 @@ std::vector<double> Probes::weights_at(const std::vector<Corner>& corners, doubl
   return weights;
 }
 
+/// In the value on an open side; the rest is that of the cell. Where water enters through an outflow side, it
+/// brings all of the flux: u outside = u c - D (cell - c) / (dx / 2), which is Danckwerts's condition.
+double Probes::share_of_outside(const CellIndex& cell, int axis, int side) const {
+  if (workspace_.problem.mesh.boundary[axis][side] == BoundaryKind::fixed) return 1;
+  const Array& rates = transport_.faces[axis].rates;
+  const auto rate = [&](int face, int direction) {
+    const auto [i, j, k] = workspace_.domain.local(cell);
+    double value = 0;
+    workspace_.backend.copy(&value, rates.row(j, k, direction) + i + face * rates.stride(axis), sizeof value);
+    return value;
+  };
+  const double entering = rate(side, side), diffusion = std::min(rate(1 - side, 0), rate(1 - side, 1));
+  return entering > 0 ? entering / (entering + 2 * diffusion) : 0;
+}
+
+/// Moves a corner's values, in each of the gathered vectors, towards those on the sides.
+void Probes::lean_outward(const Corner& corner, double time, std::span<double> gathered) const {
+  const Case& problem = workspace_.problem;
+  for (int axis = 0; axis < 2; ++axis) {
+    if (corner.outward[axis] == 0) continue;
+    const int side = corner.outward[axis] > 0 ? 1 : 0;
+    const double share = std::abs(corner.outward[axis]) * share_of_outside(corner.cell, axis, side);
+    CellIndex ghost = corner.cell;
+    ghost[axis] += 2 * side - 1;
+    for (int s = 0; s < problem.species_count() && share > 0; ++s) {
+      if (!problem.species[s].mobile) continue;
+      const double outside =
+          sampled(problem, problem.species[s].outside[axis][side], time, ghost, {1, 1, 1})[0];
+      for (Index at = corner.first_offset + s; at < std::ssize(gathered); at += count_)
+        gathered[at] = std::lerp(gathered[at], outside, share);
+    }
+  }
+}
+
 std::vector<double> Probes::read(double time, const Combination& state) {
   const Index species = workspace_.problem.species_count(), per_vector = std::ssize(corners_) * species;
   std::vector<double> values(state.size * per_vector);
@@ -86,6 +139,8 @@ std::vector<double> Probes::read(double time, const Combination& state) {
     const std::vector<double> weights = weights_at(corners_[probe], time);
     for (std::size_t corner = 0; corner < weights.size(); ++corner) {
       const Index first = corners_[probe][corner].first_offset;
+      if (first >= 0 && time > workspace_.problem.start)
+        lean_outward(corners_[probe][corner], time, gathered);
       for (Index n = 0; n < state.size && first >= 0; ++n)
         for (Index s = 0; s < species; ++s)
           values[n * per_vector + probe * species + s] += weights[corner] * gathered[n * count_ + first + s];

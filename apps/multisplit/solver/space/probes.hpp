@@ -9,8 +9,8 @@ namespace multigrain::multisplit {
 
 class Probes {
  public:
-  /// `layout` is any vector.
-  Probes(const Workspace& workspace, const Array& layout);
+  /// `layout` is any vector. The first two must outlive it.
+  Probes(const Workspace& workspace, const Transport& transport, const Array& layout);
 
   /// Does not communicate.
   void record(double time, const Combination& state);
@@ -27,13 +27,19 @@ class Probes {
     CellIndex cell;
     double weight = 0;
     Index first_offset = -1;  ///< Among `offsets_`, of its first species, if this rank owns it.
+    /// Along x and y, the part of the way from its centre to an open side at which the probe lies. It is
+    /// negative towards a low side.
+    std::array<double, 2> outward{};
   };
 
   [[nodiscard]] std::vector<double> weights_at(const std::vector<Corner>& corners, double time) const;
+  [[nodiscard]] double share_of_outside(const CellIndex& cell, int axis, int side) const;
+  void lean_outward(const Corner& corner, double time, std::span<double> gathered) const;
   /// This rank's part of what the probes read in each of the vectors, by vector, probe and species.
   [[nodiscard]] std::vector<double> read(double time, const Combination& state);
 
   const Workspace& workspace_;
+  const Transport& transport_;
   Expr wet_;                                  ///< Set if cells can fall dry.
   std::vector<std::vector<Corner>> corners_;  ///< By probe; none if this rank owns none of them.
   Index count_ = 0;                           ///< Of the offsets.
