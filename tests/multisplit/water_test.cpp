@@ -6,6 +6,7 @@
 #include "support/gpu.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
+#include "write_field.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -50,18 +51,40 @@ TEST(Bed, ADeepeningChannelDecaysWithTheVolumeUpstream) {
 }
 
 /// With no flux of salt at the head, the steady state is 30 (A / A at the mouth)^(4/3).
-TEST(Bed, SaltDiffusesUpADeepeningChannel) {
+void expect_salt_up_a_channel(Device device) {
   const Solved solved = solve(R"toml(
-    grid = { size = [100, 1, 1], x = "1000 * i + 9000 * i^2", y = [0, 50], depth = "2 + 6e-4 * x" }
+    grid = { size = [100, 1, 1], x = [0, 10000], y = [0, 50], depth = "2 + 6e-4 * x" }
     time = { end = 3e6 }
     flow = { discharge = 20 }
     diffusivity = { x = 500 }
     boundary = { x_min = "outflow", x_max = { type = "fixed", values = { salt = 30 } } }
     species = [{ name = "salt" }]
-    probe = [{ at = [5000, 25] }, { at = [0, 25] }]
-  )toml");
+    probe = [{ at = [5000, 25] }, { at = [0, 25] }, { at = [10000, 25] }]
+  )toml",
+                              {.device = device});
   EXPECT_NEAR(last_probe(solved, 0) / 16.0310245, 1, 1e-3);
-  EXPECT_NEAR(last_probe(solved, 1) / 4.724703937, 1, 5e-3);
+  EXPECT_NEAR(last_probe(solved, 1) / 4.724703937, 1, 2e-3);
+  EXPECT_EQ(last_probe(solved, 2), 30);
+}
+
+TEST(Bed, SaltDiffusesUpADeepeningChannel) { expect_salt_up_a_channel(Device::cpu); }
+
+/// The water's age is its distance from the inlet, which is the high side.
+TEST(Probes, OnOpenSidesReadWhatEntersAndLeaves) {
+  const std::string text = R"toml(
+    grid = { size = [1, 20, 1], y = [0, 20] }
+    time = { end = 100 }
+    flow = { v = -1 }
+    boundary = { y = { type = "outflow", values = { age = "3 + x" } } }
+    species = [{ name = "age" }]
+    reaction = [{ equation = "-> age", rate = 1 }]
+    probe = [{ at = [0.5, 20] }, { at = [0.5, 0] }]
+  )toml";
+  const Solved solved = solve(text);
+  EXPECT_EQ(solved.probe(0, 0, 0), 0);
+  EXPECT_NEAR(last_probe(solved, 0), 3.5, 1e-9);
+  EXPECT_NEAR(last_probe(solved, 1), 23.5, 1e-2);
+  EXPECT_GT(last_probe(solve(text + "load = [{ species = 'age', at = [0.5, 20], rate = 100 }]"), 0), 100);
 }
 
 const std::string basin = R"toml(
@@ -211,7 +234,7 @@ const std::string open_ends = "x = { type = 'outflow', values = { one = 1 } }";
 TEST(Correction, KeepsAUniformValueInABox) {
   for (const std::string& text :
        {in_a_box("", "u = '1 + 0.1 * sin(x + y + 5 * z)'", open_ends),
-        in_a_box(", water = 'abs(x - 6) + abs(y - 5) > 2'", "u = 1", open_ends),
+        in_a_box(", water = 'abs(x - 6) + abs(y - 5) > 2'", "u = 1, max_correction = 0.5", open_ends),
         in_a_box("", "u = '1 + 0.1 * sin(x - t)', w = '0.01 * x'", open_ends),
         in_a_box("", "u = 'if(t > 17 and t < 17.01, 1 + x / 50, 1)'", open_ends),
         in_a_box("", "u = '1 + 0.1 * sin(pi * x / 6)', v = 1", "x = 'periodic', y = 'periodic'"),
@@ -254,6 +277,61 @@ TEST(Correction, IsRefusedIfLargeWithThePlaceAndTheTime) {
   EXPECT_NEAR(later.time, 17, 0.01);
   EXPECT_EQ(later.breakdown->place[0], 6.5);
   EXPECT_THAT(later.breakdown->cause, HasSubstr("would need a correction"));
+}
+
+/// The last cell would move at a third of its given speed.
+TEST(Correction, IsRefusedByDefaultIfItNearlyHalvesTheFlow) {
+  EXPECT_THAT(refusal_of_case(in_a_box("", "u = '1 + x / 7'", open_ends)), HasSubstr("correction of 46%"));
+  const Solved allowed = solve(in_a_box("", "u = '1 + x / 7', max_correction = 0.5", open_ends));
+  EXPECT_NEAR(allowed.results.water.correction, 6.0 / 13, 1e-9);
+}
+
+/// The flow of the stream function y + sin(pi x / 6) sin(pi y / 5), sampled three times as coarsely.
+TEST(Correction, BalancesAFlowFromACoarserFile) {
+  constexpr double pi = std::numbers::pi;
+  const test::Scratch folder;
+  const std::vector<double> xs{0, 3, 6, 9, 12}, ys{0, 2.5, 5, 7.5, 10};
+  std::vector<double> u, v;
+  for (const double y : ys) {
+    for (const double x : xs) {
+      u.push_back(1 + pi / 5 * std::sin(pi * x / 6) * std::cos(pi * y / 5));
+      v.push_back(-pi / 6 * std::cos(pi * x / 6) * std::sin(pi * y / 5));
+    }
+  }
+  const std::string u_file = folder.path("u.nc"), v_file = folder.path("v.nc");
+  write_field(u_file, {{"y", ys}, {"x", xs}}, u);
+  write_field(v_file, {{"y", ys}, {"x", xs}}, v);
+  const std::string flow = fmt::format(
+      "u = {{ file = '{}', variable = 'v' }}, v = {{ file = '{}', variable = 'v' }}", u_file, v_file);
+  const Solved solved = solve(in_a_box("", flow, open_ends));
+  EXPECT_LT(furthest_from(solved, 0, 1), 1e-10);
+  EXPECT_GT(solved.results.water.correction, 0.01);
+  EXPECT_NEAR(solved.results.budgets[0].outflow, 10 * 20, 1e-8);
+}
+
+/// The middle level is land from x = 3 to 9, and the lowest from 5 to 7: no water can pass below.
+void expect_no_flow_into_a_dead_end(Device device) {
+  const std::string deck = ", water = 'abs(x - 6) > 3 or abs(z - 0.5) > 0.2'";
+  const std::string dead_end = ", water = 'z > 0.7 or abs(x - 6) > if(z > 0.3, 3, 1)'";
+  const auto run = [&](const std::string& grid, const std::string& flow) {
+    return solve(in_a_box(grid, flow, open_ends), {.device = device});
+  };
+  for (const char* flow : {"discharge = 5", "discharge = '5 + t'", "u = 1"}) {
+    EXPECT_THAT(test::refusal_of([&] { return run(dead_end, flow); }), HasSubstr("land that lies between"));
+  }
+  const Results later = run(dead_end, "u = 'z > 0.7 or abs(t - 17.5) < 0.1', max_correction = 9").results;
+  ASSERT_EQ(later.ending, Ending::broke_down);
+  EXPECT_NEAR(later.time, 17.4, 0.01);
+  EXPECT_NEAR(std::abs(later.breakdown->place[0] - 6), 1.5, 1e-9);
+  EXPECT_LT(furthest_from(run(deck, "discharge = '5 + t'"), 0, 1), 1e-10);
+}
+
+TEST(Correction, IsRefusedWhereLandBlocksIt) { expect_no_flow_into_a_dead_end(Device::cpu); }
+
+TEST(WaterGpu, ReadsItsSidesAndFindsDeadEnds) {
+  MULTIGRAIN_NEED_GPU();
+  expect_no_flow_into_a_dead_end(Device::gpu);
+  if (!test::gpu_is_sanitized()) expect_salt_up_a_channel(Device::gpu);
 }
 
 TEST(Loads, DiluteTheRiverWithTheirWater) {
@@ -399,7 +477,7 @@ TEST(WaterKeys, AreRefusedWithTheirCure) {
       {", depth = 1, sigma = [0, 0.5, 1]", "", "", "from -1 at the bed"},
       {", z = [0, 2, 1]", "", "", "positions rise"},
       {", water = 'abs(z - 0.5) > 0.2'", "u = '1 + x / 99 * (z > 0.5)'", "x = 'outflow'",
-       "land lies between the levels"}};
+       "land that lies between the levels"}};
   for (const auto& [grid, flow, boundary, cure] : cases)
     EXPECT_THAT(refusal_of_case(in_a_box(grid, flow, boundary)), HasSubstr(cure));
   EXPECT_THAT(refusal_of_case(edited(basin, "x = [0, 1000], y = [0, 1000]", "x = 'i + j', y = 'j'")),

@@ -94,8 +94,9 @@ struct CorrectFlow : KernelTraits {
 struct Continuity : WaterKernel {
   static constexpr bool whole_columns = true;
   Transport transport;
-  Array shares;  ///< Null if the columns gain nothing.
-  Array inflow;  ///< With loads; may be null.
+  Array shares;   ///< Null if the columns gain nothing.
+  Array inflow;   ///< With loads; may be null.
+  Array blocked;  ///< If it `measures`, takes that flux for each column.
   bool open_surface = false;
   bool central = false;
   bool measures = false;
@@ -116,7 +117,7 @@ struct Continuity : WaterKernel {
     using Real = typename Tile::Real;
     const int j = tile.j, top = tile.k_end;
     const Array& vertical = transport.faces[2].rates;
-    Real changed{}, given{}, blocked{};
+    Real changed{}, given{}, most_blocked{};
     tile.each([&](const auto& lane) {
       if (tile.k_begin == top) return;
       // Both sweeps add in the same order, so that no rounding piles up in the highest cell.
@@ -127,7 +128,7 @@ struct Continuity : WaterKernel {
         for (int k = 0; k < top; ++k) stored += sideways_gain(lane, j, k);
         stored -= water_flux(lane, vertical, j, top);
       }
-      Real gained = from_below, share{};
+      Real gained = from_below, share{}, held{};
       for (int k = 0; k < (open_surface ? top : top - 1); ++k) {
         gained += sideways_gain(lane, j, k);
         if (shares.data != nullptr) share += lane.fetch(shares.row(j, k));
@@ -139,15 +140,17 @@ struct Continuity : WaterKernel {
                      own = lane.fetch(transport.share.row(j, 0));
           changed += lane.keep(own * magnitude(flux - before));
           given += lane.keep(own * magnitude(before));
-          blocked = larger(blocked, lane.keep(magnitude(rising - flux)));
+          held = larger(held, lane.keep(magnitude(rising - flux)));
         }
         set_water_flux(lane, vertical, j, k + 1, central, flux);
       }
+      if (measures) lane.store(blocked.row(j, 0), held);
+      most_blocked = larger(most_blocked, held);
     });
     if (!measures) return;
     tile.sum(0, changed);
     tile.sum(1, given);
-    tile.peak(0, blocked);
+    tile.peak(0, most_blocked);
   }
 };
 

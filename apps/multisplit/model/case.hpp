@@ -110,7 +110,7 @@ struct Flow {
   Expr discharge;
   int inlet = 0;
   /// As a part of the flow. One that needs more is refused.
-  double max_correction = 0.5;
+  double max_correction = 0.25;
 };
 
 /// A point of the grid, which may turn out to be on land.

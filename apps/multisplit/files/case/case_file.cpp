@@ -310,7 +310,7 @@ void read_load(const Entry& entry, Quantities& quantities, CaseFile& problem) {
                 is_clean ? problem.graph->constant(0) : quantities.read(entry.at("rate"), with_time, use),
                 quantities.read_or(entry, "water", with_time, 0, {Dimension{.length = 3, .time = -1}})});
   if (load.water.is_constant() && load.water.node().value < 0)
-    water->refuse("expected a volume per time of at least 0");
+    water->refuse("expected a volume per time of at least 0; a load cannot take water out");
   if (water && problem.mesh.scheme == Scheme::central)
     water->refuse("this needs the scheme 'limited' or 'upwind'");
 }
@@ -421,6 +421,8 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   for (const Entry& entry : app::at_most(most_reactions, file.tables("reaction")))
     read_reaction(entry, quantities, problem);
   if (!flow_file) read_flow(flow, quantities, problem);
+  // A model's output lacks its rivers and what happened between its frames, which no user can mend.
+  if (flow_file) problem.flow.max_correction = 0.5;
   if (const auto most = flow.find("max_correction")) problem.flow.max_correction = most->positive();
   check_closed_to_water(file, flow, problem);
   read_diffusivity(section(file, "diffusivity", {"x", "y", "z"}), quantities, problem);

@@ -26,6 +26,7 @@ GivenFlow::GivenFlow(Workspace& workspace, const Discretisation& discrete, Coeff
       sizes_(compute(std::array{discrete.column_volume, Column(workspace.problem).depth}, by_column)),
       sums_(device_plane(ColumnFlows::count)),
       slopes_(device_plane(2)),
+      blocked_(device_plane()),
       staged_(sums_.memory.size()),
       waters_(workspace.problem, waters_and_discharge(workspace.problem)) {
   gain = inflow = volumes = depths = layout_.plane();
@@ -128,11 +129,6 @@ void GivenFlow::evaluate(double time) {
       with_high_faces());
   add_loads(time);
 
-  const auto download = [&](const Storage& storage) {
-    if (backend.memory() == Memory::host) return storage.array;
-    backend.copy(staged_.data(), storage.memory.data(), storage.memory.bytes());
-    return storage.over(staged_.data());
-  };
   const Array sizes = download(sizes_.storage);
   layout_.read(sizes, 0, solved, volumes);
   layout_.read(sizes, 1, solved, depths);
@@ -153,6 +149,12 @@ void GivenFlow::evaluate(double time) {
   layout_.each(solved, [&](Index n) {
     gain[n] += (fluxes[0][n] - fluxes[0][n + 1]) + (fluxes[1][n] - fluxes[1][n + north]) + inflow[n];
   });
+}
+
+Array GivenFlow::download(const Storage& storage) {
+  if (workspace_.backend.memory() == Memory::host) return storage.array;
+  workspace_.backend.copy(staged_.data(), storage.memory.data(), storage.memory.bytes());
+  return storage.over(staged_.data());
 }
 
 void GivenFlow::upload(std::initializer_list<const Plane*> planes, const Storage& target) {
@@ -179,6 +181,7 @@ GivenFlow::Vertical GivenFlow::correct(const FacePlanes& slopes, const Array& co
   const auto found = workspace_.backend.run(Continuity{.transport = transport,
                                                        .shares = shares_.storage,
                                                        .inflow = inflow_,
+                                                       .blocked = blocked_,
                                                        .open_surface = top_is_open(problem),
                                                        .central = central,
                                                        .measures = measures},
@@ -187,9 +190,15 @@ GivenFlow::Vertical GivenFlow::correct(const FacePlanes& slopes, const Array& co
   return {found[0] * problem.mesh.spacing(2), found[1] * problem.mesh.spacing(2), found[2]};
 }
 
+Plane GivenFlow::blocked() {
+  Plane plane = layout_.plane();
+  layout_.read(download(blocked_), 0, workspace_.domain.owned(), plane);
+  return plane;
+}
+
 double GivenFlow::bytes(const Case& problem, const Subdomain& domain) {
   return domain.coefficient_bytes(with_position, problem.loads_bring_water() ? 4 : 3) +
-         domain.coefficient_bytes(by_column, ColumnFlows::count + 4);
+         domain.coefficient_bytes(by_column, ColumnFlows::count + 5);
 }
 
 }  // namespace multigrain::multisplit

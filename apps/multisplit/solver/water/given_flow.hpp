@@ -33,6 +33,8 @@ class GivenFlow {
   /// Adds the flow of `slopes`, balances each cell by the vertical flow, and sets the cells' volumes from
   /// those of the `columns`, which are on the device. The result is 0 unless it `measures`.
   Vertical correct(const FacePlanes& slopes, const Array& columns, bool measures);
+  /// Vertical::blocked of each column, as it was last measured.
+  [[nodiscard]] Plane blocked();
 
   /// A plane on the device, and the way there.
   [[nodiscard]] Storage device_plane(int components = 1) const;
@@ -47,6 +49,8 @@ class GivenFlow {
     std::optional<CompiledProgram> program;  ///< If they change with time.
   };
   Computed compute(std::span<const Expr> components, unsigned varies);
+  /// Valid until the next copy to or from the device.
+  Array download(const Storage& storage);
   void find_outfalls();
   void add_loads(double time);
   [[nodiscard]] Cells with_high_faces() const;
@@ -55,7 +59,7 @@ class GivenFlow {
   Coefficients& coefficients_;
   ColumnLayout layout_;
   Computed weights_, shares_, sizes_;
-  Storage sums_, slopes_, inflow_;
+  Storage sums_, slopes_, blocked_, inflow_;
   std::vector<double> staged_;
   TimeTape waters_;  ///< Of the point loads, and then the discharge.
   struct Outfall {

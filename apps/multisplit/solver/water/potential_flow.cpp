@@ -7,7 +7,7 @@ constexpr int most_refinements = 8;
 /// More would be lost in the rounding of the potential.
 constexpr double deepest_reduction = 1e-10;
 /// From the last weights' passage. Its error only slows the refinement of the whole flow.
-constexpr double passage_reduction = 1e-4;
+constexpr double passage_reduction = 1e-2;
 
 }  // namespace
 

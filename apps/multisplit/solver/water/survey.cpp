@@ -17,7 +17,11 @@ constexpr int survey_times = 8;
 constexpr double survey_interval = 1e-7;
 /// A correction is measured again when a step's own has grown by this factor.
 constexpr double growth_to_measure = 1.05;
-constexpr double negligible_correction = 1e-6;
+/// A step's own correction holds the error of its formula, and less than this would be measured in most
+/// steps.
+constexpr double negligible_correction = 1e-3;
+/// The part of rtol by which flow that land blocks may change a concentration over the run.
+constexpr double blocked_share_of_rtol = 0.01;
 
 /// The start, and one in each part of the run, at phases that no tide keeps in step with.
 std::vector<double> times_to_survey(const Case& problem, bool moves) {
@@ -31,8 +35,8 @@ std::vector<double> times_to_survey(const Case& problem, bool moves) {
 
 constexpr const char* balance_remedy =
     "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and flow.level, or "
-    "give "
-    "flow.discharge in its place; flow.max_correction allows more";
+    ""
+    "give flow.discharge in its place; flow.max_correction allows more";
 
 }  // namespace
 
@@ -87,7 +91,8 @@ std::optional<Water::Need> Water::measure(double time, double interval) {
                                  return given_.volumes[n] > 0 ? std::abs(surplus[n]) / given_.volumes[n] : 0;
                                })
                                .value;
-    flow_->solve({surplus, given_.volumes, given_.discharge, moves_ ? 1e-4 * fastest : 0}, slopes);
+    flow_->solve({surplus, given_.volumes, given_.discharge, moves_ && !has_overhangs_ ? 1e-4 * fastest : 0},
+                 slopes);
     return flow_->traffic(slopes);
   };
   // The flow that carries the loads' water away is no error of the given one.
@@ -97,10 +102,23 @@ std::optional<Water::Need> Water::measure(double time, double interval) {
   if (!moves_) slopes_ = slopes;
   const double counted = gives_vertical_ ? 1 : 0;
   std::array sums{horizontal + counted * vertical.changed - of_loads,
-                  given_.traffic + counted * vertical.given + of_loads,
-                  vertical.blocked * case_.mesh.spacing(2)};
+                  given_.traffic + counted * vertical.given + of_loads};
   global_sum(domain.comm(), sums);
-  return Need{time, std::max(sums[0], 0.0), sums[1], place, sums[2] > 1e-13 * sums[1]};
+  const double blocked = has_overhangs_ ? global_max(domain.comm(), vertical.blocked) : 0;
+  return Need{time, is_judged_ ? std::max(sums[0], 0.0) : 0, sums[1], place, blocked};
+}
+
+/// Whether that much blocked water, over the mesh's cell_volume(), would show in the results.
+bool Water::strands(double volume) const { return volume > blocked_share_of_rtol * case_.solver.rtol; }
+
+/// For the flow that was corrected last.
+Breakdown Water::blockage() {
+  const Plane blocked = given_.blocked();
+  return {
+      "the flow does not conserve water under and over the land that lies between the levels of the column",
+      surface_of(grid_->find_peak([&](Index n) { return blocked[n]; }).column),
+      {},
+      "Give velocities that go around that land, or fill the cells below it with grid.water"};
 }
 
 /// False if it is too large.
@@ -124,20 +142,13 @@ std::string Water::survey() {
   std::vector<Need> needs;
   for (const double time : times_to_survey(case_, moves_)) {
     // What is not a number at a later time stops the run there.
-    if (const auto need = measure(time, -survey_interval * (case_.end - case_.start))) needs.push_back(*need);
+    const auto need = measure(time, -survey_interval * (case_.end - case_.start));
+    if (!need) continue;
+    if (strands(need->blocked * (case_.end - case_.start))) return refusal(blockage(), time);
+    needs.push_back(*need);
   }
   for (const Need& need : needs) peak_flow_ = std::max(peak_flow_, need.flow);
-  for (const Need& need : needs) {
-    record(need);
-    if (!need.is_blocked) continue;
-    return refusal(
-        {"the flow does not conserve water, and cannot be corrected where land lies between the levels "
-         "of a column. It is furthest out of balance",
-         need.place,
-         {},
-         "Give a flow that goes around that land, or fill the cells below it with grid.water"},
-        need.time);
-  }
+  for (const Need& need : needs) record(need);
   if (balance_.correction <= case_.flow.max_correction) return "";
   // A tide in a box, whose level was not given.
   const bool swings =
@@ -171,6 +182,8 @@ std::string Water::check_outlets() {
 
 std::optional<Breakdown> Water::watch(double size) {
   const Subdomain& domain = workspace_.domain;
+  if (has_overhangs_) stranded_ += size * global_max(domain.comm(), vertical_.blocked);
+  if (strands(stranded_)) return blockage();
   const Plane& volumes = volumes_.columns[0];
   const auto ratio = [&](Index n) { return given_.volumes[n] > 0 ? volumes[n] / given_.volumes[n] : 1; };
   const auto swing = [&](Index n) { return std::max(ratio(n), 1 / ratio(n)); };
@@ -197,7 +210,7 @@ std::optional<Breakdown> Water::watch(double size) {
   global_sum(domain.comm(), own);
   const double known = std::max(growth_to_measure * balance_.correction, negligible_correction);
   if (own[0] <= std::min(known, case_.flow.max_correction) * std::max(peak_flow_, own[1])) return {};
-  const auto need = measure(time_, std::max(1e-2 * size, 1e-2 * survey_interval * (case_.end - case_.start)));
+  const auto need = measure(time_, std::max(1e-3 * size, 1e-2 * survey_interval * (case_.end - case_.start)));
   if (!need || record(*need)) return {};
   return Breakdown{excess(), balance_.place, {}, balance_remedy};
 }

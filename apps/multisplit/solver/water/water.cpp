@@ -21,6 +21,19 @@ constexpr double least_volume = 0.25;
 constexpr double stale_swell = 0.05;
 /// Below this, a solve on the host ends before the GPU's launches would.
 constexpr Index fewest_columns_for_gpu = 100'000;
+/// Inverting more, for each step's weights, takes longer than the iterations that it saves.
+constexpr int direct_nodes = 40;
+
+/// Collective.
+bool land_lies_on_water(const Workspace& workspace) {
+  const Case& problem = workspace.problem;
+  if (!problem.water.varies(with_z)) return false;
+  const std::vector<double> water = workspace.owned_values(problem.water, problem.start);
+  const Index level = workspace.domain.owned_cells() / problem.mesh.cells[2];
+  const bool found =
+      !std::equal(water.begin(), water.end() - level, water.begin() + level, std::less_equal());
+  return global_max(workspace.domain.comm(), found ? 1 : 0) > 0;
+}
 
 bool gives_velocities(const Case& problem) {
   return problem.flow.stream_function ||
@@ -88,6 +101,7 @@ void Water::set_volumes(int age, const Plane& volumes) {
 std::string Water::set_up() {
   const Subdomain& domain = workspace_.domain;
   grid_.emplace(domain);
+  has_overhangs_ = land_lies_on_water(workspace_);
   PotentialFlow::Sides sides{.held = is_judged_ ? find_inlets() : 0};
   if (case_.flow.discharge && !case_.flow.discharge.is(0)) sides.inlet = case_.flow.inlet;
   if (!evaluate_at(case_.start))
@@ -96,14 +110,15 @@ std::string Water::set_up() {
   const bool on_gpu = workspace_.backend.memory() != Memory::host &&
                       domain.owned_cells() / case_.mesh.cells[2] >= fewest_columns_for_gpu;
   flow_.emplace(*grid_, case_.mesh, given_.weights, given_.volumes, sides,
-                multigrid::Options{.device = on_gpu ? Device::gpu : Device::cpu,
-                                   .stream = workspace_.backend.stream()});
+                multigrid::Options{
+                    .device = on_gpu ? Device::gpu : Device::cpu,
+                    .stream = workspace_.backend.stream(),
+                    .direct_nodes = surface_moves(case_) ? direct_nodes : multigrid::Options{}.direct_nodes});
   for (int age = 0; age < std::ssize(device_volumes_); ++age) set_volumes(age, given_.volumes);
 
   last_aims_ = given_.volumes;
 
-  std::string reason = is_judged_ ? survey() : "";
-  if (!moves_ && !is_judged_) measure(case_.start, 0);
+  std::string reason = is_judged_ || has_overhangs_ || !moves_ ? survey() : "";
   if (!moves_ && reason.empty()) reason = check_outlets();
   if (sides.inlet && !flow_->passes_discharge()) {
     return fmt::format(
@@ -152,7 +167,7 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
 
   const bool vents = top_is_open(case_);
   if (!vents && !balance_.surface_follows_flow) {
-    const double tolerance = volume_share_of_rtol * case_.solver.rtol / formula.gamma;
+    const double tolerance = has_overhangs_ ? 0 : volume_share_of_rtol * case_.solver.rtol / formula.gamma;
     if (!flow_->solve({surplus_, given_.volumes, given_.discharge, tolerance}, slopes_))
       return Outcome::invalid;
   }
@@ -171,7 +186,8 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
   if (surface_moves(case_)) weigh_columns(order);
   given_.upload({&volumes}, device_volumes_.back());
   given_.upload({&retained_, &wetness_}, device_parts_);
-  vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_);
+  vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_ || has_overhangs_);
+  if (!gives_vertical_) vertical_.changed = vertical_.given = 0;
   return outcome;
 }
 
@@ -201,12 +217,14 @@ Water::Outcome Water::check_drying() {
 /// each such jump, though it holds next to no mass. An error estimate looks back on one state more than the
 /// formula.
 void Water::weigh_columns(int order) {
-  const double dry = case_.geometry.dry_depth;
+  const double dry = case_.geometry.dry_depth, per_range = 1 / (wetting_range * dry);
+  wetness_ = given_.volumes;
+  for (const Plane& past : std::span(volumes_.columns).first(order + 1))
+    grid_->each(workspace_.domain.solved(), [&](Index n) { wetness_[n] = std::min(wetness_[n], past[n]); });
   grid_->each(workspace_.domain.solved(), [&](Index n) {
-    double least = given_.volumes[n];
-    for (int age = 0; age <= order; ++age) least = std::min(least, volumes_.columns[age][n]);
+    const double least = wetness_[n];
     const double depth = least > 0 ? given_.depths[n] * least / given_.volumes[n] : 0;
-    wetness_[n] = std::clamp((depth - dry) / (wetting_range * dry), 0.0, 1.0);
+    wetness_[n] = std::clamp((depth - dry) * per_range, 0.0, 1.0);
   });
 }
 

@@ -67,7 +67,7 @@ class Water {
   struct Need {
     double time = 0, correction = 0, flow = 0;
     Point place{};
-    bool is_blocked = false;  ///< Some of it would have to cross land, from one level to another.
+    double blocked = 0;  ///< See Continuity.
   };
 
   bool evaluate(double time);
@@ -75,6 +75,8 @@ class Water {
   [[nodiscard]] unsigned find_inlets();
   std::optional<Need> measure(double time, double interval);
   std::string survey();
+  [[nodiscard]] bool strands(double volume) const;
+  [[nodiscard]] Breakdown blockage();
   bool record(const Need& need);
   [[nodiscard]] std::string excess() const;
   [[nodiscard]] std::string refusal(const Breakdown& fault, double time) const;
@@ -91,6 +93,8 @@ class Water {
   bool moves_;
   bool is_judged_;  ///< Velocities are given, and not only worked out.
   bool gives_vertical_;
+  bool has_overhangs_ = false;  ///< Land lies on water, which the vertical flow may then fail to balance.
+  double stranded_ = 0;         ///< The sum over the steps of their size times the flux that was blocked.
   GivenFlow given_;
   std::optional<ColumnGrid> grid_;
   std::optional<PotentialFlow> flow_;
