@@ -130,7 +130,7 @@ def test_linpack_sends_the_bytes_of_the_real_job(p: int, q: int) -> None:
     command = "mg-linpack", "--size", 410, "--block", 36, "--grid", f"{p}x{q}"
     rehearsed, real = sends(rehearsed_trace(p * q, *command)), sends(real_trace(p * q, *command))
     for rank, messages in real.items():
-        assert {peer for _, peer, _ in rehearsed[rank]} == {peer for _, peer, _ in messages}
+        assert {peer for _, peer, _ in rehearsed[rank]} == {peer for _, peer, size in messages if size > 0}
         expected = sum(size for _, _, size in messages)
         # Where the pivots lie is a matter of chance.
         assert sum(size for _, _, size in rehearsed[rank]) == pytest.approx(

@@ -33,9 +33,11 @@ std::unique_ptr<Backend> backend_for(Device device, const std::string& blas) {
   } catch (const Error& error) {
     if (device == Device::gpu)
       throw InputError(fmt::format("{}; install it, or use --device cpu", error.what()));
-    throw InputError(blas.empty()
-                         ? fmt::format("{}; install it, or name a BLAS with --blas", error.what())
-                         : fmt::format("--blas: {}; name a shared library that has dgemm_", error.what()));
+    throw InputError(
+        blas.empty()
+            ? fmt::format("{}; install it, or name a BLAS with --blas", error.what())
+            : fmt::format("--blas: {} cannot be loaded as a BLAS; name a shared library that has dgemm_",
+                          app::printable(blas)));
   }
 }
 

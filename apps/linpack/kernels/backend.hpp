@@ -28,7 +28,7 @@ struct Strip {
 class Transit {
  public:
   virtual ~Transit() = default;
-  /// Does not wait. False once all have been delivered.
+  /// Waits only for ranks that are ready. False once all have been delivered.
   virtual bool advance() = 0;
   virtual void finish() = 0;
 };

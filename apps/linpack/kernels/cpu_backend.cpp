@@ -32,7 +32,7 @@ class Tiles {
  public:
   Tiles(const Product& whole, int threads) : whole_(whole), threads_(threads) {
     const auto area = static_cast<double>(whole.c.rows * whole.c.columns);
-    const auto side = static_cast<Index>(0.6 * std::sqrt(area / threads));
+    const auto side = static_cast<Index>(std::sqrt(area / threads));
     const Index bands = threads == 1 ? 1 : divide_up(whole.c.columns, std::max(side, least_rows));
     band_width_ = round_up(divide_up(whole.c.columns, bands), granule);
   }
@@ -162,7 +162,7 @@ class CpuBackend final : public Backend {
 #pragma omp master
       try {
         work();
-        constexpr Index rows_between_polls = 768;
+        constexpr Index rows_between_polls = 288;
         for (std::optional<Product> tile; transit.advance() && (tile = tiles.next(rows_between_polls));)
           blas_.subtract_product(*tile);
       } catch (...) {

@@ -27,6 +27,16 @@ void Network::receive(Requests& requests, int peer, Tag tag, double* words, Inde
               "MPI_Irecv");
 }
 
+void Network::signal(Requests& requests, int peer, Tag tag) {
+  check_mpi(MPI_Isend(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &requests.emplace_back()),
+            "MPI_Isend");
+  ++activity_.messages;
+}
+
+void Network::expect_signal(MPI_Request& request, int peer, Tag tag) {
+  check_mpi(MPI_Irecv(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &request), "MPI_Irecv");
+}
+
 bool Network::test(std::span<MPI_Request> requests) {
   if (requests.empty()) return true;
   const meter::PhaseTimer timer(activity_.wait_s);

@@ -9,7 +9,7 @@
 namespace multigrain::linpack {
 
 /// Messages of one kind between two ranks arrive in the order in which they were sent.
-enum class Tag { diagonal, pivot, panel, rows, solution };
+enum class Tag { diagonal, pivot, panel, panel_awaited, panel_coming, rows, solution };
 
 using Requests = std::vector<MPI_Request>;
 
@@ -28,6 +28,9 @@ class Network {
 
   void send(Requests& requests, int peer, Tag tag, const double* words, Index count);
   void receive(Requests& requests, int peer, Tag tag, double* words, Index count);
+  /// An empty message, and its receipt.
+  void signal(Requests& requests, int peer, Tag tag);
+  void expect_signal(MPI_Request& request, int peer, Tag tag);
   /// True if all are complete.
   bool test(std::span<MPI_Request> requests);
   void wait(std::span<MPI_Request> requests);

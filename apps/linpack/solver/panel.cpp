@@ -33,48 +33,10 @@ View Panel::values() const {
 }
 
 void Panel::begin(const Step& step, const View& matrix) {
-  finish();
+  broadcast_.finish();
   step_ = step;
-  BroadcastTree tree(context_.layout, step);
-  children_ = std::move(tree.children);
-  if (tree.parent) {
-    pieces_ = store_.host();
-    context_.network.receive(receives_, *tree.parent, Tag::panel, pieces_, step.panel_words());
-    return;
-  }
-  factor(step, matrix, context_.layout.down.parts > 1);
-  if (children_.empty()) return;
-  store_.download(0, step.panel_words());
-  for (const int child : children_)
-    context_.network.send(sends_, child, Tag::panel, store_.host(), step.panel_words());
-}
-
-void Panel::pass_on_piece() {
-  const Index first = static_cast<Index>(pieces_received_++) * Network::piece_words;
-  const Index count = std::min(Network::piece_words, step_.panel_words() - first);
-  for (const int child : children_) context_.network.send(sends_, child, Tag::panel, pieces_ + first, count);
-  store_.upload(first, count);
-}
-
-bool Panel::advance() {
-  while (pieces_received_ < receives_.size() && context_.network.test({&receives_[pieces_received_], 1}))
-    pass_on_piece();
-  return pieces_received_ < receives_.size() || !context_.network.test(sends_);
-}
-
-void Panel::wait_for_arrival() {
-  while (pieces_received_ < receives_.size()) {
-    context_.network.wait({&receives_[pieces_received_], 1});
-    pass_on_piece();
-  }
-}
-
-void Panel::finish() {
-  wait_for_arrival();
-  context_.network.wait(sends_);
-  sends_.clear();
-  receives_.clear();
-  pieces_received_ = 0;
+  if (context_.layout.in_column_of(step)) factor(step, matrix, context_.layout.down.parts > 1);
+  broadcast_.start(step);
 }
 
 void Panel::factor(const Step& step, const View& matrix, bool by_columns) {

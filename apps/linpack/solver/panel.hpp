@@ -1,14 +1,16 @@
 // A block column: its factorisation in one process column, and its broadcast to the others.
 #pragma once
 
-#include "linpack/solver/mirror.hpp"
+#include "linpack/solver/broadcast.hpp"
 
 namespace multigrain::linpack {
 
-/// It is stored by columns, apart from the matrix. As a Transit it is its own broadcast.
-class Panel final : public Transit {
+/// It is stored by columns, apart from the matrix.
+class Panel {
  public:
   explicit Panel(const RankContext& context);
+  Panel(const Panel&) = delete;
+  Panel& operator=(const Panel&) = delete;
 
   /// The room that any step's panel takes.
   static Index words(const Layout& layout);
@@ -16,10 +18,7 @@ class Panel final : public Transit {
   /// Collective. Makes this the panel of `step`: its process column takes it from the matrix, factors it and
   /// starts to send it, and the others start to receive it.
   void begin(const Step& step, const View& matrix);
-  bool advance() override;
-  void finish() override;
-  /// Waits until this rank has the panel. It may still be passing it on.
-  void wait_for_arrival();
+  [[nodiscard]] Broadcast& broadcast() { return broadcast_; }
 
   /// The local part of begin(), for a trial. With `by_columns`, each pivot passes through the host, as it
   /// does between process rows.
@@ -39,7 +38,6 @@ class Panel final : public Transit {
   void factor_columns(Index begin, Index end);
   void pivot_on(const Strip& strip, Index column);
   void choose_best_offer(Index column);
-  void pass_on_piece();
 
   const RankContext& context_;
   Step step_;
@@ -49,11 +47,7 @@ class Panel final : public Transit {
   Mirror<double> offer_;  ///< A row's number, and the row. At first, the diagonal block on its way.
   std::vector<double> rival_;
   std::vector<PivotRound> rounds_;
-
-  std::vector<int> children_;
-  Requests sends_, receives_;
-  std::size_t pieces_received_ = 0;
-  double* pieces_ = nullptr;  ///< On the host.
+  Broadcast broadcast_{context_, store_};
 };
 
 }  // namespace multigrain::linpack

@@ -104,7 +104,7 @@ bool Solver::factor(app::Observer& observer) {
   const Panel& last = panels_[k % 2];
   interchange_.apply(last, matrix(), last.step().right, ready_);
   poll.finish();
-  for (Panel& panel : panels_) panel.finish();
+  for (Panel& panel : panels_) panel.broadcast().finish();
   context_.backend.drain();
   return k + 1 == steps;
 }
@@ -114,7 +114,7 @@ void Solver::take_up(Panel& panel) {
   const Index right = panel.step().right, end = layout().columns;
   const Index left_for_later = hides_interchange_ ? round_up((end - right) / 3, line_alignment) : 0;
   ready_ = std::clamp(right + left_for_later, ready_, end);
-  panel.wait_for_arrival();
+  panel.broadcast().wait_for_arrival();
   interchange_.plan(panel);
   interchange_.apply(panel, matrix(), ready_, end);
 }
@@ -135,9 +135,9 @@ void Solver::eliminate(const Panel& panel, Panel& next, const Step& next_step) {
         if (hides_interchange_) look_ahead();
         next.begin(next_step, matrix());
       },
-      next);
+      next.broadcast());
   backend.overlap(
-      update_of(panel, after_next, split), [&] { take_up(next); }, next);
+      update_of(panel, after_next, split), [&] { take_up(next); }, next.broadcast());
 }
 
 void Solver::substitute() {
