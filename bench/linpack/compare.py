@@ -106,7 +106,7 @@ def cpu_rows(options: argparse.Namespace) -> Rows:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "gpu"])
-    parser.add_argument("--size", type=int, default=16000, help="on the CPU")
+    parser.add_argument("--size", type=int, default=12000, help="on the CPU")
     parser.add_argument("--blocks", type=int, nargs="+", default=[128, 192, 256, 384], help="that HPL tries")
     parser.add_argument("--hpcc", default="hpcc", help="the program; its other benchmarks take minutes")
     options = parser.parse_args()

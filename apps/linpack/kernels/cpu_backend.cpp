@@ -162,7 +162,7 @@ class CpuBackend final : public Backend {
 #pragma omp master
       try {
         work();
-        constexpr Index rows_between_polls = 288;
+        constexpr Index rows_between_polls = 192;
         for (std::optional<Product> tile; transit.advance() && (tile = tiles.next(rows_between_polls));)
           blas_.subtract_product(*tile);
       } catch (...) {

@@ -7,7 +7,7 @@ namespace {
 
 /// Where pivots are found one at a time. Wider strips pass over more memory, and narrower ones make thin
 /// products.
-constexpr Index stepwise_strip_width = 8;
+constexpr Index stepwise_strip_width = 4;
 
 Index offer_words(const Layout& layout) {
   return 1 + layout.widest() * (layout.down.parts > 1 ? layout.widest() : 1);

@@ -8,12 +8,13 @@
 namespace multigrain::linpack {
 namespace {
 
-/// A process row more costs about three times what a column does: it adds to the messages for every pivot and
-/// every interchange, where a column adds to a broadcast that is hidden.
-ProcessGrid grid_for(int ranks) {
+/// A square grid sends the least. But on GPUs a process row costs more than a column, since every pivot then
+/// passes through the hosts.
+ProcessGrid grid_for(const Resources& resources) {
+  const int ranks = resources.ranks, row_cost = resources.gpus ? 3 : 1;
   ProcessGrid best{1, ranks};
   for (int p = 2; p * p <= ranks; ++p)
-    if (ranks % p == 0 && 3 * p + ranks / p <= 3 * best.p + best.q) best = {p, ranks / p};
+    if (ranks % p == 0 && row_cost * p + ranks / p <= row_cost * best.p + best.q) best = {p, ranks / p};
   return best;
 }
 
@@ -22,7 +23,7 @@ Index block_for(Index n, const ProcessGrid& grid, const Resources& resources) {
   constexpr std::array<Index, 5> on_gpus{2048, 1024, 512, 256, 128};
   constexpr std::array<Index, 6> on_cpus{384, 256, 192, 128, 96, 64};
   const auto workers = static_cast<double>(grid.ranks() * (resources.gpus ? 1 : resources.threads));
-  const double widest = static_cast<double>(n) / ((resources.gpus ? 24 : 16) * std::sqrt(workers));
+  const double widest = static_cast<double>(n) / ((resources.gpus ? 24 : 12) * std::sqrt(workers));
   const std::span<const Index> blocks = resources.gpus ? std::span<const Index>(on_gpus) : on_cpus;
   const auto found =
       std::ranges::find_if(blocks, [&](Index nb) { return static_cast<double>(nb) <= widest; });
@@ -35,7 +36,7 @@ std::vector<Problem> problems_of(const Series& series, const Resources& resource
   constexpr Index open = 0;
   const auto or_open = [](const std::vector<Index>& list) { return list.empty() ? std::vector{open} : list; };
   std::vector<Problem> problems;
-  for (const ProcessGrid& grid : series.grids.empty() ? std::vector{grid_for(resources.ranks)} : series.grids)
+  for (const ProcessGrid& grid : series.grids.empty() ? std::vector{grid_for(resources)} : series.grids)
     for (const Index size : or_open(series.sizes))
       for (const Index block : or_open(series.blocks)) {
         const auto of_size = [&](Index n) {
