@@ -39,6 +39,20 @@ TEST(SparseFactors, TakeMemoryInProportionToTheJacobiansEntries) {
   EXPECT_NEAR(bytes_per_species(most_species) / bytes_per_species(8), 1, 0.05);
 }
 
+/// Each species decays at the rate of their sum S, so that S = 1 / (1 + t).
+TEST(SparseFactors, MayHaveEveryEntry) {
+  constexpr int count = 184;
+  std::string text = "grid = { size = [1, 1, 1] }\ntime = { end = 0.1 }\n[define]\nS = '0";
+  for (int s = 0; s < count; ++s) text += fmt::format(" + S{}", s);
+  text += "'\n";
+  for (int s = 0; s < count; ++s) {
+    text += fmt::format(
+        "[[species]]\nname = 'S{0}'\ninitial = {1}\n[[reaction]]\nequation = 'S{0} ->'\nrate = 'S * S{0}'\n",
+        s, 1.0 / count);
+  }
+  EXPECT_THAT(solve(text).field, testing::Each(testing::DoubleNear(1 / (1.1 * count), 1e-4 / count)));
+}
+
 /// A chain of five species, the first two in a fast equilibrium, in a column that mixes in 1 / `mixing`.
 std::string mixed_chain(double mixing, int levels) {
   return fmt::format(R"(

@@ -134,9 +134,9 @@ struct Fused {
 /// An operand n >= 0 is a register, and n < 0 is uniform ~n: a value that changes with time at most.
 struct alignas(16) Instruction {
   Op op = Transfer::store;
-  std::int16_t result = 0;  ///< A register; for `store`, the component of the output.
+  std::int16_t result = 0;  ///< A register.
   int a = 0;                ///< For `load_species` and `load_array`, which one.
-  int b = 0;
+  int b = 0;                ///< For `store`, the component of the output.
   int c = 0;
 };
 

@@ -32,7 +32,7 @@ MULTIGRAIN_INLINE void interpret(Tile& tile, const Program& program, int k, cons
                                                             : program.arrays[step.a].row(tile.j, k);
       tile.each([&](const auto& lane) { lane.set(step.result, lane.fetch(row)); });
     } else if (step.op == Transfer::store) {
-      double* row = output.row(tile.j, k, step.result);
+      double* row = output.row(tile.j, k, step.b);
       tile.each([&](const auto& lane) { lane.store(row, lane.value(program, step.a)); });
     } else if (!with_formula<typename Tile::Real>(
                    step.op, [&](auto formula) { tile.apply(program, step, formula); })) {

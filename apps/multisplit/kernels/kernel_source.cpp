@@ -21,7 +21,7 @@ std::string statement_for(const Instruction& step) {
   if (step.op == Transfer::load_array)
     return fmt::format("r{} = lane.fetch(arrays[{}].row(j, k));\n", step.result, step.a);
   if (step.op == Transfer::store)
-    return fmt::format("lane.store(output.row(j, k, {}), {});\n", step.result, operand_text(step.a));
+    return fmt::format("lane.store(output.row(j, k, {}), {});\n", step.b, operand_text(step.a));
   return fmt::format("r{} = operated<{}>({}, {}, {});\n", step.result, static_cast<int>(step.op),
                      operand_text(step.a), operand_text(step.b), operand_text(step.c));
 }

@@ -29,8 +29,7 @@ class Compiler {
     for (const int id : order) {
       if (!fused_.contains(id)) translate(id);
       for (auto [use, end] = components.equal_range(id); use != end; ++use)
-        code.push_back(
-            {.op = Transfer::store, .result = static_cast<std::int16_t>(use->second), .a = read(id)});
+        code.push_back({.op = Transfer::store, .a = read(id), .b = use->second});
     }
     for (const Expr root : roots) results.push_back(operand_[root.id]);
   }
