@@ -54,7 +54,8 @@ class ColumnLayout {
   /// The same from several threads.
   template <class Visit>
   void each(const Cells& cells, Visit visit) const {
-#pragma omp parallel for if (Index{cells.size(0)} * cells.size(1) > 30'000)
+    if (Index{cells.size(0)} * cells.size(1) <= 30'000) return in_turn(cells, visit);
+#pragma omp parallel for
     for (int j = cells.begin[1]; j < cells.end[1]; ++j) along_row(cells, j, visit);
   }
 

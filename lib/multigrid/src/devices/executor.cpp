@@ -36,8 +36,7 @@ void Executor::run_on_threads(const Tiling& tiling, Index widest, const RunTile&
     workspaces_.back()->totals = {};
   }
 
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (Index task = 0; task < tasks; ++task) {
+  const auto run_task = [&](Index task, Workspace& workspace) {
     const Index row = task / tasks_in_row;
     Index column = task % tasks_in_row * patches_in_task;
     const Index end = std::min(columns, column + patches_in_task);
@@ -45,11 +44,17 @@ void Executor::run_on_threads(const Tiling& tiling, Index widest, const RunTile&
       const Kind kind = tiling.kind(column, row);
       int patches = 1;
       while (column + patches < end && tiling.kind(column + patches, row) == kind) ++patches;
-      if (kind != Kind::empty)
-        run_tile(tiling.tile(column, row, patches), *workspaces_[omp_get_thread_num()]);
+      if (kind != Kind::empty) run_tile(tiling.tile(column, row, patches), workspace);
       column += patches;
     }
+  };
+  // Even a team of one costs a system call, which is more than a small level takes.
+  if (threads == 1) {
+    for (Index task = 0; task < tasks; ++task) run_task(task, *workspaces_[0]);
+    return;
   }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+  for (Index task = 0; task < tasks; ++task) run_task(task, *workspaces_[omp_get_thread_num()]);
 }
 
 void Executor::run(const VectorKernel& kernel, const Tiling& tiling) {
