@@ -51,7 +51,7 @@ target_compile_definitions(mg_remote_launcher PRIVATE
   MULTIGRAIN_CLIENT_LIBRARIES="libcudart.so.${major}:libcublas.so.${major}:libcuda.so.1")
 multigrain_remote_program(mg-remote cli/remote_main.cpp mg_remote_launcher)
 
-# Declares the stand-in for one of NVIDIA's libraries: it has the name, the symbols and their version of the real one.
+# Declares the replacement of one of NVIDIA's libraries: it has the name, the symbols and their version of the real one.
 function(multigrain_client_library library version real)
   get_target_property(real ${real} IMPORTED_LOCATION)
   execute_process(COMMAND ${CMAKE_NM} -D --defined-only ${real} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
@@ -80,13 +80,13 @@ function(multigrain_client_library library version real)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${version} INSTALL_RPATH $ORIGIN
     LINK_DEPENDS ${script} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${built})
   add_dependencies(mg-remote ${target})
-  install(TARGETS ${target} LIBRARY DESTINATION ${installed} NAMELINK_SKIP)
+  install(TARGETS ${target} LIBRARY DESTINATION ${installed})
 endfunction()
 
 multigrain_client_library(cudart ${major} CUDA::cudart
-  client/copies.cpp client/endings.cpp client/forward.cpp client/gpus.cpp client/graphs.cpp client/kernels.cpp
-  client/link.cpp client/memory.cpp preload/nvml.cpp preload/runtime_devices.cpp preload/runtime_errors.cpp
-  preload/runtime_kernels.cpp preload/runtime_memory.cpp preload/runtime_streams.cpp)
+  client/copies.cpp client/device.cpp client/endings.cpp client/forward.cpp client/gpus.cpp client/graphs.cpp
+  client/kernels.cpp client/link.cpp client/memory.cpp preload/nvml.cpp preload/runtime_devices.cpp
+  preload/runtime_errors.cpp preload/runtime_kernels.cpp preload/runtime_memory.cpp preload/runtime_streams.cpp)
 target_link_libraries(mg-remote-cudart PRIVATE mg_remote_link Threads::Threads)
 multigrain_client_library(cublas ${major} CUDA::cublas preload/blas.cpp)
 multigrain_client_library(cuda 1 CUDA::cuda_driver preload/driver.cpp)

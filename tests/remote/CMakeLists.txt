@@ -10,8 +10,11 @@ multigrain_compile_options(stand-in-gpu)
 target_compile_options(stand-in-gpu PRIVATE -O1 -fno-sanitize=all)
 target_link_options(stand-in-gpu PRIVATE -fno-sanitize=all)
 
+add_library(driver-user MODULE programs/driver_user.cpp)
+set_target_properties(driver-user PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 multigrain_test(remote SOURCES processes.cpp remote_test.cpp LINK mg_remote_link multigrain::meter nlohmann_json::nlohmann_json)
-add_dependencies(test-remote stand-in-gpu mg-gpu-server mg-remote mg-monitor mg-jacobi)
+add_dependencies(test-remote driver-user stand-in-gpu mg-gpu-server mg-remote mg-monitor mg-jacobi)
 
 # Programs that use nothing of Multigrain.
 function(multigrain_foreign_program name source)

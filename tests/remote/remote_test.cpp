@@ -1,11 +1,13 @@
 // mg-remote and mg-gpu-server as users run them: on a stand-in everywhere, and on a real GPU where there is
 // one.
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <multigrain/meter/node_meter.hpp>
 
 #include <csignal>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "processes.hpp"
@@ -16,12 +18,12 @@
 namespace multigrain::test {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-const Command on_any_gpu{"copies",   "errors", "order",  "launches", "threads", "graphs",
-                         "compiled", "blas",   "forked", "reset",    "fault"};
+const Command on_any_gpu{"copies",   "errors", "order",           "launches",  "threads", "graphs",
+                         "compiled", "blas",   "blas_per_thread", "long_copy", "planes",  "forked",
+                         "reset",    "fault"};
 
 class Remote : public testing::Test {
  protected:
@@ -66,6 +68,19 @@ TEST_F(Remote, OneThreadsWaitLeavesTheOthersFree) { expect_pass(on_server(scenar
 TEST_F(Remote, AGraphReadsTheHostAtEachLaunch) { expect_pass(on_server(scenarios({"graphs"}))); }
 TEST_F(Remote, CodeFromNvrtcRuns) { expect_pass(on_server(scenarios({"compiled"}))); }
 TEST_F(Remote, CublasWorksInBothPointerModes) { expect_pass(on_server(scenarios({"blas"}))); }
+TEST_F(Remote, CublasUsesTheCallingThreadsOwnStream) {
+  expect_pass(on_server(scenarios({"blas_per_thread"})));
+}
+TEST_F(Remote, ALongCopyBehindAKernelLeavesOtherStreamsFree) {
+  expect_pass(on_server(scenarios({"long_copy"})));
+}
+TEST_F(Remote, ACopyTallerThanItsPlanesFails) { expect_pass(on_server(scenarios({"planes"}))); }
+TEST_F(Remote, AnEarlierFailureDoesNotKeepMemoryFromBeingFreed) {
+  expect_pass(on_server(scenarios({"free_after_failure"})));
+}
+TEST_F(Remote, AKernelThatHasEndedIsNotBlamedForALaterFault) {
+  expect_pass(on_server(scenarios({"harmless_host_address", "fault"})));
+}
 TEST_F(Remote, AForkedChildLeavesItsParentsLinksAlone) { expect_pass(on_server(scenarios({"forked"}))); }
 TEST_F(Remote, TheGpuSaysThatItCannotMapOrManageMemory) {
   expect_pass(on_server(scenarios({"capabilities"})));
@@ -84,12 +99,68 @@ TEST_F(Remote, WhatIsNotCoveredEndsTheProgramByName) {
   for (const auto& [scenario, name] : {std::pair{"managed", "cudaMallocManaged"},
                                        {"mapped", "mapped host memory, from cudaHostAlloc"},
                                        {"kernel_on_pinned", "mapped host memory, as the kernel store"},
+                                       {"kernel_on_registered", "mapped host memory, as the kernel store"},
+                                       {"unknown_compute_type", "cublasGemmEx with the compute type 1"},
+                                       {"external_event", "records an external event"},
+                                       {"external_wait", "waits for an external event"},
                                        {"ipc", "cudaIpcGetMemHandle"},
                                        {"other_blas", "cublasDtpsv"},
                                        {"blas_on_host", "cublasDdot_v2 on host memory"},
                                        {"driver", "the driver API (cuInit)"}})
     expect_refusal(on_server(scenarios({scenario})), name);
   expect_refusal(on_server({program("mg-remote-static")}), "the static CUDA runtime");
+}
+
+TEST_F(Remote, WhatLoadsTheDriverIsNamed) {
+  const auto loading = [&](const std::string& library) {
+    return on_server({"env", "DRIVER=" + library, program("mg-remote-scenarios"), "driver"});
+  };
+  expect_refusal(loading("libcuda.so"), "the driver API (cuInit)");
+  for (const auto& [file, name] :
+       {std::pair{"libnccl.so.2", "NCCL (libnccl.so.2)"}, {"libcufft.so", "the library libcufft.so"}}) {
+    std::filesystem::copy_file(program("driver-user.so"), scratch.path(file));
+    expect_refusal(loading(scratch.path(file)), name);
+  }
+}
+
+TEST_F(Remote, TheVariableThatALocalDriverReadsNamesNoGpuFirst) {
+  const std::string variable = "CUDA_VISIBLE_DEVICES";
+  EXPECT_THAT(run(on_server({"printenv", variable})).out, testing::StartsWith("-1,"));
+  EXPECT_THAT(run(on_server({"env", variable + "=0", "bash", "-c", "printenv " + variable})).out,
+              testing::StartsWith("-1,"));
+  expect_pass(on_server({"env", variable + "=0", "env", program("mg-remote-scenarios"), "reset"}));
+}
+
+TEST_F(Remote, AFolderWithASpaceServesAChildThatOutlivesTheProgramAndOneWithAColonIsRefused) {
+  namespace fs = std::filesystem;
+  const fs::path launcher = program("mg-remote"), libraries = "lib/multigrain/remote";
+  const auto from = [&](const fs::path& folder, Command command) {
+    fs::create_directories(folder / libraries);
+    fs::create_directory(folder / "bin");
+    fs::copy(launcher, folder / "bin");
+    fs::copy(launcher.parent_path() / ".." / libraries, folder / libraries,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    std::ranges::replace(command, launcher.string(), (folder / "bin/mg-remote").string());
+    return command;
+  };
+  const std::string later = R"((while [ ! -e "$1" ]; do sleep 0.02; done; "$0" reset; echo "status $?") &)";
+  Background shell(from(scratch.path("a b"),
+                        on_server({"sh", "-c", later, program("mg-remote-scenarios"), scratch.path("go")})));
+  EXPECT_EQ(shell.await_end(), 0);
+  scratch.write("go", "");
+  EXPECT_EQ(shell.await("status "), "0") << shell.output();
+  expect_refusal(from(scratch.path("a:b"), on_server({"true"})), "move Multigrain");
+}
+
+TEST_F(Remote, ASlowReaderOfTheOutputDoesNotCutTheLink) {
+  expect_pass(
+      on_server({"sh", "-c", R"("$0" chatter | (sleep 3; tail -n 1))", program("mg-remote-scenarios")},
+                {"--timeout", "2"}));
+}
+
+TEST_F(Remote, AKilledClientsForkedChildDoesNotKeepItsMemory) {
+  const Background client(on_server(scenarios({"leave_child"}), {"--timeout", "1000"}));
+  EXPECT_EQ(server->await("its memory freed: "), "it broke off the connection");
 }
 
 TEST_F(Remote, AProgramThatChecksCanGetAnErrorInstead) {
@@ -211,12 +282,40 @@ TEST_F(Remote, AKilledClientsProcessEndsAndItsNeighbourGoesOn) {
 
 TEST_F(Remote, ConnectionsWithoutTheKeyDoNotLockAClientOut) {
   std::vector<remote::Descriptor> idle;
-  for (int i = 0; i < 40; ++i)
+  const auto connect = [&](std::string_view bytes) {
     idle.push_back(remote::connect_to(remote::parse_endpoint(server->address()), 10));
-  const std::string_view noise = "GET / HTTP/1.0\r\n\r\n";
-  send(idle.front().get(), noise.data(), noise.size(), MSG_NOSIGNAL);
+    send(idle.back().get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  };
+  connect("GET / HTTP/1.0\r\n\r\n");
+  server->await("is refused: TLS reports");
+  for (int i = 0; i < 600; ++i) connect("");
+  server->await("and others wait");
   expect_service();
-  EXPECT_THAT(server->output(), AllOf(HasSubstr("is refused: TLS reports"), HasSubstr("and others wait")));
+  for (int i = 0; i < 40; ++i) connect("\x16");  // as a handshake starts
+  expect_service();
+}
+
+TEST_F(Remote, TheServerChecksTheLengthsOfFillsAndCopies) {
+  using namespace remote;
+  const auto channel = greet(parse_endpoint(server->address()), {.key_file = key});
+  const auto status_of = [&](const std::string& head, const std::vector<Word>& words) {
+    channel->send(head, {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Word)});
+    std::optional<std::string> frame;
+    while (!(frame = channel->receive()) && channel->ending().empty())
+      if (!channel->exchange()) channel->wait(0.1);
+    return Reader(frame.value()).take<ResponseHeader>().status;
+  };
+  ASSERT_EQ(status_of(head_of(Open{0, 0}, 2), {}), 0);
+  ASSERT_EQ(status_of(head_of(Allocate{64}, 3), {}), 0);
+  const Word block = window_of(0);
+  for (const Word over : {0, 1})
+    for (const auto& [id, words] : std::vector<std::pair<CallId, std::vector<Word>>>{
+             {CallId::cudaMemsetAsync, {block, 0, 64 + over, 0}},
+             {CallId::cudaMemset2DAsync, {block, 16, 0, 16, 4 + over, 0}},
+             {CallId::cudaMemcpyAsync, {block, block + 32, 32 + over, 0, 0}},
+             {CallId::cudaMemcpy2DAsync, {block, 8, block + 32, 8, 8, 4 + over, 0, 0}}})
+      EXPECT_EQ(status_of(head_of(Forward{to_word(id)}, 4), words),
+                over == 0 ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 TEST_F(Remote, AMessageOfTheWrongLengthEndsItsConnectionAlone) {
@@ -266,8 +365,18 @@ TEST_F(RemoteGpu, TwoServersKeepTheirAddressesApart) {
 }
 
 TEST_F(RemoteGpu, NeitherMappedMemoryNorTheStaticRuntimeReachesAGpu) {
-  expect_refusal(on_server(scenarios({"kernel_on_pinned"})), "as the kernel store");
+  for (const char* scenario : {"kernel_on_pinned", "kernel_on_registered"})
+    expect_refusal(on_server(scenarios({scenario})), "as the kernel store");
   expect_refusal(on_server({program("mg-remote-static")}), "the static CUDA runtime");
+}
+
+TEST_F(RemoteGpu, TheLocalDriverFindsNoGpuEvenIfItIsLoadedByItsPath) {
+  Dl_info driver{};
+  ASSERT_NE(dladdr(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"), &driver), 0);
+  const Command command{"env", std::string("DRIVER=") + driver.dli_fname, "CUDA_VISIBLE_DEVICES=0",
+                        program("mg-remote-scenarios"), "driver"};
+  EXPECT_EQ(run(command).status, 3);
+  expect_pass(on_server(command));
 }
 
 TEST_F(RemoteGpu, AKilledClientsMemoryIsFreed) {

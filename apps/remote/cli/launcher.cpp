@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -9,9 +8,10 @@
 namespace multigrain::remote {
 namespace {
 
-/// As LD_PRELOAD takes them. They are found from this program's own folder, installed or in the build.
-std::string client_libraries() {
-  const app::Words names = app::split(MULTIGRAIN_CLIENT_LIBRARIES, ':');
+const app::Words client_libraries = app::split(MULTIGRAIN_CLIENT_LIBRARIES, ':');
+
+/// It is found from this program's own folder, installed or in the build.
+std::string client_folder() {
   std::error_code failed;
   const std::filesystem::path programs =
       std::filesystem::read_symlink("/proc/self/exe", failed).parent_path();
@@ -20,30 +20,44 @@ std::string client_libraries() {
     const auto is_there = [&](const std::string& name) {
       return access((folder + '/' + name).c_str(), R_OK) == 0;
     };
-    if (!std::ranges::all_of(names, is_there)) continue;
-    // LD_PRELOAD cannot quote these. The program inherits the descriptor, and keeps this process's id.
-    if (folder.find_first_of(" :$") != std::string::npos)
-      folder = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(open(folder.c_str(), O_PATH));
-    std::string list;
-    for (const std::string& name : names)
-      list.append(list.empty() ? "" : ":").append(folder).append("/").append(name);
-    return list;
+    if (!std::ranges::all_of(client_libraries, is_there)) continue;
+    if (folder.find_first_of(":;$") == std::string::npos) return folder;
+    throw InputError("the loader cannot take libraries from " + app::printable(folder) +
+                     "; move Multigrain to a folder without ':', ';' or '$' in its path");
   }
   throw InputError("the client's libraries are not in " +
                    (programs / MULTIGRAIN_INSTALLED_CLIENT).lexically_normal().string() +
                    "; install them with mg-remote");
 }
 
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ':' + second;
+}
+
+std::string value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+void preload_from(const std::string& folder) {
+  // This serves dlopen("libcuda.so") and its kin.
+  setenv("LD_LIBRARY_PATH", joined(folder, value_of("LD_LIBRARY_PATH")).c_str(), 1);
+  // A whole path holds whatever becomes of the search path, but LD_PRELOAD cannot quote a space.
+  const std::string prefix = folder.find(' ') == std::string::npos ? folder + '/' : "";
+  std::string list = value_of("LD_PRELOAD");  // others come first: a sanitizer insists on it
+  for (const std::string& name : client_libraries) list = joined(list, prefix + name);
+  setenv("LD_PRELOAD", list.c_str(), 1);
+}
+
 }  // namespace
 
 void run_remotely(Settings settings, const app::Words& command) {
-  std::string preload = client_libraries();
+  const std::string folder = client_folder();
   for (const Endpoint& server : settings.servers) greet(server, settings)->close();
   settings.key_file = std::filesystem::absolute(settings.key_file);
   export_settings(settings);
-  // Others come first: a sanitizer insists on it.
-  if (const char* others = std::getenv("LD_PRELOAD")) preload.insert(0, others + std::string(":"));
-  setenv("LD_PRELOAD", preload.c_str(), 1);
+  hide_local_gpus();
+  preload_from(folder);
 
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));

@@ -25,8 +25,7 @@ void for_pieces(const Copy& copy, const Visit& visit) {
 void upload(const Copy& copy, const Stream& stream) {
   // CUDA reads pinned memory when the stream gets there, by when earlier copies may have written it.
   if (copy.from.place->space == Space::pinned)
-    for (Device* device : open_devices())
-      device->link.await_downloads(copy.from.address, extent_of(copy.from.pitch, copy.width, copy.height));
+    await_all_downloads(copy.from.address, extent_of(copy.from.pitch, copy.width, copy.height));
   std::string gathered;
   for_pieces(copy, [&](const Rows& to, const Rows& from) {
     std::string_view bytes(from_word<const char*>(from.address), from.width * from.height);

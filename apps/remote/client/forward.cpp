@@ -53,7 +53,7 @@ class Packet {
     if (call_.library == Library::nvml) return unpack(card().inquiries->ask(request_, pack(nullptr)));
     Device& target = device();
     const std::string tail = pack(&target);
-    if (call_.pace == Pace::queued && results_.empty()) return target.queue(request_, tail, shape());
+    if (call_.dispatch == Dispatch::queued && results_.empty()) return target.queue(request_, tail, shape());
     unpack(target.link.ask(request_, tail));
   }
 
@@ -76,17 +76,37 @@ class Packet {
     return current_device();
   }
 
+  [[nodiscard]] std::size_t real_bytes_of(int compute_type) const {
+    constexpr int emulated_32f = 78, emulated_64f = 79;  // which older headers lack
+    switch (compute_type) {
+      case CUBLAS_COMPUTE_16F:
+      case CUBLAS_COMPUTE_16F_PEDANTIC:
+        return 2;
+      case CUBLAS_COMPUTE_32F:
+      case CUBLAS_COMPUTE_32F_PEDANTIC:
+      case CUBLAS_COMPUTE_32F_FAST_16F:
+      case CUBLAS_COMPUTE_32F_FAST_16BF:
+      case CUBLAS_COMPUTE_32F_FAST_TF32:
+      case CUBLAS_COMPUTE_32I:
+      case CUBLAS_COMPUTE_32I_PEDANTIC:
+      case emulated_32f:
+        return 4;
+      case CUBLAS_COMPUTE_64F:
+      case CUBLAS_COMPUTE_64F_PEDANTIC:
+      case emulated_64f:
+        return 8;
+      default:
+        throw Unsupported(call_.name + (" with the compute type " + std::to_string(compute_type)));
+    }
+  }
+
   /// Of a scalar whose type follows from the type of computation and that of the last matrix.
   [[nodiscard]] std::size_t typed_scalar_bytes() const {
-    constexpr int emulated_64f = 79;  // which older headers lack
-    std::size_t real_bytes = sizeof(float), parts = 1;
+    std::size_t real_bytes = 0, parts = 1;
     for (int i = 0; i < call_.count; ++i) {
       const auto value = static_cast<int>(arguments_[i]);
       if (call_.list[i].type == Type::data_type) parts = value == CUDA_C_32F || value == CUDA_C_64F ? 2 : 1;
-      if (call_.list[i].type != Type::compute_type) continue;
-      if (value == CUBLAS_COMPUTE_16F || value == CUBLAS_COMPUTE_16F_PEDANTIC) real_bytes = 2;
-      if (value == CUBLAS_COMPUTE_64F || value == CUBLAS_COMPUTE_64F_PEDANTIC || value == emulated_64f)
-        real_bytes = sizeof(double);
+      if (call_.list[i].type == Type::compute_type) real_bytes = real_bytes_of(value);
     }
     return real_bytes * parts;
   }
@@ -189,9 +209,43 @@ class Packet {
   std::vector<std::pair<Word, std::size_t>> results_;
 };
 
+/// A handle on cudaStreamPerThread uses the stream of whichever thread calls. The server's handle can hold
+/// only one stream, so it is given the caller's before each call from another thread.
+void forward_with_blas_handle(CallId id, const Word* arguments) {
+  static std::mutex mutex;
+  static auto& last_streams = *new std::map<std::pair<Device*, Word>, Word>;
+  const Word handle = arguments[0], per_thread = to_word(cudaStreamPerThread);
+  Device* const device = open_device(static_cast<int>(std::min<Word>(gpu_of_handle(handle), most_gpus)));
+  const std::pair key{device, handle};
+  std::unique_lock lock(mutex);
+  if (id == CallId::cublasSetStream_v2 || id == CallId::cublasDestroy_v2) {
+    Packet(id, arguments).send();
+    last_streams.erase(key);
+    if (id == CallId::cublasSetStream_v2 && arguments[1] == per_thread)
+      last_streams[key] = stream_on(*device, per_thread);
+    return;
+  }
+  const auto last = last_streams.find(key);
+  if (last == last_streams.end()) {
+    lock.unlock();
+  } else if (id == CallId::cublasGetStream_v2 && arguments[1] != 0) {
+    *from_word<cudaStream_t*>(arguments[1]) = cudaStreamPerThread;
+    return;
+  } else if (const Word own = stream_on(*device, per_thread); own != last->second) {
+    const std::array<Word, most_parameters> setting{handle, own};
+    Packet(CallId::cublasSetStream_v2, setting.data()).send();
+    last->second = own;
+  }
+  Packet(id, arguments).send();
+}
+
 }  // namespace
 
-void forward(CallId id, const Word* arguments) { Packet(id, arguments).send(); }
+void forward(CallId id, const Word* arguments) {
+  const Parameter& first = calls()[to_word(id)].list[0];
+  if (first.type == Type::blas && first.role != Role::made) return forward_with_blas_handle(id, arguments);
+  Packet(id, arguments).send();
+}
 
 Stream stream_named(cudaStream_t stream) {
   Device& device = is_default_stream(to_word(stream)) ? current_device() : device_of_handle(to_word(stream));

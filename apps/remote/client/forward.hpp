@@ -1,7 +1,7 @@
 // Sends the calls of call_list.hpp, each to the GPU that its arguments belong to.
 #pragma once
 
-#include "remote/client/gpus.hpp"
+#include "remote/client/device.hpp"
 
 namespace multigrain::remote {
 

@@ -1,5 +1,7 @@
 #include "remote/client/graphs.hpp"
 
+#include <set>
+
 #include "remote/protocol/address_ranges.hpp"
 
 namespace multigrain::remote {
@@ -15,6 +17,7 @@ struct GraphTable {
   std::recursive_mutex mutex;  ///< A graph may be launched into a capture.
   std::map<Device*, std::shared_ptr<HostCopies>> of_captures;
   std::map<Word, std::shared_ptr<HostCopies>> of_handles;
+  std::set<Device*> with_external_wait;  ///< In a capture that is under way.
 };
 
 GraphTable& graph_table() {
@@ -69,7 +72,7 @@ Word end_capture(const Stream& stream) {
   }
   // A capture that has gone wrong ends too.
   if (was_capturing && !is_capturing(stream)) {
-    --stream.device.captures;
+    if (--stream.device.captures == 0) table.with_external_wait.erase(&stream.device);
     table.of_handles.erase(graph);  // handles start anew after a reset
     if (const auto copies = table.of_captures.extract(&stream.device); copies && graph != 0)
       table.of_handles[graph] = copies.mapped();
@@ -87,6 +90,8 @@ Copy defer_host_end(const Copy& copy, Device& device) {
   auto& copies = graph_table().of_captures[&device];
   if (!copies) copies = std::make_shared<HostCopies>();
   const bool uploads = copy.to.place->space == Space::device;
+  if (uploads && graph_table().with_external_wait.contains(&device))
+    throw Unsupported("a graph that copies from the host after it waits for an external event");
   for (const Copy& earlier : copies->downloads)
     if (uploads && reads_what_is_written(copy, earlier))
       throw Unsupported("a graph that reads host memory that it has written");
@@ -96,6 +101,18 @@ Copy defer_host_end(const Copy& copy, Device& device) {
       second{copy.to, buffer, copy.width, copy.height};
   (uploads ? copies->uploads : copies->downloads).push_back(uploads ? first : second);
   return uploads ? second : first;
+}
+
+void capture_external_record(const Stream& stream) {
+  const std::lock_guard lock(graph_table().mutex);
+  const auto copies = graph_table().of_captures.find(&stream.device);
+  if (copies != graph_table().of_captures.end() && !copies->second->downloads.empty() && is_capturing(stream))
+    throw Unsupported("a graph that records an external event after it copies to the host");
+}
+
+void capture_external_wait(const Stream& stream) {
+  const std::lock_guard lock(graph_table().mutex);
+  if (is_capturing(stream)) graph_table().with_external_wait.insert(&stream.device);
 }
 
 Word instantiate_graph(Word graph, Word flags) {

@@ -15,6 +15,10 @@ bool is_capturing(const Stream& stream);
 /// Notes a captured copy between the host and the GPU, and gives the one to capture in its place.
 Copy defer_host_end(const Copy& copy, Device& device);
 
+// Those copies happen outside the graph, so an external event inside it cannot be ordered against them.
+void capture_external_record(const Stream& stream);
+void capture_external_wait(const Stream& stream);
+
 Word instantiate_graph(Word graph, Word flags);
 void launch_graph(Word executable, const Stream& stream);
 /// `id` destroys a graph or an executable one.

@@ -38,7 +38,6 @@ struct Symbol {
 struct SymbolTable {
   std::mutex mutex;
   std::unordered_map<Word, Symbol> symbols;
-  std::string given_pinned_memory;  ///< The last kernel with such an address among its arguments.
 };
 
 SymbolTable& symbol_table() {
@@ -101,13 +100,6 @@ Word shape_of(const Launch& launch, std::string_view attributes, Word changes) {
     mix(hash, launch.block.at(axis));
   }
   return hash;
-}
-
-bool mentions_pinned_memory(std::string_view arguments) {
-  Reader words(arguments);
-  for (std::size_t left = arguments.size() / sizeof(Word); left > 0; --left)
-    if (is_in_pinned_window(words.take<Word>())) return true;
-  return false;
 }
 
 }  // namespace
@@ -200,21 +192,20 @@ int launch_kernel(Word kernel, const cudaLaunchConfig_t& config, void** argument
   tail.resize(start + remote.argument_bytes);
   for (const Argument& argument : remote.arguments)
     std::memcpy(&tail[start + argument.offset], *arguments++, argument.bytes);
-  // That is no fault yet: the kernel may not use it, and padding may hold anything.
-  if (mentions_pinned_memory(std::string_view(tail).substr(start)))
-    symbol_table().given_pinned_memory = symbol_at(kernel, 0).name;
   lock.unlock();
   stream.device.queue(launch, tail, shape);
+  // That is no fault yet: the kernel may not use it, and padding may hold anything.
+  if (mentions_pinned_memory(std::string_view(tail).substr(start)))
+    stream.device.note_host_address(stream.handle, name_of_symbol(kernel));
   return 0;
 }
 
 void blame_mapped_memory() {
-  const std::lock_guard lock(symbol_table().mutex);
-  if (symbol_table().given_pinned_memory.empty())
-    return tell(
-        "a kernel has used an illegal address; a remote GPU reaches neither host memory nor another GPU's");
-  refuse("mapped host memory, as the kernel " + symbol_table().given_pinned_memory + " was given,",
-         "copy it with cudaMemcpyAsync");
+  for (Device* device : open_devices())
+    if (const std::string kernel = device->kernel_with_host_address(); !kernel.empty())
+      return refuse("mapped host memory, as the kernel " + kernel + " was given,",
+                    "copy it with cudaMemcpyAsync");
+  tell("a kernel has used an illegal address; a remote GPU reaches neither host memory nor another GPU's");
 }
 
 }  // namespace multigrain::remote

@@ -2,7 +2,7 @@
 // A kernel is known by the address of its host function, or by a cudaKernel_t. Functions throw Failure.
 #pragma once
 
-#include "remote/client/gpus.hpp"
+#include "remote/client/device.hpp"
 
 namespace multigrain::remote {
 

@@ -13,9 +13,10 @@
 namespace multigrain::remote {
 namespace {
 
-/// A request that comes sooner after the last flush waits for company, or for the keeper's next round.
+/// A request that comes sooner after the last flush waits for company, or for the background thread's next
+/// round.
 constexpr double batch_s = 50e-6;
-constexpr double keeper_round_s = 200e-6;
+constexpr double background_round_s = 200e-6;
 /// A wait polls for so long before it sleeps, as waking up takes tens of µs.
 constexpr double polling_s = 2e-3;
 
@@ -28,7 +29,12 @@ void close_at_exit(Link* link) {
   const std::lock_guard lock(mutex);
   links.push_back(link);
   if (links.size() > 1) return;
-  pthread_atfork(nullptr, nullptr, [] { unusable_status = cudaErrorInitializationError; });
+  pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
+                 [] {
+                   unusable_status = cudaErrorInitializationError;
+                   for (Link* open : links) open->abandon();
+                   mutex.unlock();
+                 });
   std::atexit([] {
     if (unusable_status.exchange(cudaErrorCudartUnloading) != 0) return;
     const std::lock_guard held(mutex);
@@ -45,18 +51,19 @@ Link::Link(const Endpoint& server) : server_(server.text()), channel_(greet(serv
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);  // signals are for the program's own threads
-  std::thread([this] { keep(); }).detach();
+  std::thread([this] { run_in_background(); }).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void Link::keep() {
+void Link::run_in_background() {
   for (Lock lock(mutex_); !closed_;) {
     const bool moved = exchange();
-    keeper_dozes_ = channel_->unsent_bytes() == 0 && downloads_.empty() && since_flush_.seconds() > polling_s;
+    background_is_idle_ =
+        channel_->unsent_bytes() == 0 && downloads_.empty() && since_flush_.seconds() > polling_s;
     const double rest_s = moved && !downloads_.empty() ? 0
-                          : keeper_dozes_              ? Channel::heartbeat_s
-                                                       : keeper_round_s;
-    wake_keeper_.wait_for(lock, std::chrono::duration<double>(rest_s));
+                          : background_is_idle_        ? Channel::heartbeat_s
+                                                       : background_round_s;
+    wake_background_.wait_for(lock, std::chrono::duration<double>(rest_s));
   }
 }
 
@@ -82,11 +89,20 @@ void Link::accept(const std::string& frame) {
       return refuse(text);
     case ResponseHeader::output:
     case ResponseHeader::errors:
-      std::fwrite(text.data(), 1, text.size(), kind == ResponseHeader::output ? stdout : stderr);
+      output_.emplace_back(kind == ResponseHeader::output ? stdout : stderr, std::move(text));
       return;
     default:
       throw Error(text);
   }
+}
+
+// A slow reader holds up the program's thread, as it does locally, but not the link and its heartbeats.
+void Link::write_output() {
+  const std::lock_guard in_order(output_mutex_);
+  Lock lock(mutex_);
+  const auto output = std::exchange(output_, {});
+  lock.unlock();
+  for (const auto& [stream, text] : output) std::fwrite(text.data(), 1, text.size(), stream);
 }
 
 bool Link::exchange() {
@@ -129,7 +145,7 @@ void Link::send(Lock& lock, std::string_view head, std::string_view tail) {
     since_flush_ = {};
   }
   const bool leaves_work = channel_->unsent_bytes() > 0 || !downloads_.empty();
-  if (leaves_work && std::exchange(keeper_dozes_, false)) wake_keeper_.notify_one();
+  if (leaves_work && std::exchange(background_is_idle_, false)) wake_background_.notify_one();
   wait_until(lock, [&] { return channel_->unsent_bytes() <= piece_bytes; });
 }
 
@@ -141,6 +157,8 @@ std::string Link::await_reply(const std::string& head, std::string_view tail, Wo
   Reply reply = std::move(replies_.extract(ticket).mapped());
   // An error that has ruined the context comes with every reply.
   if (int same = reply.status; same != 0) failure_.compare_exchange_strong(same, 0);
+  lock.unlock();
+  write_output();
   check(reply.status);
   return std::move(reply.bytes);
 }
@@ -162,6 +180,7 @@ void Link::await_downloads(Word first, Word bytes) {
 }
 
 void Link::close() {
+  write_output();
   const Lock lock(mutex_);
   if (!std::exchange(closed_, true)) channel_->close();
 }

@@ -6,8 +6,10 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdio>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "remote/link/channel.hpp"
 #include "remote/protocol/messages.hpp"
@@ -43,6 +45,8 @@ class Link {
 
   /// Later calls fail, as CUDA's do while a program ends.
   void close();
+  /// In a forked child, whose copy of the socket would hide the parent's end from the server.
+  void abandon() { channel_->abandon(); }
 
   [[nodiscard]] const std::string& server() const { return server_; }
 
@@ -59,19 +63,22 @@ class Link {
   void wait_until(Lock& lock, const Condition& holds);
   bool exchange();
   void accept(const std::string& frame);
-  void keep();
+  void write_output();
+  void run_in_background();
 
   std::string server_;
   std::atomic<Word> last_ticket_ = 1;
   std::atomic<int> failure_ = 0;
 
-  std::mutex mutex_;  ///< Of all below.
+  std::mutex output_mutex_;  ///< Keeps the output in order. It is taken before the next.
+  std::mutex mutex_;         ///< Of all below.
   std::unique_ptr<Channel> channel_;
   std::map<Word, Reply> replies_;
   std::map<Word, Rows> downloads_;
+  std::vector<std::pair<std::FILE*, std::string>> output_;  ///< Of kernels, yet to be written.
   host::Stopwatch since_flush_;
-  std::condition_variable wake_keeper_;
-  bool keeper_dozes_ = false;
+  std::condition_variable wake_background_;
+  bool background_is_idle_ = false;
   bool closed_ = false;
 };
 

@@ -20,6 +20,7 @@ struct AddressBook {
   std::map<Word, Range> ranges;
   std::map<Word, int> variable_pages;  ///< With the GPU that each is reserved for.
   std::optional<FreeRanges> pinned;
+  std::atomic<bool> has_registered = false;  ///< Ever. Until then, a launch looks up none of its arguments.
 };
 
 AddressBook& address_book() {
@@ -34,7 +35,7 @@ void enter(Word address, const Range& range) {
   address_book().ranges[address] = range;
 }
 
-Range strike(Word address, Origin origin, int status_if_unknown) {
+Range remove_range(Word address, Origin origin, int status_if_unknown) {
   AddressBook& book = address_book();
   const std::lock_guard lock(book.mutex);
   const auto found = book.ranges.find(address);
@@ -48,9 +49,7 @@ std::optional<Range> range_at(Word address, Word bytes) {
   return range != nullptr ? std::optional(*range) : std::nullopt;
 }
 
-void await_all_downloads(Word address, Word bytes) {
-  for (Device* device : open_devices()) device->link.await_downloads(address, bytes);
-}
+bool is_in_pinned_window(Word address) { return address - pinned_window < window_bytes; }
 
 bool remap(Word address, Word bytes, int protection) {
   return mmap(from_word<void*>(address), bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
@@ -59,7 +58,21 @@ bool remap(Word address, Word bytes, int protection) {
 
 }  // namespace
 
-bool is_in_pinned_window(Word address) { return address - pinned_window < window_bytes; }
+void await_all_downloads(Word address, Word bytes) {
+  for (Device* device : open_devices()) device->link.await_downloads(address, bytes);
+}
+
+bool mentions_pinned_memory(std::string_view bytes) {
+  AddressBook& book = address_book();
+  const std::lock_guard lock(book.mutex);
+  Reader words(bytes);
+  for (std::size_t left = bytes.size() / sizeof(Word); left > 0; --left) {
+    const Word word = words.take<Word>();
+    const Range* range = book.has_registered ? range_holding(book.ranges, word, 1) : nullptr;
+    if (is_in_pinned_window(word) || (range != nullptr && range->origin == Origin::registered)) return true;
+  }
+  return false;
+}
 
 int gpu_of_address(Word address) {
   if (const Word gpu = (address - window_of(0)) / window_bytes;
@@ -87,21 +100,22 @@ Word allocate_on(Device& device, Word bytes) {
 }
 
 void free_on_device(Word address) {
-  device_numbered(strike(address, Origin::allocation, cudaErrorInvalidValue).gpu).link.ask(Free{address});
+  device_numbered(remove_range(address, Origin::allocation, cudaErrorInvalidValue).gpu)
+      .link.ask(Free{address});
 }
 
 void reset_device(int gpu) {
   Device* const device = open_device(gpu);
-  if (device == nullptr) return;
   std::vector<Word> allocations;
   {
     const std::lock_guard lock(address_book().mutex);
     std::erase_if(address_book().ranges, [&](const auto& entry) {
       const auto& [address, range] = entry;
       if (range.gpu == gpu && range.origin == Origin::allocation) allocations.push_back(address);
-      return range.gpu == gpu && range.origin <= Origin::variable;
+      return range.gpu == gpu && range.origin != Origin::pinned;
     });
   }
+  if (device == nullptr) return;
   // The server's process takes a moment to end, and the program may want the memory again at once.
   try {
     device->wait_for(Wait::device);
@@ -143,7 +157,8 @@ Word allocate_pinned(Word bytes) {
 }
 
 void free_pinned(Word address) {
-  const Word mapped = rounded_up(strike(address, Origin::pinned, cudaErrorInvalidValue).bytes, page_bytes());
+  const Word mapped =
+      rounded_up(remove_range(address, Origin::pinned, cudaErrorInvalidValue).bytes, page_bytes());
   await_all_downloads(address, mapped);
   remap(address, mapped, PROT_NONE);
   const std::lock_guard lock(address_book().mutex);
@@ -154,11 +169,13 @@ void register_host(Word address, Word bytes) {
   if (address == 0 || bytes == 0) throw Failure{cudaErrorInvalidValue};
   if (range_at(address, 1) || range_at(address + bytes - 1, 1))
     throw Failure{cudaErrorHostMemoryAlreadyRegistered};
-  enter(address, {bytes, Origin::registered});
+  address_book().has_registered = true;
+  enter(address, {bytes, Origin::registered, current_gpu()});
 }
 
 void unregister_host(Word address) {
-  await_all_downloads(address, strike(address, Origin::registered, cudaErrorHostMemoryNotRegistered).bytes);
+  await_all_downloads(address,
+                      remove_range(address, Origin::registered, cudaErrorHostMemoryNotRegistered).bytes);
 }
 
 }  // namespace multigrain::remote

@@ -1,7 +1,7 @@
 // What the program has allocated, and where. Functions throw Failure.
 #pragma once
 
-#include "remote/client/gpus.hpp"
+#include "remote/client/device.hpp"
 
 namespace multigrain::remote {
 
@@ -16,12 +16,16 @@ struct Place {
 Place place_of(Word address, Word bytes);
 /// The GPU in whose window or variables the address lies; -1 for any other.
 int gpu_of_address(Word address);
-bool is_in_pinned_window(Word address);
+/// Whether any aligned word of these bytes is an address in pinned or registered memory.
+bool mentions_pinned_memory(std::string_view bytes);
+/// Waits for the downloads, from any GPU, that write any of these bytes.
+void await_all_downloads(Word address, Word bytes);
 
 Word allocate_on(Device& device, Word bytes);
 /// No work may use it any more.
 void free_on_device(Word address);
-/// Frees all of a GPU's memory, and ends its process on the server.
+/// Frees all of a GPU's memory, forgets the host memory registered with it, and ends its process on the
+/// server.
 void reset_device(int gpu);
 
 /// For a variable of loaded code, whose address the program wants. Throws Unsupported if that is taken.

@@ -9,8 +9,26 @@ namespace multigrain::remote {
 namespace {
 
 constexpr const char* settings_variable = "MULTIGRAIN_REMOTE";
+constexpr const char* choice_variable = "CUDA_VISIBLE_DEVICES";
+/// The driver stops reading at the first entry that names no GPU, so the user's list can follow these.
+constexpr std::string_view hiding_entries = "-1,remote";
 
 }  // namespace
+
+std::optional<std::string> chosen_gpus() {
+  const char* value = std::getenv(choice_variable);
+  if (value == nullptr || value == hiding_entries) return std::nullopt;
+  const std::string_view list = value;
+  return std::string(list.substr(list.starts_with(hiding_entries) ? hiding_entries.size() + 1 : 0));
+}
+
+void hide_local_gpus() {
+  const char* value = std::getenv(choice_variable);
+  if (value != nullptr && std::string_view(value).starts_with(hiding_entries)) return;
+  std::string list(hiding_entries);
+  if (value != nullptr) list.append(",").append(value);
+  setenv(choice_variable, list.c_str(), 1);
+}
 
 void export_settings(const Settings& settings) {
   std::string text = std::to_string(settings.timeout_s) +

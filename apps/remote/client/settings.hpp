@@ -2,6 +2,8 @@
 // children inherit it.
 #pragma once
 
+#include <optional>
+
 #include "remote/link/endpoint.hpp"
 
 namespace multigrain::remote {
@@ -19,5 +21,10 @@ struct Settings {
 void export_settings(const Settings& settings);
 /// Throws InputError unless mg-remote has started this process or an ancestor.
 const Settings& inherited_settings();
+
+/// Makes CUDA_VISIBLE_DEVICES show no GPU to NVIDIA's own driver, which a program may load by its path.
+void hide_local_gpus();
+/// The list that the user has given in that variable, before or after that.
+std::optional<std::string> chosen_gpus();
 
 }  // namespace multigrain::remote

@@ -116,6 +116,14 @@ Channel::Channel(Descriptor socket, const Key& key, Side side, double timeout_s)
 
 Channel::~Channel() = default;
 
+void Channel::set_timeout(double timeout_s) {
+  if (limits_sending_ && timeout_s == timeout_s_) return;
+  timeout_s_ = timeout_s;
+  limits_sending_ = true;
+  const auto milliseconds = static_cast<unsigned>(1e3 * timeout_s);
+  setsockopt(socket_.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+}
+
 void Channel::shake_hands(Side side) {
   for (const host::Stopwatch watch;; wait(heartbeat_s)) {
     ERR_clear_error();
@@ -126,8 +134,10 @@ void Channel::shake_hands(Side side) {
       if (keys_differ()) throw InputError(side == Side::client ? "it has another key" : "its key is wrong");
       throw Error(tls_failure());
     }
-    if (watch.seconds() > timeout_s_)
-      throw Error("it has not shown the key within " + std::to_string(std::lround(timeout_s_)) + " s");
+    if (watch.seconds() <= timeout_s_) continue;
+    const std::string limit = " within " + std::to_string(std::lround(timeout_s_)) + " s";
+    throw Error(side == Side::server ? "it has not shown the key" + limit
+                                     : "it has not answered" + limit + "; if it runs, its log may say why");
   }
 }
 

@@ -28,8 +28,10 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  /// The link counts as cut after so long a silence.
-  void set_timeout(double timeout_s) { timeout_s_ = timeout_s; }
+  /// The link counts as cut after so long a silence. An end that is too far behind to read hears no silence,
+  /// so the link is also cut when what this end sends is not taken for so long. That suits the server alone,
+  /// since a client always reads.
+  void set_timeout(double timeout_s);
 
   /// Queues one frame, which holds both parts.
   void send(std::string_view head, std::string_view body = {});
@@ -43,6 +45,8 @@ class Channel {
   void recycle(std::string frame) { frames_.recycle(std::move(frame)); }
   /// Tells the other end that this one has finished.
   void close();
+  /// Lets go of the socket without a word.
+  void abandon() { socket_ = Descriptor(); }
 
   [[nodiscard]] std::size_t unsent_bytes() const { return plain_.size() + sealed_.size() - sent_; }
   /// Why nothing more will come. Empty while the link is up.
@@ -57,6 +61,7 @@ class Channel {
   Descriptor socket_;
   Key key_;
   double timeout_s_;
+  bool limits_sending_ = false;
   std::string plain_;   ///< Small frames gather here, to share one record of TLS.
   std::string sealed_;  ///< What TLS has made of them.
   std::size_t sent_ = 0;

@@ -25,7 +25,7 @@ bool consists_of(const std::string& text, int (*is_wanted)(int)) {
 
 /// A text without what editors add or change: a byte order mark, UTF-16's zeros, blanks and line ends, and
 /// the case of hexadecimal digits. Anything else is left as it is.
-std::string without_dressing(const std::string& bytes) {
+std::string without_marks_and_spaces(const std::string& bytes) {
   std::string text = bytes;
   for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"})
     if (text.starts_with(mark)) text.erase(0, mark.size());
@@ -74,7 +74,7 @@ Key read_key(const std::string& path) {
   if (length < 0) refuse(std::strerror(errno));
   bytes.resize(length);
   if (bytes.size() > most_key_bytes) refuse("it is longer than 4096 bytes" + std::string(new_key_remedy));
-  bytes = without_dressing(bytes);
+  bytes = without_marks_and_spaces(bytes);
   if (is_weak(bytes))
     refuse("it is too weak; expected 256 random bits, such as 64 hexadecimal digits, and nothing else" +
            std::string(new_key_remedy));

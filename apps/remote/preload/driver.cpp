@@ -14,9 +14,9 @@ using namespace multigrain::remote;
 namespace {
 
 /// These only look whether the node has a GPU, and go on without one.
-constexpr std::string_view lookers[]{"libmpi",       "libopen-pal", "libmca_",   "mca_",   "libuc",
-                                     "libfabric",    "libpsm",      "libhwloc",  "hwloc_", "libnvrtc",
-                                     "libnvJitLink", "libnvidia-",  "libOpenCL", "libpocl"};
+constexpr std::string_view probing_libraries[]{
+    "libmpi",   "libopen-pal", "libmca_",  "mca_",         "libuc",      "libfabric", "libpsm",
+    "libhwloc", "hwloc_",      "libnvrtc", "libnvJitLink", "libnvidia-", "libOpenCL", "libpocl"};
 
 /// The statuses have the same numbers.
 CUresult as_driver(cudaError_t status) {
@@ -31,7 +31,7 @@ int refuse_driver(const char* function, void* caller) {
   std::string file =
       dladdr(caller, &found) != 0 && found.dli_fname != nullptr ? found.dli_fname : "the program";
   file.erase(0, file.rfind('/') + 1);
-  if (std::ranges::any_of(lookers, [&](std::string_view name) { return file.starts_with(name); }))
+  if (std::ranges::any_of(probing_libraries, [&](std::string_view name) { return file.starts_with(name); }))
     return CUDA_ERROR_NO_DEVICE;
 
   const std::string_view name = function;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "remote/client/memory.hpp"
+#include "remote/client/settings.hpp"
 #include "remote/preload/runtime.hpp"
 
 using namespace multigrain::remote;
@@ -11,6 +12,9 @@ namespace {
 
 /// They say how the host waits, which here is the link's business.
 std::atomic<unsigned> device_flags = 0;
+
+/// A script between mg-remote and this program may have set the variable anew.
+[[gnu::constructor]] void hide_local_gpus_at_start() { hide_local_gpus(); }
 
 }  // namespace
 

@@ -11,6 +11,25 @@ namespace {
 
 thread_local int last_error = 0;
 
+enum class Wording { name, meaning };
+
+const char* text_of(Library library, int status, Wording wording) {
+  static std::mutex mutex;
+  static auto& known = *new std::map<std::pair<Library, int>, std::string>;
+  const std::lock_guard lock(mutex);
+  std::string& texts = known[{library, status}];
+  if (texts.empty()) {
+    try {
+      require_usable_links();
+      texts = gpu_numbered(0).inquiries->ask(Explain{to_word(library), to_word(status)}) + '\0';
+    } catch (const Failure&) {
+      const std::string number = "status " + std::to_string(status);
+      texts = number + '\0' + (library == Library::nvml ? "the server cannot use NVML, " + number : number);
+    }
+  }
+  return texts.c_str() + (wording == Wording::name ? 0 : texts.find('\0') + 1);
+}
+
 int record(int status) {
   if (status == cudaErrorIllegalAddress) blame_mapped_memory();
   if (status != cudaErrorNotReady) last_error = status;

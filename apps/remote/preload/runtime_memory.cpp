@@ -19,6 +19,13 @@ Stream stream_outside_capture(cudaStream_t name, const char* function) {
   return stream;
 }
 
+/// An earlier request's failure is reported, but does not keep the memory from being freed.
+void free_after(Device& device, Wait::Target work, Word handle, void* address) {
+  device.finish(work, handle);
+  free_on_device(to_word(address));
+  check(device.link.take_failure());
+}
+
 CopyEnd end_at(const void* address, Word pitch) { return {to_word(address), pitch}; }
 
 CopyEnd end_in(const void* symbol, Word offset, Word bytes) {
@@ -29,6 +36,11 @@ CopyEnd end_in(const void* symbol, Word offset, Word bytes) {
 
 void copy_planes(const cudaMemcpy3DParms& copy, cudaStream_t stream, Timing timing) {
   if (copy.srcArray != nullptr || copy.dstArray != nullptr) throw Unsupported("cudaMemcpy3D of a CUDA array");
+  const auto spills = [&](const cudaPitchedPtr& block, const cudaPos& at) {
+    return at.y > block.ysize || copy.extent.height > block.ysize - at.y;
+  };
+  if (copy.extent.depth > 1 && (spills(copy.dstPtr, copy.dstPos) || spills(copy.srcPtr, copy.srcPos)))
+    throw Failure{cudaErrorInvalidValue};
   for (Word plane = 0; plane < copy.extent.depth; ++plane) {
     const auto end = [&](const cudaPitchedPtr& block, const cudaPos& at) {
       return CopyEnd{to_word(block.ptr) + ((at.z + plane) * block.ysize + at.y) * block.pitch + at.x,
@@ -68,8 +80,7 @@ cudaError_t cudaFree(void* address) {
     if (address == nullptr) return static_cast<void>(current_device());  // the idiom that makes a context
     const int gpu = gpu_of_address(to_word(address));
     if (gpu < 0) throw Failure{cudaErrorInvalidValue};
-    device_numbered(gpu).wait_for(Wait::device);
-    free_on_device(to_word(address));
+    free_after(device_numbered(gpu), Wait::device, 0, address);
   });
 }
 
@@ -81,8 +92,8 @@ cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream) {
 cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
   return runtime_call([&] {
     if (address == nullptr) return;
-    stream_outside_capture(stream, "cudaFreeAsync").synchronize();
-    free_on_device(to_word(address));
+    const Stream last_user = stream_outside_capture(stream, "cudaFreeAsync");
+    free_after(last_user.device, Wait::stream, last_user.handle, address);
   });
 }
 

@@ -23,10 +23,18 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return runtime_call([&] { device_of_handle(to_word(event)).wait_for(Wait::event, to_word(event)); });
 }
 
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return runtime_call([&] {
+    if ((flags & cudaEventRecordExternal) != 0) capture_external_record(stream_named(stream));
+    forward_call(CallId::cudaEventRecordWithFlags, event, stream, flags);
+  });
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t name, cudaEvent_t event, unsigned flags) {
   return runtime_call([&] {
     const Stream stream = stream_named(name);
     Device& holder = device_of_handle(to_word(event));
+    if ((flags & cudaEventWaitExternal) != 0) capture_external_wait(stream);
     if (&holder == &stream.device)
       return forward_call(CallId::cudaStreamWaitEvent, stream.name(), event, flags);
     if (is_capturing(stream) || holder.captures > 0) throw Unsupported("a graph that spans GPUs");
@@ -72,6 +80,7 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 
 MULTIGRAIN_PER_THREAD(cudaStreamSynchronize, _ptsz, 1)
 MULTIGRAIN_PER_THREAD(cudaStreamGetDevice, _ptsz, 2)
+MULTIGRAIN_PER_THREAD(cudaEventRecordWithFlags, _ptsz, 3)
 MULTIGRAIN_PER_THREAD(cudaStreamWaitEvent, _ptsz, 3)
 MULTIGRAIN_PER_THREAD(cudaStreamBeginCapture, _ptsz, 2)
 MULTIGRAIN_PER_THREAD(cudaStreamEndCapture, _ptsz, 2)

@@ -1,7 +1,7 @@
 // The calls that are forwarded as they are. Each line makes the client's function, what travels, and the
 // server's call, so the two cannot disagree. The types come from NVIDIA's headers.
 //
-//   X(name, pace, what becomes of each argument...)        calls.hpp explains the words
+//   X(name, dispatch, what becomes of each argument...)        calls.hpp explains the words
 #pragma once
 
 // clang-format off
@@ -38,7 +38,6 @@
   X(cudaStreamSetAttribute, waits, in, in, given) \
   X(cudaStreamIsCapturing, waits, in, out) \
   X(cudaEventRecord, queued, in, in) \
-  X(cudaEventRecordWithFlags, queued, in, in, in) \
   X(cudaGraphUpload, queued, in, in)
 
 // The client's own functions of these names do more, and forward the call as one step.
@@ -48,6 +47,7 @@
   X(cudaMemset2DAsync, queued, device, in, in, in, in, in) \
   X(cudaMemcpyAsync, queued, device, device, in, fixed(cudaMemcpyDeviceToDevice), in) \
   X(cudaMemcpy2DAsync, queued, device, in, device, in, in, in, fixed(cudaMemcpyDeviceToDevice), in) \
+  X(cudaEventRecordWithFlags, queued, in, in, in) \
   X(cudaStreamWaitEvent, queued, in, in, in) \
   X(cudaStreamBeginCapture, waits, in, fixed(cudaStreamCaptureModeRelaxed)) \
   X(cudaStreamEndCapture, waits, in, made) \

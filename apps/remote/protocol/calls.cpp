@@ -72,19 +72,19 @@ struct Describer<Status(Arguments...)> {
     (std::index_sequence_for<Arguments...>());
   }
 
-  static constexpr Call describe(const char* name, Pace pace,
+  static constexpr Call describe(const char* name, Dispatch dispatch,
                                  std::conditional_t<true, Use, Arguments>... uses) {
     constexpr Library library = std::is_same_v<Status, cudaError_t>      ? Library::runtime
                                 : std::is_same_v<Status, cublasStatus_t> ? Library::blas
                                                                          : Library::nvml;
-    return {name, library, pace, sizeof...(Arguments), {parameter<Arguments>(uses)...}, invoke};
+    return {name, library, dispatch, sizeof...(Arguments), {parameter<Arguments>(uses)...}, invoke};
   }
 };
 
 // A name is expanded first, since some headers turn it into that of a later version.
 #define MULTIGRAIN_TEXT(name) #name
 #define MULTIGRAIN_DESCRIBE(name, ...) \
-  Describer<decltype(name)>::describe(MULTIGRAIN_TEXT(name), Pace::__VA_ARGS__),
+  Describer<decltype(name)>::describe(MULTIGRAIN_TEXT(name), Dispatch::__VA_ARGS__),
 #define fixed(constant) Use(Role::fixed, constant)
 constexpr Call all_calls[]{MULTIGRAIN_ALL_CALLS(MULTIGRAIN_DESCRIBE)};
 #undef fixed

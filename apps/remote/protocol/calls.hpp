@@ -28,7 +28,7 @@ T from_word(Word word) {
     return static_cast<T>(word);
 }
 
-enum class Pace : std::uint8_t {
+enum class Dispatch : std::uint8_t {
   waits,   ///< For the server's reply.
   queued,  ///< Goes on without it, unless it has a result for the host.
 };
@@ -83,7 +83,7 @@ enum class Library : std::uint8_t { runtime, blas, nvml };
 struct Call {
   const char* name;
   Library library;
-  Pace pace;
+  Dispatch dispatch;
   int count;
   Parameter list[most_parameters];
   /// Calls the real function.

@@ -137,11 +137,11 @@ struct RequestHeader {
 struct ResponseHeader {
   enum Kind : int {
     reply,
-    failure,   ///< Of a request without a ticket. The tail says what it was.
-    refusal,   ///< The tail names something that cannot be done remotely.
-    output,    ///< What kernels have printed.
-    errors,    ///< The same, on the standard error.
-    dismissal  ///< The tail says why the server ends the connection.
+    failure,     ///< Of a request without a ticket. The tail says what it was.
+    refusal,     ///< The tail names something that cannot be done remotely.
+    output,      ///< What kernels have printed.
+    errors,      ///< The same, on the standard error.
+    fatal_error  ///< The tail says why the server ends the connection.
   };
   Word ticket;
   int kind;

@@ -15,7 +15,6 @@
 namespace multigrain::remote {
 namespace {
 
-constexpr double handshake_s = 5;
 /// After its last work, the process polls for so long before it sleeps, as waking up takes tens of µs.
 constexpr double spin_s = 5e-3;
 
@@ -64,9 +63,9 @@ class Connection {
       }
     } catch (const std::exception& error) {
       const std::lock_guard lock(mutex_);
-      channel_.send(bytes_of(ResponseHeader{.kind = ResponseHeader::dismissal}), error.what());
+      channel_.send(bytes_of(ResponseHeader{.kind = ResponseHeader::fatal_error}), error.what());
       channel_.close();
-      log_line(client_ + " is dismissed: " + error.what());
+      log_line(client_ + " is disconnected: " + error.what());
       _exit(1);
     }
   }

@@ -20,8 +20,11 @@
 namespace multigrain::remote {
 namespace {
 
-// So many connections may be without a proof of the key. Further ones wait, and take the place of the oldest
-// once that has had its time, so idle connections cannot lock a client out.
+// A connection gets a process only when it has sent something. So many may wait for one, and then the oldest
+// goes.
+constexpr std::size_t most_waiting = 512;
+// So many processes may be without a proof of the key. The newest connection that has sent something takes
+// the place of the oldest of them, once that has had its time. Only a steady flood can keep a client out.
 constexpr std::size_t most_unproven = 32;
 constexpr double least_time_to_prove_s = 1;
 
@@ -69,25 +72,51 @@ class Listener {
   void step() {
     const bool has_room =
         unproven_.size() < most_unproven || unproven_.front().age.seconds() > least_time_to_prove_s;
-    std::vector<pollfd> watched{{has_room ? socket_.get() : -1, POLLIN, 0}};
+    std::vector<pollfd> watched;
     for (const Unproven& one : unproven_) watched.push_back({one.pipe.get(), POLLIN, 0});
+    const std::size_t first_waiting = watched.size();
+    for (const Waiting& one : waiting_) watched.push_back({has_room ? one.socket.get() : -1, POLLIN, 0});
+    watched.push_back({socket_.get(), POLLIN, 0});
     poll(watched.data(), watched.size(), 200);
-    for (std::size_t i = unproven_.size(); i-- > 0;)
-      if (watched[i + 1].revents != 0) unproven_.erase(unproven_.begin() + static_cast<std::ptrdiff_t>(i));
+    for (std::size_t i = first_waiting; i-- > 0;)
+      if (watched[i].revents != 0) unproven_.erase(unproven_.begin() + static_cast<std::ptrdiff_t>(i));
     bury_children();
-    if (watched[0].revents != 0) admit();
+    for (std::size_t i = waiting_.size(); i-- > 0;) {
+      if (watched[first_waiting + i].revents == 0) continue;
+      Descriptor client = std::move(waiting_[i].socket);
+      waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(i));
+      admit(std::move(client));
+      break;
+    }
+    while (!waiting_.empty() && waiting_.front().age.seconds() > handshake_s)
+      drop_oldest("it has not shown the key in time");
+    if (watched.back().revents != 0) take_connection();
   }
 
  private:
+  struct Waiting {
+    Descriptor socket;
+    host::Stopwatch age = {};
+  };
   struct Unproven {
     pid_t process;
     Descriptor pipe;  ///< Closed by the process when it has the proof, or ends.
     host::Stopwatch age = {};
   };
 
-  void admit() {
+  void drop_oldest(const std::string& why) {
+    log_line(other_end(waiting_.front().socket).text() + " is refused: " + why);
+    waiting_.pop_front();
+  }
+
+  void take_connection() {
     Descriptor client(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-    if (client.get() < 0) return;
+    const bool is_full = client.get() < 0 ? errno == EMFILE : waiting_.size() >= most_waiting;
+    if (is_full && !waiting_.empty()) drop_oldest("it has not shown the key, and others wait");
+    if (client.get() >= 0) waiting_.push_back({std::move(client)});
+  }
+
+  void admit(Descriptor client) {
     if (unproven_.size() >= most_unproven) {
       if (const auto oldest = clients_.extract(unproven_.front().process)) {
         kill(oldest.key(), SIGKILL);
@@ -98,6 +127,7 @@ class Listener {
     const std::string name = other_end(client).text();
     auto [process, pipe] = start_child([&](Descriptor unproven) {
       socket_ = Descriptor();
+      waiting_.clear();
       unproven_.clear();
       serve_connection(std::move(client), key_, std::move(unproven));
     });
@@ -115,6 +145,7 @@ class Listener {
 
   Descriptor socket_;
   Key key_;
+  std::deque<Waiting> waiting_;
   std::deque<Unproven> unproven_;
   std::map<pid_t, std::string> clients_;
 };

@@ -26,6 +26,7 @@ class Arguments {
       throw;
     }
     tail.finish();
+    check_lengths();
   }
 
   [[nodiscard]] const Word* real() const { return real_.data(); }
@@ -86,6 +87,21 @@ class Arguments {
         return to_word(nvml_card(sent));
     }
     return 0;
+  }
+
+  /// Of fills and copies. cuBLAS's arrays are checked by their starts alone: as a kernel does, a routine runs
+  /// on the GPU, where it reaches only this client's memory.
+  void check_lengths() const {
+    const auto require = [&](Word address, Word bytes) {
+      if (!context_->memory.holds(address, bytes)) throw Failure{cudaErrorInvalidValue};
+    };
+    const auto id = static_cast<CallId>(&call_ - calls().data());
+    if (id == CallId::cudaMemsetAsync) require(sent_[0], sent_[2]);
+    if (id == CallId::cudaMemset2DAsync) require(sent_[0], extent_of(sent_[1], sent_[3], sent_[4]));
+    if (id == CallId::cudaMemcpyAsync)
+      for (const int end : {0, 1}) require(sent_.at(end), sent_[2]);
+    if (id == CallId::cudaMemcpy2DAsync)
+      for (const int end : {0, 2}) require(sent_.at(end), extent_of(sent_.at(end + 1), sent_[4], sent_[5]));
   }
 
   /// Every routine has its handle first.

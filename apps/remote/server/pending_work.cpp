@@ -2,23 +2,33 @@
 
 #include <cuda_runtime_api.h>
 #include <sched.h>
+#include <multigrain/core/stopwatch.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace multigrain::remote {
 namespace {
 
-/// So much can be on its way before a copy holds up the requests behind it.
-constexpr Word staging_bytes = 64 << 20;
+/// Copies pass through blocks of pinned memory. When all are full, a copy holds up the requests behind it.
+constexpr Word staging_block_bytes = 64 << 20;
+constexpr std::size_t most_staging_blocks = 16;
+/// Copies that free no room for so long are behind other work, and another block is added.
+constexpr double staging_patience_s = 5e-3;
 constexpr Word staging_alignment = 256;
 
 }  // namespace
 
-PendingWork::PendingWork(Reply reply) : reply_(std::move(reply)), pinned_(nullptr, cudaFreeHost) {
+PendingWork::PendingWork(Reply reply) : reply_(std::move(reply)) { check(add_staging()); }
+
+cudaError_t PendingWork::add_staging() {
   void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, staging_bytes));
-  pinned_.reset(pinned);
-  staging_.give(to_word(pinned), staging_bytes);
+  if (const cudaError_t status = cudaMallocHost(&pinned, staging_block_bytes); status != cudaSuccess)
+    return status;
+  pinned_.emplace_back(pinned, cudaFreeHost);
+  // The gap at its end keeps a block from merging with the next, so that no copy spans two.
+  staging_.give(to_word(pinned), staging_block_bytes - staging_alignment);
+  return cudaSuccess;
 }
 
 PendingWork::Marker PendingWork::mark(cudaStream_t stream) {
@@ -34,9 +44,14 @@ PendingWork::Marker PendingWork::mark(cudaStream_t stream) {
 }
 
 Word PendingWork::take_staging(Word bytes) {
-  for (;; sched_yield()) {
-    if (const Word staging = staging_.take(rounded_up(bytes, staging_alignment))) return staging;
+  const Word padded = rounded_up(bytes, staging_alignment);
+  bool may_grow = pinned_.size() < most_staging_blocks;
+  for (const host::Stopwatch waited;; sched_yield()) {
+    if (const Word staging = staging_.take(padded)) return staging;
     advance();
+    if (const Word staging = staging_.take(padded)) return staging;
+    // If the host has no more to pin, the copy waits.
+    if (waited.seconds() > staging_patience_s && std::exchange(may_grow, false)) add_staging();
   }
 }
 

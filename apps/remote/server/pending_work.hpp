@@ -1,5 +1,6 @@
-// Copies between the client and the GPU, and the client's waits. None of them holds up the requests that
-// follow, which may be another thread's: each is marked by an event, and the events are polled.
+// Copies between the client and the GPU, and the client's waits. Each is marked by an event, and the events
+// are polled, so the requests that follow, which may be another thread's, go on unless the staging memory is
+// full.
 #pragma once
 
 #include <deque>
@@ -55,12 +56,13 @@ class PendingWork {
   };
 
   Marker mark(cudaStream_t stream);
+  cudaError_t add_staging();
   Word take_staging(Word bytes);
   void start(const Rows& rows, Word staging, cudaMemcpyKind kind, Stream stream, Word ticket);
   int status_of(Waiter& waiter);
 
   Reply reply_;
-  std::unique_ptr<void, cudaError_t (*)(void*)> pinned_;
+  std::vector<std::unique_ptr<void, cudaError_t (*)(void*)>> pinned_;
   FreeRanges staging_;
   std::vector<Marker> spare_markers_;
   std::map<Word, std::deque<Copy>> copies_;  ///< By the stream's handle, in the order in which they end.

@@ -4,9 +4,11 @@
 #include <cublas_v2.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <thread>
@@ -310,6 +312,58 @@ void blas() {
   OK(cublasDestroy(handle));
 }
 
+void blas_per_thread() {
+  load_kernels();
+  cublasHandle_t handle = nullptr;
+  cudaStream_t given_back = nullptr;
+  double *x = on_gpu({2, 3, 0, 0}), one = 1, product = 0;
+  OK(cublasCreate(&handle));
+  OK(cublasSetStream(handle, cudaStreamPerThread));
+  OK(cublasDger(handle, 1, 1, &one, x, 1, x + 1, 1, x + 3, 1));
+  OK(cublasGetStream(handle, &given_back));
+  pause_ms<<<1, 1, 0, cudaStreamPerThread>>>(200);
+  std::thread([&] {  // the handle uses this thread's stream now
+    OK(cublasDger(handle, 1, 1, &one, x, 1, x + 1, 1, x + 2, 1));
+    OK(cudaMemcpyAsync(&product, x + 2, 8, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+    OK(cudaStreamSynchronize(cudaStreamPerThread));
+  })
+      .join();
+  EXPECT(product == 6 && given_back == cudaStreamPerThread);
+  OK(cublasDger(handle, 1, 1, &one, x, 1, x + 1, 1, x + 2, 1));
+  EXPECT(on_host(x + 2, 1)[0] == 12);
+  OK(cublasDestroy(handle));
+}
+
+void long_copy() {
+  load_kernels();
+  constexpr size_t count = 10 << 20;
+  const cudaStream_t slow = new_stream(), other = new_stream();
+  const Values values = ramp(count);
+  double *x = on_gpu(values), *y = on_gpu({0}), *host = pinned(count);
+  pause_ms<<<1, 1, 0, slow>>>(1000);
+  const cudaEvent_t paused = recorded(slow);
+  OK(cudaMemcpyAsync(host, x, 8 * count, cudaMemcpyDeviceToHost, slow));
+  store<<<1, 1, 0, other>>>(y, 1);
+  OK(cudaStreamSynchronize(other));
+  EXPECT(cudaEventQuery(paused) == cudaErrorNotReady);
+  OK(cudaStreamSynchronize(slow));
+  EXPECT(Values(host, host + count) == values);
+  OK(cudaFree(x));
+}
+
+void planes() {
+  Values host = ramp(8);
+  cudaMemcpy3DParms copy{};
+  OK(cudaMalloc3D(&copy.dstPtr, {8, 2, 4}));
+  copy.srcPtr = {host.data(), 8, 8, 4};
+  copy.kind = cudaMemcpyHostToDevice;
+  copy.extent = {8, 2, 2};
+  OK(cudaMemcpy3D(&copy));
+  copy.extent.height = 4;
+  EXPECT(cudaMemcpy3D(&copy) == cudaErrorInvalidValue);
+  cudaGetLastError();
+}
+
 void forked() {
   double* x = on_gpu({1});
   std::fflush(stdout);
@@ -321,7 +375,10 @@ void forked() {
 
 void reset() {
   on_gpu(ramp(1 << 20));
+  alignas(4096) static char page[4096];
+  OK(cudaHostRegister(page, sizeof page, 0));
   OK(cudaDeviceReset());
+  OK(cudaHostRegister(page, sizeof page, 0));
   double* x = on_gpu({0});
   store<<<1, 1>>>(x, 3);
   EXPECT(on_host(x, 1)[0] == 3);
@@ -383,6 +440,41 @@ void hold() {
   }
 }
 
+/// The child stays for as long as its output is there.
+void leave_child() {
+  on_gpu({0});
+  if (fork() == 0) {
+    for (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0 && output.st_nlink > 0;) usleep(20000);
+    _exit(0);
+  }
+  raise(SIGKILL);
+}
+
+/// More than a pipe holds.
+void chatter() {
+  for (int i = 0; i < 6000; ++i) say<<<1, 1>>>(i);
+  OK(cudaDeviceSynchronize());
+  OK(cudaDeviceSynchronize());
+}
+
+void free_after_failure() {
+  double* x = on_gpu({0});
+  const cudaStream_t gone = new_stream();
+  store<<<1, 1, 0, gone>>>(x, 1);
+  OK(cudaStreamDestroy(gone));
+  store<<<1, 1, 0, gone>>>(x, 2);
+  EXPECT(cudaFree(x) == cudaErrorInvalidResourceHandle && cudaFree(x) == cudaErrorInvalidValue);
+}
+
+/// The kernel only passes the address on, as a number.
+void harmless_host_address() {
+  const double* host = pinned(1);
+  double bits = 0;
+  std::memcpy(&bits, &host, 8);
+  store<<<1, 1>>>(on_gpu({0}), bits);
+  OK(cudaDeviceSynchronize());
+}
+
 // These ignore the status, as many programs do.
 void* unused = nullptr;
 void managed() { cudaMallocManaged(&unused, 8); }
@@ -390,6 +482,35 @@ void mapped() { cudaHostAlloc(&unused, 8, cudaHostAllocMapped); }
 void kernel_on_pinned() {
   store<<<1, 1>>>(pinned(1), 1);
   cudaDeviceSynchronize();
+}
+void kernel_on_registered() {
+  Values host(512);
+  cudaHostRegister(host.data(), 8 * host.size(), 0);
+  store<<<1, 1>>>(&host[9], 1);
+  cudaDeviceSynchronize();
+}
+void unknown_compute_type() {
+  cublasHandle_t handle = nullptr;
+  double *x = on_gpu({0}), one = 1;
+  cublasCreate(&handle);
+  cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x, CUDA_R_64F, 1, x, CUDA_R_64F, 1, &one, x,
+               CUDA_R_64F, 1, static_cast<cublasComputeType_t>(CUDA_R_64F), CUBLAS_GEMM_DEFAULT);
+}
+void external_event() {
+  const cudaStream_t stream = new_stream();
+  const cudaEvent_t event = recorded(stream);
+  double *x = on_gpu({0}), *host = pinned(1);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMemcpyAsync(host, x, 8, cudaMemcpyDeviceToHost, stream);
+  cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal);
+}
+void external_wait() {
+  const cudaStream_t stream = new_stream();
+  const cudaEvent_t event = recorded(stream);
+  double *x = on_gpu({0}), *host = pinned(1);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaStreamWaitEvent(stream, event, cudaEventWaitExternal);
+  cudaMemcpyAsync(x, host, 8, cudaMemcpyHostToDevice, stream);
 }
 void ipc() {
   cudaIpcMemHandle_t handle{};
@@ -402,7 +523,11 @@ void blas_on_host() {
   cublasCreate(&handle);
   cublasDdot(handle, 1, pinned(1), 1, pinned(1), 1, &dot);
 }
-void driver() { reinterpret_cast<int (*)(int)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0); }
+void driver() {
+  const char* name = std::getenv("DRIVER");
+  void* library = dlopen(name != nullptr ? name : "libcuda.so.1", RTLD_NOW);
+  EXPECT(library != nullptr && reinterpret_cast<int (*)(int)>(dlsym(library, "cuInit"))(0) != 0);
+}
 void falls_back() {
   EXPECT(cudaMallocManaged(&unused, 8) == cudaErrorNotSupported &&
          cudaGetLastError() == cudaErrorNotSupported);
@@ -413,14 +538,18 @@ void falls_back() {
 int main(int argc, char** argv) {
 #define NAMED(scenario) \
   std::pair { #scenario, scenario }
+  // clang-format off
+  const std::pair<const char*, void (*)()> scenarios[]{
+      NAMED(copies), NAMED(errors), NAMED(order), NAMED(launches), NAMED(threads), NAMED(graphs), NAMED(compiled),
+      NAMED(blas), NAMED(blas_per_thread), NAMED(long_copy), NAMED(planes), NAMED(forked), NAMED(reset), NAMED(fault),
+      NAMED(two_gpus), NAMED(capabilities), NAMED(hold), NAMED(leave_child), NAMED(chatter), NAMED(free_after_failure),
+      NAMED(harmless_host_address), NAMED(managed), NAMED(mapped), NAMED(kernel_on_pinned), NAMED(kernel_on_registered),
+      NAMED(unknown_compute_type), NAMED(external_event), NAMED(external_wait), NAMED(ipc), NAMED(other_blas),
+      NAMED(blas_on_host), NAMED(driver), NAMED(falls_back)};
+  // clang-format on
   for (int i = 1; i < argc; ++i) {
     bool found = false;
-    for (const auto& [name, scenario] :
-         {NAMED(copies), NAMED(errors),           NAMED(order),        NAMED(launches),   NAMED(threads),
-          NAMED(graphs), NAMED(compiled),         NAMED(blas),         NAMED(forked),     NAMED(reset),
-          NAMED(fault),  NAMED(two_gpus),         NAMED(capabilities), NAMED(hold),       NAMED(managed),
-          NAMED(mapped), NAMED(kernel_on_pinned), NAMED(ipc),          NAMED(other_blas), NAMED(blas_on_host),
-          NAMED(driver), NAMED(falls_back)})
+    for (const auto& [name, scenario] : scenarios)
       if (std::strcmp(name, argv[i]) == 0) found = true, scenario();
     EXPECT(found);
   }
