@@ -103,15 +103,28 @@ TEST_F(LinpackProgram, EfficiencyIsTheRateOverThePowerOfTheSolve) {
 
 TEST_F(LinpackProgram, ASignalKeepsTheFinishedRuns) {
   folder_.write("HPL.dat", hpl_dat("8", "16", "50 6000"));
-  Words script{"bash", "-c",
-               R"(cd "$0"; "$@" & until [ -s HPL.out ]; do sleep 0.01; done; kill -USR1 $!; wait $!)",
-               folder_.path()};
+  Words script{
+      "bash", "-c",
+      R"(cd "$0"; "$@" & until grep -qs PASSED HPL.out; do sleep 0.01; done; kill -USR1 $!; wait $!)",
+      folder_.path()};
   for (const std::string& word : command("--device cpu --grid 1x1 --json run.json")) script.push_back(word);
   EXPECT_EQ(test::run(script).status, 128 + SIGTERM);
   EXPECT_EQ(test::occurrences(folder_.read("HPL.out"), "PASSED"), 1);
   const json results = json::parse(folder_.read("run.json"))["results"];
   EXPECT_EQ(results["ending"], "interrupted");
   EXPECT_EQ(results["runs"].size(), 1);
+}
+
+TEST_F(LinpackProgram, AKilledJobLeavesNoVerdictOfAnEarlierOne) {
+  folder_.write("HPL.dat", hpl_dat("8", "16", "8000 8000"));
+  folder_.write("HPL.out", "...... PASSED\n");
+  Words script{
+      "bash", "-c",
+      R"(cd "$0"; "$@" & while grep -qx '...... PASSED' HPL.out; do sleep 0.01; done; kill -KILL $!; wait)",
+      folder_.path()};
+  for (const std::string& word : command("--device cpu --grid 1x1")) script.push_back(word);
+  test::run(script);
+  EXPECT_EQ(test::occurrences(folder_.read("HPL.out"), "...... PASSED"), 0);
 }
 
 TEST_F(LinpackProgram, WhatCannotApplyIsRefusedByName) {

@@ -75,12 +75,15 @@ class SeriesProgress final : public app::Observer {
 
   bool interrupted() override { return whole_.interrupted(); }
   void progress(double fraction, const std::function<std::string()>& detail) override {
-    whole_.progress((before_ + fraction * own_) / all_, detail);
+    done_ = fraction * own_;
+    whole_.progress((before_ + done_) / all_, detail);
   }
+  /// The operations of this run so far, on the first rank.
+  [[nodiscard]] double done() const { return done_; }
 
  private:
   app::Observer& whole_;
-  double own_, before_ = 0, all_ = 0;  ///< Operations.
+  double own_, done_ = 0, before_ = 0, all_ = 0;  ///< Operations.
 };
 
 /// The first system is generated before the clock starts, and the last is checked after it has stopped. So
@@ -113,6 +116,8 @@ class LinpackDriver final : public app::Driver {
     check_memory();
     warn_of_losses();
     listing_.emplace(input_, context_.flags).add(hpl_heading(problems_, threshold()));
+    // A job that is killed must not leave an earlier job's verdict in the file.
+    if (is_first_ && input_.destination == Destination::file) listing_->show();
     const app::Allocation& allocation = context_.allocation;
     meter::MeterOptions options = allocation.meter_options;
     options.sensors.trace_s = 0;
@@ -144,12 +149,9 @@ class LinpackDriver final : public app::Driver {
   app::Report report() override {
     if (runs_.size() == problems_.size()) check_last();
     listing_->add(hpl_summary(runs_, std::ssize(problems_), threshold()));
-    app::Report report{.text = listing_->take_printed(), .config = config(), .work = {0, "FLOP"}};
+    app::Report report{.text = listing_->take_printed(), .config = config(), .work = {operations_, "FLOP"}};
     Json& runs = report.results["runs"] = Json::array();
-    for (const Run& run : runs_) {
-      runs.push_back(json_of(run, threshold()));
-      report.work.amount += run.result.problem.operations();
-    }
+    for (const Run& run : runs_) runs.push_back(json_of(run, threshold()));
     if (failures_ > 0)
       report.failure = fmt::format("{} of {} solutions failed the residual test, whose threshold is {}",
                                    failures_, runs_.size(), threshold());
@@ -276,6 +278,7 @@ class LinpackDriver final : public app::Driver {
     run.ended = std::time(nullptr);
     run.energy = meter_->stop({.idle = !solver_}).energy;
     run.result.solve_s = solve_s;
+    operations_ += stopped == 0 ? problem.operations() : progress.done();
     if (stopped == 0) runs_.push_back(std::move(run));
     return stopped == 0;
   }
@@ -312,6 +315,7 @@ class LinpackDriver final : public app::Driver {
   std::optional<meter::Meter> meter_;  ///< For each run by itself.
   std::optional<Solver> solver_;       ///< Of the present run, on the ranks of its grid.
   std::vector<Run> runs_;
+  double operations_ = 0;  ///< With those of a run that was stopped, whose time counts too.
   int failures_ = 0;
 };
 
