@@ -2,6 +2,7 @@
 // one.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <multigrain/meter/node_meter.hpp>
@@ -256,6 +257,33 @@ TEST_F(Remote, ACutLinkEndsBothSidesAndOthersAreStillServed) {
   EXPECT_THAT(client.output(),
               HasSubstr("lost the server " + cable.address() + ": nothing has come from it for 2 s"));
   server->await("its memory freed: nothing has come from it");
+}
+
+TEST_F(Remote, AServerThatIsTooFarBehindToReadStillEndsADeadLink) {
+  using namespace remote;
+  const Descriptor listening = listen_at({.port = 0});
+  std::optional<Channel> client;
+  std::thread connecting(
+      [&] { client.emplace(connect_to(own_end(listening), 60), read_key(key), Side::client, 60); });
+  pollfd watched{listening.get(), POLLIN, 0};
+  poll(&watched, 1, -1);
+  Channel behind(Descriptor(accept4(listening.get(), nullptr, nullptr, SOCK_NONBLOCK)), read_key(key),
+                 Side::server, 60);
+  connecting.join();
+  const std::string piece(piece_bytes, 'x');
+  const auto send_17_mib = [&](Channel& channel) {
+    for (std::size_t sent = 0; sent < 17 << 20; sent += piece.size()) channel.send(piece);
+  };
+  send_17_mib(*client);
+  for (int idle_rounds = 0; idle_rounds < 100; usleep(200)) {
+    client->flush();
+    idle_rounds = behind.exchange() ? 0 : idle_rounds + 1;
+  }
+  behind.set_timeout(1);
+  send_17_mib(behind);  // of which the client takes nothing
+  for (const host::Stopwatch watch; behind.ending().empty() && watch.seconds() < 60;)
+    if (!behind.exchange()) behind.wait(0.1);
+  EXPECT_EQ(behind.ending(), "it broke off the connection");
 }
 
 TEST_F(Remote, AKilledServerEndsItsClients) {

@@ -18,7 +18,7 @@ std::string client_folder() {
   for (const char* way : {MULTIGRAIN_INSTALLED_CLIENT, MULTIGRAIN_BUILT_CLIENT}) {
     std::string folder = (programs / way).lexically_normal();
     const auto is_there = [&](const std::string& name) {
-      return access((folder + '/' + name).c_str(), R_OK) == 0;
+      return access((std::filesystem::path(folder) / name).c_str(), R_OK) == 0;
     };
     if (!std::ranges::all_of(client_libraries, is_there)) continue;
     if (folder.find_first_of(":;$") == std::string::npos) return folder;
@@ -30,10 +30,6 @@ std::string client_folder() {
                    "; install them with mg-remote");
 }
 
-std::string joined(const std::string& first, const std::string& second) {
-  return first.empty() || second.empty() ? first + second : first + ':' + second;
-}
-
 std::string value_of(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr ? value : "";
@@ -41,11 +37,13 @@ std::string value_of(const char* variable) {
 
 void preload_from(const std::string& folder) {
   // This serves dlopen("libcuda.so") and its kin.
-  setenv("LD_LIBRARY_PATH", joined(folder, value_of("LD_LIBRARY_PATH")).c_str(), 1);
+  const std::string others = value_of("LD_LIBRARY_PATH");
+  setenv("LD_LIBRARY_PATH", (others.empty() ? folder : folder + ':' + others).c_str(), 1);
   // A whole path holds whatever becomes of the search path, but LD_PRELOAD cannot quote a space.
   const std::string prefix = folder.find(' ') == std::string::npos ? folder + '/' : "";
   std::string list = value_of("LD_PRELOAD");  // others come first: a sanitizer insists on it
-  for (const std::string& name : client_libraries) list = joined(list, prefix + name);
+  for (const std::string& name : client_libraries)
+    list.append(list.empty() ? "" : ":").append(prefix).append(name);
   setenv("LD_PRELOAD", list.c_str(), 1);
 }
 

@@ -35,7 +35,7 @@ class FrameReader {
       if (2 * std::size_t{length_} > spare_.size()) frame_.swap(spare_);
       frame_.resize(length_);
     } else {
-      held_bytes_ += sizeof frame_ + frame_.size();
+      held_bytes_ += sizeof(std::string) + frame_.size();
       whole_.emplace_back().swap(frame_);
     }
   }
@@ -44,7 +44,7 @@ class FrameReader {
     if (whole_.empty()) return std::nullopt;
     std::string frame = std::move(whole_.front());
     whole_.pop_front();
-    held_bytes_ -= sizeof frame + frame.size();
+    held_bytes_ -= sizeof(std::string) + frame.size();
     return frame;
   }
 

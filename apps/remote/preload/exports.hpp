@@ -43,8 +43,8 @@ struct Parts<Returned(Arguments...)> {
 #define MULTIGRAIN_WORD(z, i, unused) multigrain::remote::to_word(a##i),
 
 /// Opens the definition of `symbol`, with the type of `name`. Its `arity` arguments are a0, a1, ...
-#define MULTIGRAIN_DEFINE(symbol, name, arity)           \
-  static_assert(MULTIGRAIN_PARTS(name)::count == arity); \
+#define MULTIGRAIN_DEFINE(symbol, name, arity)             \
+  static_assert(MULTIGRAIN_PARTS(name)::count == (arity)); \
   extern "C" MULTIGRAIN_PARTS(name)::Status symbol(BOOST_PP_ENUM(arity, MULTIGRAIN_PARAMETER, name))
 
 /// The number of arguments in a line of call_list.hpp, from the part after its name.
