@@ -111,6 +111,7 @@ struct Flow {
   int inlet = 0;
   /// As a part of the flow. One that needs more is refused.
   double max_correction = 0.25;
+  bool is_from_model = false;  ///< One file gives it, with the bed and the level.
 };
 
 /// A point of the grid, which may turn out to be on land.

@@ -272,6 +272,53 @@ TEST(RomsFile, KeepsTheCorrectionFromLeakingThroughItsWalls) {
   }
 }
 
+/// A tide of 12 hours and 1 m in the channel, which is closed at its high end. The file's level is
+/// `level_share` times the one that its velocities balance.
+ModelFile tide_in_channel(int hours_apart, double level_share = 1) {
+  constexpr double frequency = 2 * std::numbers::pi / 43200;
+  std::vector<double> times;
+  for (int hour = 0; hour <= 12; hour += hours_apart) times.push_back(3600.0 * hour);
+  ModelFile file = roms_channel();
+  file.list("ocean_time", "ocean_time", times, {{"units", "seconds since 2020-02-28"}});
+  const auto level = [=](int record) { return level_share * std::cos(frequency * times.at(record)); };
+  file.variables["zeta"].values = [=](int, int, int record, int) { return level(record); };
+  file.variables["u"].values = [=](int i, int, int, int record) {
+    return -frequency * std::sin(frequency * times.at(record)) * 1000 * (24 - i) / (20 + level(record));
+  };
+  return file;
+}
+
+constexpr const char* uniform_in_tide =
+    "flow = { file = 'his.nc' }\nspecies = [{ name = 'A', initial = 1 }]\n"
+    "boundary = { x_min = { type = 'outflow', values = { A = 1 } }, x_max = 'no_flux' }";
+
+/// With records a phase p apart, from slack water on, the first half of an interval fills
+/// (1 - cos p) / 2p of what the peak flow would in all of it, while the velocities bring sin(p) / 8.
+TEST(RomsFile, RunsATideThatIsRightButForTheTimeBetweenItsRecords) {
+  const CaseFolder folder;
+  for (const int hours : {1, 2, 3}) {
+    tide_in_channel(hours).write(folder.path("his.nc"));
+    const Solved solved = folder.solved(uniform_in_tide);
+    const double phase = std::numbers::pi * hours / 6;
+    const double lag = (1 - std::cos(phase)) / (2 * phase) - std::sin(phase) / 8;
+    const double strongest = hours == 2 ? std::sin(phase) : (1 + std::cos(phase)) / 2;
+    EXPECT_EQ(solved.results.time, 43200);
+    EXPECT_NEAR(solved.results.water.correction, lag / strongest, 0.1 * lag / strongest) << hours;
+    EXPECT_THAT(solved.field, testing::Each(testing::DoubleNear(1, 1e-8))) << hours;
+  }
+}
+
+TEST(RomsFile, IsRefusedWithItsOwnRemediesIfItsLevelDoesNotFollowItsTide) {
+  const CaseFolder folder;
+  for (const double level_share : {0.2, -1.0}) {
+    tide_in_channel(2, level_share).write(folder.path("his.nc"));
+    EXPECT_THAT([&] { std::ignore = folder.solved(uniform_in_tide); },
+                testing::ThrowsMessage<InputError>(
+                    AllOf(HasSubstr("would need a correction"), HasSubstr(") and t = "),
+                          HasSubstr("records closer in time"), testing::Not(HasSubstr("flow.discharge")))));
+  }
+}
+
 TEST(RomsFile, LendsItsOwnVariablesAndPlacesPointsByLongitudeAndDepth) {
   const CaseFolder folder;
   ModelFile file = roms_channel();

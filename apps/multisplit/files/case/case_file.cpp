@@ -423,6 +423,7 @@ CaseFile read_case(const Entry& file, const std::string& path, const std::option
   if (!flow_file) read_flow(flow, quantities, problem);
   // A model's output lacks its rivers and what happened between its frames, which no user can mend.
   if (flow_file) problem.flow.max_correction = 0.5;
+  problem.flow.is_from_model = flow_file != nullptr;
   if (const auto most = flow.find("max_correction")) problem.flow.max_correction = most->positive();
   check_closed_to_water(file, flow, problem);
   read_diffusivity(section(file, "diffusivity", {"x", "y", "z"}), quantities, problem);

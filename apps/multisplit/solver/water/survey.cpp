@@ -33,10 +33,40 @@ std::vector<double> times_to_survey(const Case& problem, bool moves) {
   return times;
 }
 
-constexpr const char* balance_remedy =
-    "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and flow.level, or "
-    ""
-    "give flow.discharge in its place; flow.max_correction allows more";
+/// The times of the records on either side of `time`, if the level and the velocities change by records
+/// alone.
+std::optional<std::array<double, 2>> records_around(const Case& problem, double time) {
+  const Flow& flow = problem.flow;
+  std::vector<Expr> roots{problem.geometry.level, flow.stream_function, flow.profile};
+  roots.insert(roots.end(), flow.velocity.begin(), flow.velocity.end());
+  std::erase_if(roots, [](Expr root) { return !root; });
+  const Graph& graph = *problem.graph;
+  double begin = -HUGE_VAL, end = HUGE_VAL;
+  for (const int id :
+       graph.schedule(roots, [](const Node& node) { return (node.varies & with_time) == 0; })) {
+    const Node& node = graph[id];
+    const bool is_series = node.op == CaseOp::series;
+    if (node.op == CaseOp::time || (is_series && problem.series[node.index].period != 0)) return {};
+    if (!is_series && node.op != CaseOp::field_weight) continue;
+    const auto& times = is_series ? problem.series[node.index].times : problem.fields[node.index].times;
+    const auto next = std::ranges::upper_bound(times, time);
+    if (next != times.begin()) begin = std::max(begin, next[-1]);
+    if (next != times.end()) end = std::min(end, *next);
+  }
+  if (!std::isfinite(end - begin)) return {};
+  return std::array{begin, end};
+}
+
+const char* balance_remedy(const Flow& flow) {
+  return flow.is_from_model
+             ? "Open the boundaries that the flow crosses, give the model's rivers as loads with water, or "
+               "use "
+               "its native output, with the level and with records closer in time; flow.max_correction "
+               "allows "
+               "more"
+             : "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and "
+               "flow.level, or give flow.discharge in its place; flow.max_correction allows more";
+}
 
 }  // namespace
 
@@ -68,36 +98,81 @@ unsigned Water::find_inlets() {
   return inlets;
 }
 
+/// This rank's part of the flow that carries a surplus away, which is left in `slopes`.
+double Water::traffic_for(const Plane& surplus, FacePlanes& slopes) {
+  slopes = {grid_->plane(), grid_->plane()};
+  if (top_is_open(case_)) return 0;
+  // A correction is wanted to a few digits of the flow, and a steady one to the rounding.
+  const auto rate = [&](Index n) {
+    return given_.volumes[n] > 0 ? std::abs(surplus[n]) / given_.volumes[n] : 0;
+  };
+  const double tolerance = moves_ && !has_overhangs_ ? 1e-4 * grid_->find_peak(rate).value : 0;
+  flow_->solve({surplus, given_.volumes, given_.discharge, tolerance}, slopes);
+  return flow_->traffic(slopes);
+}
+
+Point Water::furthest_out(const Plane& surplus) {
+  return surface_of(grid_->find_peak([&](Index n) { return std::abs(surplus[n]); }).column);
+}
+
+/// Between two records the level moves at one rate while the velocities change, so even an exact flow is out
+/// of balance there: one way at first, and then the other. What displaces matter is the correction's integral
+/// over time. This takes the larger of those to the middle and to the end, over the time between the records.
+std::optional<Water::Need> Water::measure_between(double begin, double end) {
+  // The times are just within the records, and the middle is last so that the solves have its weights.
+  constexpr std::array shares{1e-9, 1 - 1e-9, 0.5};
+  struct Integral {
+    std::array<double, 3> of_rates, of_volumes;  ///< Weights for those times, by a parabola through them.
+    Plane surplus, inflow;
+  };
+  std::array integrals{Integral{{1.0 / 6, 1.0 / 6, 4.0 / 6}, {-1, 1, 0}, grid_->plane(), grid_->plane()},
+                       Integral{{5.0 / 24, -1.0 / 24, 8.0 / 24}, {-1, 0, 1}, grid_->plane(), grid_->plane()}};
+  double traffic = 0;
+  for (std::size_t k = 0; k < shares.size(); ++k) {
+    if (!evaluate_at(std::lerp(begin, end, shares[k]))) return {};
+    traffic += integrals[0].of_rates[k] * given_.traffic;
+    for (Integral& sum : integrals) {
+      grid_->each(workspace_.domain.owned(), [&](Index n) {
+        sum.surplus[n] +=
+            sum.of_rates[k] * given_.gain[n] - sum.of_volumes[k] * given_.volumes[n] / (end - begin);
+        sum.inflow[n] += sum.of_rates[k] * given_.inflow[n];
+      });
+    }
+  }
+  Need need{.until = end};
+  FacePlanes slopes;
+  for (const Integral& sum : integrals) {
+    const double of_loads = case_.loads_bring_water() ? traffic_for(sum.inflow, slopes) : 0;
+    std::array sums{traffic_for(sum.surplus, slopes) - of_loads, traffic + of_loads};
+    global_sum(workspace_.domain.comm(), sums);
+    need.flow = std::max(need.flow, sums[1]);
+    if (sums[0] < need.correction) continue;
+    need.correction = sums[0];
+    need.place = furthest_out(sum.surplus);
+  }
+  return need;
+}
+
 /// With the level's rate of change over the `interval` before `time`, or after it if that is negative. It
 /// leaves the coefficients with the corrected flow, which is final if that is steady.
 std::optional<Water::Need> Water::measure(double time, double interval) {
   const Subdomain& domain = workspace_.domain;
   const bool swells = surface_moves(case_);
+  const auto records = swells && is_judged_ ? records_around(case_, time - interval) : std::nullopt;
+  const auto between = records ? measure_between(records->front(), records->back()) : std::nullopt;
   if (swells && !evaluate_at(time - interval)) return {};
   const Plane before = given_.volumes;
   if (moves_ && !evaluate_at(time)) return {};
   grid_->each(domain.owned(), [&](Index n) {
     surplus_[n] = given_.gain[n] - (swells ? (given_.volumes[n] - before[n]) / interval : 0);
   });
-  const Point place = surface_of(grid_->find_peak([&](Index n) { return std::abs(surplus_[n]); }).column);
+  const Point place = furthest_out(surplus_);
 
   FacePlanes slopes;
-  const auto traffic_for = [&](const Plane& surplus) {
-    slopes = {grid_->plane(), grid_->plane()};
-    if (top_is_open(case_)) return 0.0;
-    // A correction is wanted to a few digits of the flow, and a steady one to the rounding.
-    const double fastest = grid_
-                               ->find_peak([&](Index n) {
-                                 return given_.volumes[n] > 0 ? std::abs(surplus[n]) / given_.volumes[n] : 0;
-                               })
-                               .value;
-    flow_->solve({surplus, given_.volumes, given_.discharge, moves_ && !has_overhangs_ ? 1e-4 * fastest : 0},
-                 slopes);
-    return flow_->traffic(slopes);
-  };
   // The flow that carries the loads' water away is no error of the given one.
-  const double of_loads = traffic_of_loads_ = case_.loads_bring_water() ? traffic_for(given_.inflow) : 0;
-  const double horizontal = traffic_for(surplus_);
+  const double of_loads = traffic_of_loads_ =
+      case_.loads_bring_water() ? traffic_for(given_.inflow, slopes) : 0;
+  const double horizontal = traffic_for(surplus_, slopes);
   const GivenFlow::Vertical vertical = given_.correct(slopes, device_volumes_.front(), true);
   if (!moves_) slopes_ = slopes;
   const double counted = gives_vertical_ ? 1 : 0;
@@ -105,7 +180,11 @@ std::optional<Water::Need> Water::measure(double time, double interval) {
                   given_.traffic + counted * vertical.given + of_loads};
   global_sum(domain.comm(), sums);
   const double blocked = has_overhangs_ ? global_max(domain.comm(), vertical.blocked) : 0;
-  return Need{time, is_judged_ ? std::max(sums[0], 0.0) : 0, sums[1], place, blocked};
+  Need need = between.value_or(
+      Need{.correction = is_judged_ ? std::max(sums[0], 0.0) : 0, .flow = sums[1], .place = place});
+  need.time = time;
+  need.blocked = blocked;
+  return need;
 }
 
 /// Whether that much blocked water, over the mesh's cell_volume(), would show in the results.
@@ -158,7 +237,7 @@ std::string Water::survey() {
     balance_ = {.surface_follows_flow = true};
     return "";
   }
-  return refusal({excess(), balance_.place, {}, balance_remedy}, balance_.time);
+  return refusal({excess(), balance_.place, {}, balance_remedy(case_.flow)}, balance_.time);
 }
 
 /// For a steady flow, which would fill or empty a body of water that has no way out.
@@ -187,22 +266,26 @@ std::optional<Breakdown> Water::watch(double size) {
   const Plane& volumes = volumes_.columns[0];
   const auto ratio = [&](Index n) { return given_.volumes[n] > 0 ? volumes[n] / given_.volumes[n] : 1; };
   const auto swing = [&](Index n) { return std::max(ratio(n), 1 / ratio(n)); };
-  std::array<double, 2> largest{};
+  double least = 1, most = 1;
   grid_->in_turn(domain.owned(), [&](Index n) {
-    largest = {std::max(largest[0], std::abs(ratio(n) - 1)), std::max(largest[1], swing(n))};
+    least = std::min(least, ratio(n));
+    most = std::max(most, ratio(n));
   });
+  std::array largest{std::max(most - 1, 1 - least), std::max(most, 1 / least)};
   global_max(domain.comm(), largest);
   balance_.departure = std::max(balance_.departure, largest[0]);
   const bool follows = balance_.surface_follows_flow;
   if (follows ? largest[1] > widest_swing : largest[0] > case_.flow.max_correction) {
-    return Breakdown{
-        follows ? "the flow does not conserve water, and has doubled or halved the depth"
-                : "water with no open side cannot keep to the level that is given",
-        surface_of(grid_->find_peak(swing).column),
-        {},
-        follows ? balance_remedy : "Open a boundary, or give a flow.level that keeps its volume"};
+    return Breakdown{follows ? "the flow does not conserve water, and has doubled or halved the depth"
+                             : "water with no open side cannot keep to the level that is given",
+                     surface_of(grid_->find_peak(swing).column),
+                     {},
+                     follows ? balance_remedy(case_.flow)
+                     : case_.flow.is_from_model
+                         ? "Open a boundary, or give what fills it as a load with water"
+                         : "Open a boundary, or give a flow.level that keeps its volume"};
   }
-  if (!is_judged_ || follows) return {};
+  if (!is_judged_ || follows || time_ <= measured_until_) return {};
 
   // A step's own correction also makes up for the last one's miss, which is much in a very short step.
   std::array own{flow_->traffic(slopes_) + vertical_.changed - traffic_of_loads_,
@@ -211,8 +294,9 @@ std::optional<Breakdown> Water::watch(double size) {
   const double known = std::max(growth_to_measure * balance_.correction, negligible_correction);
   if (own[0] <= std::min(known, case_.flow.max_correction) * std::max(peak_flow_, own[1])) return {};
   const auto need = measure(time_, std::max(1e-3 * size, 1e-2 * survey_interval * (case_.end - case_.start)));
+  if (need) measured_until_ = need->until;
   if (!need || record(*need)) return {};
-  return Breakdown{excess(), balance_.place, {}, balance_remedy};
+  return Breakdown{excess(), balance_.place, {}, balance_remedy(case_.flow)};
 }
 
 }  // namespace multigrain::multisplit

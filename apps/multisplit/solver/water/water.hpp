@@ -67,12 +67,16 @@ class Water {
   struct Need {
     double time = 0, correction = 0, flow = 0;
     Point place{};
-    double blocked = 0;  ///< See Continuity.
+    double blocked = 0;        ///< See Continuity.
+    double until = -HUGE_VAL;  ///< The next record, if it stands for all the time between two.
   };
 
   bool evaluate(double time);
   bool evaluate_at(double time);
   [[nodiscard]] unsigned find_inlets();
+  double traffic_for(const Plane& surplus, FacePlanes& slopes);
+  [[nodiscard]] Point furthest_out(const Plane& surplus);
+  std::optional<Need> measure_between(double begin, double end);
   std::optional<Need> measure(double time, double interval);
   std::string survey();
   [[nodiscard]] bool strands(double volume) const;
@@ -106,6 +110,7 @@ class Water {
   double time_ = 0;
   GivenFlow::Vertical vertical_;  ///< Of the last step.
   double peak_flow_ = 0;
+  double measured_until_ = -HUGE_VAL;
   double traffic_of_loads_ = 0;  ///< This rank's, when it was last measured.
   std::optional<Breakdown> fault_;
   WaterBalance balance_;
