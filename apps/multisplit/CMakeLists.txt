@@ -8,6 +8,9 @@ multigrain_app_library(multisplit_solver
 multigrain_simd_sources(mg_multisplit_solver kernels/cpu_strips.cpp)
 # Only what the source fuses is fused, so that the kernels compiled for a case give the same bits as these.
 set_source_files_properties(kernels/gpu_backend.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS --fmad=false)
+# These pass over all columns in each step, on the host even in a run on the GPU.
+set_source_files_properties(solver/water/potential_flow.cpp solver/water/water.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug,None>>:-O3;-fno-trapping-math>")
 multigrain_kernel_headers(mg_multisplit_solver multigrain::multisplit::kernel_headers
   FROM ${PROJECT_SOURCE_DIR}/apps common/expression/operation.hpp multisplit/kernels/array.hpp
        multisplit/kernels/columns.hpp multisplit/kernels/factors.hpp multisplit/kernels/gpu_tile.cuh

@@ -8,6 +8,8 @@ constexpr int most_refinements = 8;
 constexpr double deepest_reduction = 1e-10;
 /// From the last weights' passage. Its error only slows the refinement of the whole flow.
 constexpr double passage_reduction = 1e-2;
+/// A passage of older weights mostly serves, so it is refined only once this many passes have not sufficed.
+constexpr int passes_with_stale_passage = 2;
 
 }  // namespace
 
@@ -165,10 +167,12 @@ void PotentialFlow::refine_passage(const Plane& volumes) {
 }
 
 bool PotentialFlow::solve(const Demand& demand, FacePlanes& slopes) {
-  if (passes_ && passage_is_stale_) refine_passage(demand.volumes);
+  const int refines_at = passage_inflow_ != 0 && demand.tolerance > 0 ? passes_with_stale_passage : 0;
+  if (passes_ && passage_is_stale_ && refines_at > 0) passage_inflow_ = inflow(passage_);
   double before = HUGE_VAL;
   for (int pass = 0;; ++pass) {
     if (passes_) {
+      if (passage_is_stale_ && pass == refines_at) refine_passage(demand.volumes);
       const double lack = (demand.discharge - inflow(slopes)) / passage_inflow_;
       for (int axis = 0; axis < 2; ++axis) {
         grid_.each(ColumnGrid::faces(grid_.domain().solved(), axis),
@@ -181,7 +185,7 @@ bool PotentialFlow::solve(const Demand& demand, FacePlanes& slopes) {
       return true;
     before = worst;
     // The solver reduces the largest residual, which need not be that of the smallest volume.
-    remove_residual(0.1 * demand.tolerance / worst, slopes);
+    remove_residual(0.5 * demand.tolerance / worst, slopes);
   }
 }
 

@@ -3,7 +3,7 @@
 // for the inlet of a discharge.
 //
 // A flow is kept as those differences, its *slopes*, and each solve only adds to them. So it can be refined
-// to the rounding of the fluxes themselves, and the last step's flow is the first guess for the next.
+// to the rounding of the fluxes themselves, and the last steps' flows give the first guess for the next.
 #pragma once
 
 #include <multigrain/multigrid/multigrid.hpp>

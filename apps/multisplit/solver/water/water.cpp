@@ -23,6 +23,8 @@ constexpr double stale_swell = 0.05;
 constexpr Index fewest_columns_for_gpu = 100'000;
 /// Inverting more, for each step's weights, takes longer than the iterations that it saves.
 constexpr int direct_nodes = 40;
+/// In lengths of the last step. Further on, a guess would magnify what that step made up for.
+constexpr double furthest_extrapolation = 2;
 
 /// Collective.
 bool land_lies_on_water(const Workspace& workspace) {
@@ -168,6 +170,7 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
   const bool vents = top_is_open(case_);
   if (!vents && !balance_.surface_follows_flow) {
     const double tolerance = has_overhangs_ ? 0 : volume_share_of_rtol * case_.solver.rtol / formula.gamma;
+    guess_slopes(time);
     if (!flow_->solve({surplus_, given_.volumes, given_.discharge, tolerance}, slopes_))
       return Outcome::invalid;
   }
@@ -189,6 +192,18 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
   vertical_ = given_.correct(slopes_, device_volumes_.back(), gives_vertical_ || has_overhangs_);
   if (!gives_vertical_) vertical_.changed = vertical_.given = 0;
   return outcome;
+}
+
+/// From those of the last two steps.
+void Water::guess_slopes(double time) {
+  const auto& [newer, older] = past_flows_;
+  if (!older.time || *older.time >= *newer.time) return;  // the shortest steps may share an end
+  const double reach = std::min((time - *newer.time) / (*newer.time - *older.time), furthest_extrapolation);
+  for (int axis = 0; axis < 2; ++axis) {
+    const Plane &last = newer.slopes[axis], &before = older.slopes[axis];
+    grid_->each(ColumnGrid::faces(workspace_.domain.solved(), axis),
+                [&](Index n) { slopes_[axis][n] = last[n] + reach * (last[n] - before[n]); });
+  }
 }
 
 /// The error test passes over shallow columns, so the change of their depth is bounded instead.
@@ -218,11 +233,10 @@ Water::Outcome Water::check_drying() {
 /// formula.
 void Water::weigh_columns(int order) {
   const double dry = case_.geometry.dry_depth, per_range = 1 / (wetting_range * dry);
-  wetness_ = given_.volumes;
-  for (const Plane& past : std::span(volumes_.columns).first(order + 1))
-    grid_->each(workspace_.domain.solved(), [&](Index n) { wetness_[n] = std::min(wetness_[n], past[n]); });
+  const auto past = std::span(volumes_.columns).first(order + 1);
   grid_->each(workspace_.domain.solved(), [&](Index n) {
-    const double least = wetness_[n];
+    double least = given_.volumes[n];
+    for (const Plane& volumes : past) least = std::min(least, volumes[n]);
     const double depth = least > 0 ? given_.depths[n] * least / given_.volumes[n] : 0;
     wetness_[n] = std::clamp((depth - dry) * per_range, 0.0, 1.0);
   });
@@ -250,13 +264,16 @@ void Water::weigh_past(std::span<const Storage> states, const Formula& formula, 
 }
 
 void Water::accept_step() {
+  std::swap(past_flows_[0], past_flows_[1]);
+  past_flows_[0].time = time_;
+  past_flows_[0].slopes = slopes_;
   last_aims_ = given_.volumes;
   std::rotate(volumes_.columns.begin(), volumes_.columns.end() - 1, volumes_.columns.end());
   std::rotate(device_volumes_.begin(), device_volumes_.end() - 1, device_volumes_.end());
 }
 
 std::array<double, 2> Water::bytes(const Case& problem, const Subdomain& domain) {
-  constexpr int planes_on_host = 50;  // with the multigrid solver's
+  constexpr int planes_on_host = 54;  // with the multigrid solver's
   const double plane = domain.coefficient_bytes(with_x | with_y);
   return {GivenFlow::bytes(problem, domain) + (history_depth + 3) * plane,
           planes_on_host * plane + domain.coefficient_bytes(with_position)};

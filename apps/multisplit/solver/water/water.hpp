@@ -87,6 +87,7 @@ class Water {
   [[nodiscard]] Point surface_of(const CellIndex& column) const;
   std::string check_outlets();
   void set_volumes(int age, const Plane& volumes);
+  void guess_slopes(double time);
   Outcome check_drying();
   void weigh_columns(int order);
 
@@ -103,6 +104,11 @@ class Water {
   std::optional<ColumnGrid> grid_;
   std::optional<PotentialFlow> flow_;
   FacePlanes slopes_;
+  struct PastFlow {
+    std::optional<double> time;
+    FacePlanes slopes;
+  };
+  std::array<PastFlow, 2> past_flows_;  ///< Of the accepted steps, by age.
   Plane surplus_, retained_, wetness_, factored_volumes_;
   Plane last_aims_;                      ///< The volumes that were given for the newest state.
   std::vector<Storage> device_volumes_;  ///< By age.
