@@ -36,7 +36,23 @@ TEST(SparseFactors, TakeMemoryInProportionToTheJacobiansEntries) {
     const Subdomain domain(MPI_COMM_SELF, problem, partition(problem.mesh, std::vector{1.0}));
     return Footprint(problem, Discretisation(problem), domain).device_bytes / species;
   };
-  EXPECT_NEAR(bytes_per_species(most_species) / bytes_per_species(8), 1, 0.05);
+  EXPECT_NEAR(bytes_per_species(most_species) / bytes_per_species(12), 1, 0.05);
+}
+
+/// Tracers that take part in nothing, but are too many for exact factors to be cheap.
+std::string with_tracers(const std::string& text) {
+  std::string tracers;
+  for (int s = 0; s < 64; ++s) tracers += fmt::format("{{ name = 'X{}', initial = 1 }}, ", s);
+  const std::size_t end = text.find("}]", text.find("\nspecies = ["));
+  return text.substr(0, end) + "}, " + tracers + text.substr(end + 1);
+}
+
+bool has_exact_factors(const std::string& text) {
+  const Case problem = completed(parse_case(text));
+  const Subdomain domain(MPI_COMM_SELF, problem, partition(problem.mesh, std::vector{1.0}));
+  const auto backend = make_cpu_backend();
+  Workspace workspace(problem, domain, *backend);
+  return Chemistry(workspace, Discretisation(problem)).has_exact_factors();
 }
 
 /// Each species decays at the rate of their sum S, so that S = 1 / (1 + t).
@@ -70,8 +86,10 @@ reaction = [{{ equation = 'A -> B', k = 1e8 }}, {{ equation = 'B -> A', k = 1e8 
 }
 
 /// The chemistry is linear and the same everywhere, so it multiplies the cosine's own decay on this grid.
-void expect_mixed_chain(Device device, double mixing, int levels) {
-  const Solved solved = solve(mixed_chain(mixing, levels), {.device = device});
+void expect_mixed_chain(Device device, double mixing, int levels, bool exact) {
+  const std::string text = exact ? mixed_chain(mixing, levels) : with_tracers(mixed_chain(mixing, levels));
+  ASSERT_EQ(has_exact_factors(text), exact);
+  const Solved solved = solve(text, {.device = device});
   const double end = 3, rate = mixing * std::pow(2 * levels * std::sin(std::numbers::pi / (2 * levels)), 2);
   for (Index cell = 0; cell < solved.problem.mesh.cell_count(); ++cell) {
     const double shape = 1 + std::cos(std::numbers::pi * solved.centre(cell)[2]) * std::exp(-rate * end);
@@ -85,17 +103,31 @@ void expect_mixed_chain(Device device, double mixing, int levels) {
 }
 
 TEST(SparseFactors, FollowStiffChemistryUnderWeakAndStrongMixing) {
-  for (const double mixing : {0.02, 10.0, 1e4}) expect_mixed_chain(Device::cpu, mixing, 19);
+  for (const bool exact : {false, true}) {
+    for (const double mixing : {0.02, 10.0, 1e4}) expect_mixed_chain(Device::cpu, mixing, 19, exact);
+  }
 }
 
 TEST(SparseFactorsGpu, FollowStiffChemistryInColumnsOfAnyHeight) {
   MULTIGRAIN_NEED_GPU();
   if (test::gpu_is_sanitized()) GTEST_SKIP() << "too many steps for a sanitizer";
-  expect_mixed_chain(Device::gpu, 0.02, 2);
-  expect_mixed_chain(Device::gpu, 1e4, 19);
+  for (const bool exact : {false, true}) {
+    expect_mixed_chain(Device::gpu, 0.02, 2, exact);
+    expect_mixed_chain(Device::gpu, 1e4, 19, exact);
+  }
 }
 
-/// Inert tracers change nothing, but that the factors are no longer dense and exact.
+/// Inert tracers change nothing, but that the factors are no longer dense.
+void expect_answers_and_steps_of_dense_factors(const std::string& few, const Setting& setting) {
+  const Solved dense = solve(few);
+  Solved sparse = solve(with_tracers(few), setting);
+  sparse.field.resize(dense.field.size());
+  EXPECT_LT(tolerances_apart(dense, sparse), 3);
+  EXPECT_LT(worst_defect(sparse), 1e-7);
+  const Counts &least = dense.results.counts, &counts = sparse.results.counts;
+  EXPECT_LT(counts.steps + counts.unsolved_steps, 1.2 * (least.steps + least.unsolved_steps));
+}
+
 TEST(SparseFactors, GiveTheAnswersAndStepsOfExactOnes) {
   const std::string few = R"(
 grid = { size = [2, 1, 24], z = [0, 1] }
@@ -106,16 +138,56 @@ reaction = [{ equation = 'A -> B', k = 0.04 }, { equation = '2 B -> B + C', k = 
             { equation = 'B + C -> A + C', k = 1e4 }, { equation = 'C -> A', k = '50 * exp(-30 * (1 - z))' }]
 load = [{ species = 'A', rate = '0.01 * exp(-20 * z)' }]
 species = [{ name = 'A', initial = 1, atol = 1e-7 }, { name = 'B', atol = 1e-11 },
-           { name = 'C', atol = 1e-7, settling = 0.1 }]
+           { name = 'C', atol = 1e-7 }]
 )";
-  const Solved exact = solve(few);
-  Solved sparse =
-      solve(edited(few, "0.1 }]", "0.1 }, { name = 'X', initial = 1 }, { name = 'Y', initial = 1 }]"));
-  sparse.field.resize(exact.field.size());
-  EXPECT_LT(tolerances_apart(exact, sparse), 3);
-  EXPECT_LT(worst_defect(sparse), 1e-7);
-  const Counts &least = exact.results.counts, &counts = sparse.results.counts;
-  EXPECT_LT(counts.steps + counts.unsolved_steps, 1.2 * (least.steps + least.unsolved_steps));
+  ASSERT_FALSE(has_exact_factors(with_tracers(few)));
+  expect_answers_and_steps_of_dense_factors(few, {});
+  expect_answers_and_steps_of_dense_factors(edited(few, "1e-7 }]", "1e-7, settling = 0.1 }]"), {});
+}
+
+/// A dissolved species in a fast exchange with one that has the given keys, at a slowly changing rate.
+std::string sorption(const std::string& keys) {
+  return fmt::format(R"toml(
+grid = {{ size = [3, 1, 50], z = [0, 10] }}
+time = {{ end = 1e8 }}
+diffusivity = {{ z = 0.01 }}
+reaction = [{{ equation = 'A <-> P', k_reverse = 7e-3, k = '0.01 + 0.005 * sin(t / 1e7)' }}]
+species = [{{ name = 'A', initial = 1, atol = 1e-8 }}, {{ name = 'P', atol = 1e-8, {} }}]
+)toml",
+                     keys);
+}
+
+void expect_sorption(const Setting& setting) {
+  for (const char* keys : {"settling = 0.1, deposition = 0", "mobile = false"}) {
+    SCOPED_TRACE(keys);
+    const Solved dense = solve(sorption(keys));
+    Solved sparse = solve(with_tracers(sorption(keys)), setting);
+    sparse.field.resize(dense.field.size());
+    EXPECT_LT(tolerances_apart(dense, sparse), 1);
+    const Results& results = sparse.results;
+    EXPECT_EQ(results.counts.unsolved_steps, 0);
+    EXPECT_LT(results.counts.steps, 1.2 * dense.results.counts.steps);
+    EXPECT_NEAR(results.budgets[0].reacted + results.budgets[1].reacted, 0,
+                1e-9 * results.budgets[0].initial);
+  }
+}
+
+TEST(SparseFactors, KeepLongStepsAndMassWhereExchangingSpeciesMoveDifferently) { expect_sorption({}); }
+
+TEST(SparseFactorsGpu, KeepLongStepsAndMassWhereExchangingSpeciesMoveDifferently) {
+  MULTIGRAIN_NEED_GPU();
+  if (test::gpu_is_sanitized()) GTEST_SKIP() << "too many steps for a sanitizer";
+  expect_sorption({.device = Device::gpu});
+  expect_sorption({.device = Device::gpu, .compiler = std::make_shared<app::KernelCache>("")});
+}
+
+TEST(SparseFactors, FillInOnlyForSpeciesThatTurnIntoEachOtherAndMoveDifferently) {
+  const std::string settling = with_tracers(sorption("settling = 0.1"));
+  EXPECT_TRUE(has_exact_factors(settling));
+  EXPECT_FALSE(has_exact_factors(edited(settling, "<-> P', k_reverse = 7e-3", "-> P'")));
+  EXPECT_FALSE(has_exact_factors(edited(settling, "name = 'A',", "name = 'A', settling = 0.1,")));
+  EXPECT_TRUE(has_exact_factors(edited(settling, "name = 'A',", "name = 'A', settling = 0.2,")));
+  EXPECT_FALSE(has_exact_factors(example("ozone")));
 }
 
 Solved brief_ozone(Setting setting) {

@@ -3,14 +3,17 @@
 // Chemistry and vertical transport together are block tridiagonal, with diagonal blocks L and U for the
 // transport. P = (D - L) D^-1 (D - U) has one pivot block D for each level:
 //
-//   dense    D[k] = A[k] - L[k] D[k-1]^-1 U[k-1]    P is exact, and D^-1 is stored.
-//   sparse   D[k] = A[k] - L[k] d[k-1]^-1 U[k-1]    d are the pivots of the vertical lines without chemistry.
+//   exact     D[k] = A[k] - L[k] D[k-1]^-1 U[k-1]
+//   inexact   D[k] = A[k] - L[k] d[k-1]^-1 U[k-1]   d are the pivots of the vertical lines without chemistry.
 //
-// A sparse D has the pattern of the chemistry's Jacobian, and is stored as its LU factors. That P is still
-// exact without chemistry, without mixing, and for whatever the reactions conserve. Elsewhere it leaves out
-// damping, so that it overrates an error. The Krylov method makes up for the difference
-// E = L (D^-1 - d^-1) U, whose product with a vector costs no further solve (as in Eisenstat, SIAM J. Sci.
-// Stat. Comput. 2, 1981).
+// Dense factors are exact, and store D^-1. Sparse ones store the LU factors of D, whose pattern is that of
+// the chemistry's Jacobian if they are inexact, and that of its inverse if they are exact.
+//
+// The inexact P is still exact without chemistry, without mixing, and for what the reactions conserve among
+// species with the same vertical transport. Where species that turn into each other move differently it can
+// underrate an error, so Chemistry does not choose it. Elsewhere it leaves out damping, and overrates one.
+// The Krylov method makes up for the difference E = L (D^-1 - d^-1) U, whose product with a vector costs no
+// further solve (as in Eisenstat, SIAM J. Sci. Stat. Comput. 2, 1981).
 #pragma once
 
 #include "multisplit/kernels/transport.hpp"
@@ -44,13 +47,15 @@ struct alignas(8) EntryProduct {
 
 /// The factors of P, as they were when last made.
 struct ColumnFactors {
-  /// Dense: D^-1, row by row. Sparse: an entry for each step, then L d^-1 U for each species. 0 on land.
+  /// Dense: D^-1, row by row. Sparse: an entry for each step, then for each species L d^-1 U, or U if they
+  /// are exact. Those of D are 0 on land.
   Array entries;
   Faces vertical;
   double gamma = 0;
   unsigned coupled = 0;  ///< Dense: a bit for each entry that is not always 0.
   SpeciesSet settles;
-  int step_count = 0;  ///< 0 if they are dense.
+  int step_count = 0;     ///< 0 if they are dense.
+  bool fills_in = false;  ///< Sparse: whether they are exact.
   /// Two batches of idle ones follow, on the row after the last species.
   const SolveStep* steps = nullptr;
   const DecomposeStep* decomposition = nullptr;
@@ -318,9 +323,14 @@ class SparseLevel : public Level<Tile> {
   using Real = typename Tile::Real;
   using Level<Tile>::Level;
 
-  /// It carries d^-1 U.
+  /// If they are inexact, it carries d^-1 U.
   MULTIGRAIN_INLINE Real factor(const Program& jacobian, const Array& state) const {
     Tile& tile = this->tile_;
+    tile.run(jacobian, this->k_, state, this->factors_.entries);
+    if (this->factors_.fills_in) {
+      factor_exactly();
+      return Real{};
+    }
     Real largest_fill{};
     tile.in_turn(this->k_, 1, [&] {
       each_species([&](const auto& lane, int s, const Coupling<Real>& own) {
@@ -330,12 +340,12 @@ class SparseLevel : public Level<Tile> {
         largest_fill = larger(lane.keep(magnitude(fill)), largest_fill);
       });
     });
-    tile.run(jacobian, this->k_, state, this->factors_.entries);
-    for (int n = 0, first_product = 0; n < this->factors_.step_count; ++n) {
-      const DecomposeStep step = this->factors_.decomposition[n];
-      tile.each([&](const auto& lane) { decompose(lane, step, first_product); });
-      first_product = step.products_end;
-    }
+    decompose([&](const auto& lane, const DecomposeStep& step) {
+      const Real value = this->from_slope(lane.load(this->entry(step.entry)));
+      if (step.species < 0) return value;
+      const Real loss = this->link(lane, this->mixing(lane), step.species).loss;
+      return value + (1.0 + loss - lane.load(fill_of(step.species)));
+    });
     return largest_fill;
   }
 
@@ -348,7 +358,7 @@ class SparseLevel : public Level<Tile> {
       this->tile_.each([&](const auto& lane) {
         Real right[size];
         form(lane, group, right);
-        if (v != nullptr) add_defect(lane, group.first, v, right);
+        if (leaves_defect(v)) add_defect(lane, group.first, v, right);
         MULTISPLIT_UNROLL
         for (int n = 0; n < size; ++n) {
           if (n >= repeated) lane.store(this->x(group.first + n), right[n]);
@@ -394,6 +404,10 @@ class SparseLevel : public Level<Tile> {
     return this->entry(this->factors_.step_count + species);
   }
 
+  [[nodiscard]] MULTIGRAIN_INLINE bool leaves_defect(const double* v) const {
+    return v != nullptr && !this->factors_.fills_in;
+  }
+
   template <class Visit>
   MULTIGRAIN_INLINE void each_row(Visit&& visit) const {
     MULTISPLIT_IN_FOURS
@@ -419,13 +433,70 @@ class SparseLevel : public Level<Tile> {
     });
   }
 
+  MULTIGRAIN_INLINE void factor_exactly() const {
+    Tile& tile = this->tile_;
+    for (int n = 0; n < this->factors_.step_count; ++n) {
+      const SolveStep step = this->factors_.steps[n];
+      tile.each([&](const auto& lane) {
+        Real value = this->from_slope(lane.load(this->entry(n)));
+        if (step.row == step.column) {
+          const Coupling<Real> own = this->link(lane, this->mixing(lane), step.row);
+          value += 1.0 + own.loss;
+          lane.store(fill_of(step.row), own.high);
+        }
+        lane.store(this->entry(n), value);
+      });
+    }
+    tile.in_turn(this->k_, 1, [&] {
+      if (!this->is_lowest()) {
+        for (int column = 0; column < count(); ++column) subtract_fill(column);
+      }
+      decompose(
+          [&](const auto& lane, const DecomposeStep& step) { return lane.load(this->entry(step.entry)); });
+    });
+  }
+
+  /// One column of L D^-1 U, by a solve with the level below. Tile::solve() cannot read what its own kernel
+  /// has stored.
+  MULTIGRAIN_INLINE void subtract_fill(int column) const {
+    Tile& tile = this->tile_;
+    const int steps = this->factors_.step_count, pitch = this->pitch_;
+    const double* below = this->factors_.entries.row(tile.j, this->k_ - 1);
+    each_row([&](const auto& lane, int s) {
+      lane.carry(s, s == column ? lane.load(below + (steps + s) * pitch) : Real{});
+    });
+    for (int n = 0; n < steps; ++n) {
+      const SolveStep step = this->factors_.steps[n];
+      tile.each([&](const auto& lane) {
+        lane.carry(step.row, step.applied(lane.load(below + n * pitch), lane.carried(step.row),
+                                          lane.carried(step.column)));
+      });
+    }
+    tile.each([&](const auto& lane) {
+      const Real low = this->mixing(lane).low;
+      for (int n = 0; n < steps; ++n) {
+        const SolveStep step = this->factors_.steps[n];
+        if (step.column != column || !this->transport_.moves(step.row)) continue;
+        lane.store(this->entry(n), multiply_add(-low, lane.carried(step.row), lane.load(this->entry(n))));
+      }
+    });
+  }
+
+  /// Makes the LU factors of the block whose entries are `of_block(lane, step)`.
+  template <class OfBlock>
+  MULTIGRAIN_INLINE void decompose(OfBlock&& of_block) const {
+    for (int n = 0, first_product = 0; n < this->factors_.step_count; ++n) {
+      const DecomposeStep step = this->factors_.decomposition[n];
+      this->tile_.each(
+          [&](const auto& lane) { make_entry(lane, step, first_product, of_block(lane, step)); });
+      first_product = step.products_end;
+    }
+  }
+
   /// The entries off the diagonal are stored negated, and those on it as reciprocals.
   template <class Lane>
-  MULTIGRAIN_INLINE void decompose(const Lane& lane, const DecomposeStep& step, int first_product) const {
-    Real value = this->from_slope(lane.load(this->entry(step.entry)));
-    if (step.species >= 0)
-      value +=
-          1.0 + this->link(lane, this->mixing(lane), step.species).loss - lane.load(fill_of(step.species));
+  MULTIGRAIN_INLINE void make_entry(const Lane& lane, const DecomposeStep& step, int first_product,
+                                    Real value) const {
     for (int n = first_product; n < step.products_end; ++n) {
       const EntryProduct pair = this->factors_.products[n];
       value = multiply_add(-lane.load(this->entry(pair.left)), lane.load(this->entry(pair.right)), value);
@@ -481,7 +552,7 @@ class SparseLevel : public Level<Tile> {
     for (int n = 0; n < batch; ++n) {
       const int s = in_batch(first, n);
       solution[n] = lane.load(this->x(s)) + (this->is_highest() ? Real{} : lane.carried(s));
-      known[n] = v != nullptr ? lane.fetch(v + s * this->pitch_) : Real{};
+      known[n] = leaves_defect(v) ? lane.fetch(v + s * this->pitch_) : Real{};
     }
     MULTISPLIT_UNROLL
     for (int n = 0; n < batch; ++n) {

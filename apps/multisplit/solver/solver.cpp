@@ -158,6 +158,8 @@ void Solver::wait_for_first_subdomain() {
 }
 
 Results Solver::results() {
+  // After an interruption the outputs come first. NVRTC cannot be stopped, so the destructor still waits.
+  if (stepper_ && ending_ != Ending::interrupted) stepper_->case_kernels().finish();
   Results all = stepper_ ? stepper_->summarise() : Results{};
   Breakdown breakdown = breakdown_.value_or(Breakdown{});
   share(all.time, all.counts, all.layout, all.water, all.probes.times, all.probes.values,

@@ -111,7 +111,6 @@ Results Stepper::summarise() {
       .absolute_tolerances = integrator_.absolute_tolerances(),
       .lowest = progress.lowest,
       .peak_sizes = progress.peak_sizes};
-  case_kernels_.finish();
   results.layout.compiled_kernels = static_cast<int>(most(case_kernels_.loaded()));
   if (!case_kernels_.trouble().empty())
     warnings_.push_back("kernels compiled for this case would be faster, but " + case_kernels_.trouble());
@@ -142,7 +141,7 @@ Footprint::Footprint(const Case& problem, const Discretisation& discrete, const 
       problem.solver.anderson && (problem.solver.iteration == Iteration::sync || !domain.exchanges());
   device_bytes += domain.vector_bytes() * (LocalSystem::most_vectors + Integrator::vectors +
                                            (accelerates ? Anderson::most_vectors : 0)) +
-                  domain.block_bytes(Chemistry::most_entries(discrete));
+                  domain.block_bytes(Chemistry::most_entries(problem, discrete));
   std::vector<Expr> compiled = discrete.production;
   const auto add = [&](const auto& more) { compiled.insert(compiled.end(), more.begin(), more.end()); };
   add(discrete.jacobian);

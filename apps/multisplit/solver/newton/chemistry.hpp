@@ -7,7 +7,7 @@
 namespace multigrain::multisplit {
 
 /// A case's rate laws and their Jacobian on a rank's device, and room for their factors: dense for a few
-/// species, else sparse.
+/// species, else sparse. Sparse ones are exact where that is cheap, or where inexact ones would be unsafe.
 class Chemistry {
  public:
   Chemistry(Workspace& workspace, const Discretisation& discrete);
@@ -19,7 +19,7 @@ class Chemistry {
   [[nodiscard]] bool has_exact_factors() const { return exact_; }
 
   /// The most values that the factors take in each cell, on any device.
-  static int most_entries(const Discretisation& discrete);
+  static int most_entries(const Case& problem, const Discretisation& discrete);
 
  private:
   Chemistry(Workspace& workspace, const Discretisation& discrete, const std::optional<SparseLu>& sparse);
