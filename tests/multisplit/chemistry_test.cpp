@@ -178,7 +178,6 @@ TEST(SparseFactorsGpu, KeepLongStepsAndMassWhereExchangingSpeciesMoveDifferently
   MULTIGRAIN_NEED_GPU();
   if (test::gpu_is_sanitized()) GTEST_SKIP() << "too many steps for a sanitizer";
   expect_sorption({.device = Device::gpu});
-  expect_sorption({.device = Device::gpu, .compiler = std::make_shared<app::KernelCache>("")});
 }
 
 TEST(SparseFactors, FillInOnlyForSpeciesThatTurnIntoEachOtherAndMoveDifferently) {
@@ -283,6 +282,8 @@ TEST(CaseKernelsGpu, GiveTheBitsOfTheInterpreterAndAgreeWithTheCpu) {
   EXPECT_EQ(sparse.field, brief_ozone({.device = Device::gpu}).field);
   EXPECT_LT(tolerances_apart(brief_ozone({}), sparse), 1);
   if (test::gpu_is_sanitized()) return;
+  EXPECT_EQ(solve(mixed_chain(10, 19), compiled).field,
+            solve(mixed_chain(10, 19), {.device = Device::gpu}).field);
   const Solved dense = solve(estuary(), compiled);
   EXPECT_EQ(dense.results.layout.compiled_kernels, 2);
   EXPECT_EQ(dense.field, solve(estuary(), {.device = Device::gpu}).field);
