@@ -22,9 +22,9 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const Command on_any_gpu{"copies",   "errors", "order",           "launches",  "threads", "graphs",
-                         "compiled", "blas",   "blas_per_thread", "long_copy", "planes",  "forked",
-                         "reset",    "fault"};
+const Command on_any_gpu{"copies", "errors",   "order", "launches",        "threads",
+                         "graphs", "compiled", "blas",  "blas_per_thread", "long_copy",
+                         "forked", "reset",    "fault"};
 
 class Remote : public testing::Test {
  protected:
@@ -75,7 +75,6 @@ TEST_F(Remote, CublasUsesTheCallingThreadsOwnStream) {
 TEST_F(Remote, ALongCopyBehindAKernelLeavesOtherStreamsFree) {
   expect_pass(on_server(scenarios({"long_copy"})));
 }
-TEST_F(Remote, ACopyTallerThanItsPlanesFails) { expect_pass(on_server(scenarios({"planes"}))); }
 TEST_F(Remote, AnEarlierFailureDoesNotKeepMemoryFromBeingFreed) {
   expect_pass(on_server(scenarios({"free_after_failure"})));
 }
@@ -104,6 +103,7 @@ TEST_F(Remote, WhatIsNotCoveredEndsTheProgramByName) {
                                        {"unknown_compute_type", "cublasGemmEx with the compute type 1"},
                                        {"external_event", "records an external event"},
                                        {"external_wait", "waits for an external event"},
+                                       {"tall_planes", "cudaMemcpy3D of rows beyond"},
                                        {"ipc", "cudaIpcGetMemHandle"},
                                        {"other_blas", "cublasDtpsv"},
                                        {"blas_on_host", "cublasDdot_v2 on host memory"},

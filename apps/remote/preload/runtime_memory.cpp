@@ -40,7 +40,7 @@ void copy_planes(const cudaMemcpy3DParms& copy, cudaStream_t stream, Timing timi
     return at.y > block.ysize || copy.extent.height > block.ysize - at.y;
   };
   if (copy.extent.depth > 1 && (spills(copy.dstPtr, copy.dstPos) || spills(copy.srcPtr, copy.srcPos)))
-    throw Failure{cudaErrorInvalidValue};
+    throw Unsupported("cudaMemcpy3D of rows beyond a plane's ysize");
   for (Word plane = 0; plane < copy.extent.depth; ++plane) {
     const auto end = [&](const cudaPitchedPtr& block, const cudaPos& at) {
       return CopyEnd{to_word(block.ptr) + ((at.z + plane) * block.ysize + at.y) * block.pitch + at.x,

@@ -351,19 +351,6 @@ void long_copy() {
   OK(cudaFree(x));
 }
 
-void planes() {
-  Values host = ramp(8);
-  cudaMemcpy3DParms copy{};
-  OK(cudaMalloc3D(&copy.dstPtr, {8, 2, 4}));
-  copy.srcPtr = {host.data(), 8, 8, 4};
-  copy.kind = cudaMemcpyHostToDevice;
-  copy.extent = {8, 2, 2};
-  OK(cudaMemcpy3D(&copy));
-  copy.extent.height = 4;
-  EXPECT(cudaMemcpy3D(&copy) == cudaErrorInvalidValue);
-  cudaGetLastError();
-}
-
 void forked() {
   double* x = on_gpu({1});
   std::fflush(stdout);
@@ -512,6 +499,17 @@ void external_wait() {
   cudaStreamWaitEvent(stream, event, cudaEventWaitExternal);
   cudaMemcpyAsync(x, host, 8, cudaMemcpyHostToDevice, stream);
 }
+void tall_planes() {
+  Values host = ramp(8);
+  cudaMemcpy3DParms copy{};
+  OK(cudaMalloc3D(&copy.dstPtr, {8, 2, 4}));
+  copy.srcPtr = {host.data(), 8, 8, 4};
+  copy.kind = cudaMemcpyHostToDevice;
+  copy.extent = {8, 2, 2};
+  OK(cudaMemcpy3D(&copy));
+  copy.extent.height = 4;
+  cudaMemcpy3D(&copy);
+}
 void ipc() {
   cudaIpcMemHandle_t handle{};
   cudaIpcGetMemHandle(&handle, on_gpu({0}));
@@ -541,11 +539,11 @@ int main(int argc, char** argv) {
   // clang-format off
   const std::pair<const char*, void (*)()> scenarios[]{
       NAMED(copies), NAMED(errors), NAMED(order), NAMED(launches), NAMED(threads), NAMED(graphs), NAMED(compiled),
-      NAMED(blas), NAMED(blas_per_thread), NAMED(long_copy), NAMED(planes), NAMED(forked), NAMED(reset), NAMED(fault),
+      NAMED(blas), NAMED(blas_per_thread), NAMED(long_copy), NAMED(forked), NAMED(reset), NAMED(fault),
       NAMED(two_gpus), NAMED(capabilities), NAMED(hold), NAMED(leave_child), NAMED(chatter), NAMED(free_after_failure),
       NAMED(harmless_host_address), NAMED(managed), NAMED(mapped), NAMED(kernel_on_pinned), NAMED(kernel_on_registered),
       NAMED(unknown_compute_type), NAMED(external_event), NAMED(external_wait), NAMED(ipc), NAMED(other_blas),
-      NAMED(blas_on_host), NAMED(driver), NAMED(falls_back)};
+      NAMED(blas_on_host), NAMED(tall_planes), NAMED(driver), NAMED(falls_back)};
   // clang-format on
   for (int i = 1; i < argc; ++i) {
     bool found = false;
