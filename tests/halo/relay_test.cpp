@@ -95,7 +95,8 @@ TEST(RandomGpuRelay, DrainsAnUnchangedRimToItsLastValues) {
 
 TEST(Relay, SendsAnUnchangedRimOnceAndRestoresTheHaloFromIt) {
   const Grid grid(MPI_COMM_WORLD, {.cells = {4 * size_of(MPI_COMM_WORLD)}, .periodic = {true}});
-  std::vector<double> u(6, grid.rank());
+  const Index block = grid.owned().begin[0] / 4;
+  std::vector<double> u(6, static_cast<double>(block));
   Relay relay(grid, {view(u, grid)});
   relay.publish();
   const Statistics first = relay.statistics();
@@ -108,8 +109,9 @@ TEST(Relay, SendsAnUnchangedRimOnceAndRestoresTheHaloFromIt) {
   EXPECT_EQ(relay.statistics().messages, first.messages);
   relay.drain(nullptr, RimState::unchanged);
   EXPECT_EQ(relay.statistics().intra_node_bytes, first.intra_node_bytes);
-  EXPECT_EQ(u.front(), (grid.rank() + grid.size() - 1) % grid.size());
-  EXPECT_EQ(u.back(), (grid.rank() + 1) % grid.size());
+  EXPECT_EQ(relay.statistics().inter_node_bytes, first.inter_node_bytes);
+  EXPECT_EQ(u.front(), (block + grid.size() - 1) % grid.size());
+  EXPECT_EQ(u.back(), (block + 1) % grid.size());
 }
 
 TEST(Relay, NeitherBlocksNorPilesUpMessagesForAStalledNeighbour) {
