@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <multigrain/core/error.hpp>
 
+#include <cstdlib>
+
 #include "remote/cli/programs.hpp"
 
 namespace {
@@ -20,6 +22,9 @@ Examples:
 
 int main(int argc, char** argv) {
   using namespace multigrain;
+  // cuBLAS runs here, and a client cannot see or override the variables that would change its arithmetic.
+  unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
+  unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
   std::string key_file, new_key_file;
   remote::Endpoint place;
   app::CommandLine line;
