@@ -22,9 +22,8 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const Command on_any_gpu{"copies", "errors",   "order", "launches",        "threads",
-                         "graphs", "compiled", "blas",  "blas_per_thread", "long_copy",
-                         "forked", "reset",    "fault"};
+const Command on_any_gpu{"copies",   "errors", "order",           "launches",  "threads", "graphs",
+                         "compiled", "blas",   "blas_per_thread", "long_copy", "reset",   "fault"};
 
 class Remote : public testing::Test {
  protected:
@@ -383,6 +382,7 @@ class RemoteGpu : public Remote {
 TEST_F(RemoteGpu, TheScenariosPassOnALocalGpuAndOnARemoteOne) {
   expect_pass(scenarios(on_any_gpu));
   expect_pass(on_server(scenarios(on_any_gpu)));
+  expect_pass(on_server(scenarios({"forked"})));  // which CUDA itself leaves undefined
   EXPECT_THAT(run(on_server(scenarios({"launches"}))).out, HasSubstr("the kernel says 42\n"));
 }
 

@@ -6,12 +6,12 @@ namespace multigrain::multisplit {
 
 Volumes::Volumes(const Workspace& workspace, const Discretisation& discrete)
     : workspace_(workspace), layout_(workspace.domain) {
-  using Correction = Discretisation::Correction;
   const Case& problem = workspace.problem;
   if (!std::ranges::all_of(problem.species, &Species::mobile))
     areas_ = workspace.values_in(workspace.domain.owned().layer(2, 0), plan_area(problem), problem.start);
-  if (discrete.correction == Correction::never) return;
-  columns.assign(discrete.correction == Correction::once ? 1 : history_depth + 1, layout_.plane());
+  if (discrete.correction == Discretisation::Correction::never) return;
+  columns.assign(discrete.correction == Discretisation::Correction::once ? 1 : history_depth + 1,
+                 layout_.plane());
   shares_ = workspace.owned_values(discrete.volume_share, problem.start);
 }
 
