@@ -141,7 +141,7 @@ double centre_along_x(const Solved& solved) {
 TEST(Tide, PushesASpillUpAnInletAndLosesNone) {
   for (const std::string& text : {inlet, edited(inlet, "z = [-4, 0]", "depth = 4")}) {
     const Solved solved = solve(text);
-    EXPECT_NEAR(centre_along_x(solved), 5000 * 3 / 5, 15);
+    EXPECT_NEAR(centre_along_x(solved), 5000.0 * 3 / 5, 15);
     EXPECT_NEAR(solved.results.budgets[0].final / solved.results.budgets[0].initial, 1, 1e-9);
     EXPECT_NEAR(solved.results.budgets[1].final, 50000, 0.01);
     EXPECT_LT(solved.results.water.correction, 1e-4);
