@@ -13,6 +13,7 @@ void* find_function(Library library, const char* name);
 
 /// A function of the driver API. Throws Unsupported if the driver lacks it.
 void* find_driver_function(const char* name);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
 #define MULTIGRAIN_DRIVER(name) reinterpret_cast<decltype(&name)>(find_driver_function(#name))
 
 /// NVML's handle of a GPU that CUDA numbers so. Throws Failure with NVML's status.
