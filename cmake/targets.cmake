@@ -46,6 +46,9 @@ function(multigrain_app_library name)
   endif()
   target_include_directories(mg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/apps)
   target_link_libraries(mg_${name} PUBLIC ${arg_LINK})
+  # A shared module can link it, and its functions are still inlined into each other.
+  set_target_properties(mg_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(mg_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
   multigrain_compile_options(mg_${name})
 endfunction()
 
