@@ -46,7 +46,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/docs)
   add_custom_command(OUTPUT ${staging}/manual/README.md
     COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dout=${staging}/manual -Dto_examples=${to_examples}
             -Dto_headers=${to_headers} -P ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
-    DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${manual} ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
+    DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${manual}
+            ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
     COMMENT "Preparing the manual" VERBATIM)
   add_custom_target(multigrain_manual ALL DEPENDS ${staging}/manual/README.md)
   install(DIRECTORY ${staging}/manual/ TYPE DOC)

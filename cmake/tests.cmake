@@ -61,7 +61,7 @@ function(multigrain_test name)
         set_tests_properties(${test} PROPERTIES RUN_SERIAL ON)
       endif()
       if(device STREQUAL gpu)
-        # docs/halo.md says why. Not for all tests, since hwloc then ignores made-up topologies.
+        # docs/library/halo.md says why. Not for all tests, since hwloc then ignores made-up topologies.
         set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT HWLOC_COMPONENTS=-opencl)
         set_property(GLOBAL APPEND PROPERTY multigrain_gpu_tests "${target} ${ranks}")
       endif()

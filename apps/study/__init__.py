@@ -1,3 +1,3 @@
-"""Scaling studies: run a sweep, report on it, and predict beyond it. docs/studies.md is the manual."""
+"""Scaling studies: run a sweep, report on it, and predict beyond it. See docs/comparing/studies.md."""
 
 VERSION = "@PROJECT_VERSION@"

@@ -1,4 +1,4 @@
-"""The manual's pages, taken apart. docs/development.md says what the words after a fence mean."""
+"""The manual's pages, taken apart. docs/developing/development.md says what the words after a fence mean."""
 
 import re
 from dataclasses import dataclass

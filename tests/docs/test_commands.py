@@ -91,7 +91,7 @@ def jobs(request, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix")
     subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
     names = [item.callspec.params["name"] for item in request.session.items if "jobs" in item.fixturenames]
-    names.sort(key=lambda name: name != "docs/studies.md")  # the longest
+    names.sort(key=lambda name: name != "docs/comparing/studies.md")  # the longest
     with ThreadPoolExecutor(2) as pool:
         yield {
             name: pool.submit(follow, ACTIVE[name], tmp_path_factory.mktemp("page"), prefix)

@@ -1,1 +1,1 @@
-"""mg-study advise: which offer, and how many of its nodes. docs/advice.md gives the model."""
+"""mg-study advise: which offer, and how many of its nodes. docs/comparing/advice.md gives the model."""
