@@ -2,7 +2,7 @@
 // at all of it give the fixed cost and the cost of a unit. What a coupled trial takes beyond them goes to the
 // borders.
 #include <multigrain/balance/calibration.hpp>
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/thread_guard.hpp>
 #include <multigrain/core/wire.hpp>
 

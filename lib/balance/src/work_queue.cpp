@@ -1,5 +1,5 @@
 #include <multigrain/balance/work_queue.hpp>
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/wire.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "contents.hpp"
 
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/thread_guard.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/halo/gather.hpp>

@@ -1,5 +1,5 @@
-#include <multigrain/core/agreement.hpp>
 #include <multigrain/core/buffer.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/halo/gather.hpp>
 #include <multigrain/io/reader.hpp>

@@ -1,4 +1,4 @@
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/halo/exchange.hpp>
 

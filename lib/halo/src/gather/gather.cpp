@@ -1,6 +1,6 @@
 // The root meets the ranks in turn, one slab at a time, so nobody needs more than a slab of extra memory.
-#include <multigrain/core/agreement.hpp>
 #include <multigrain/core/buffer.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/thread_guard.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/halo/gather.hpp>

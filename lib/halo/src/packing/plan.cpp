@@ -1,7 +1,7 @@
 #include "packing/plan.hpp"
 
 #include <omp.h>
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/gpu.hpp>
 #include <multigrain/core/wire.hpp>
 

@@ -1,7 +1,7 @@
 // Each direction of a link is a ring of entries. Sends are synchronous-mode, so an entry stays taken until
 // the neighbour has matched it: eager sends would pile up without bound inside MPI. A drain ends each ring
 // with a message that is marked as the last, and a rank reads no further until its own drain is over.
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 #include <multigrain/core/stopwatch.hpp>
 #include <multigrain/core/thread_guard.hpp>
 #include <multigrain/core/trace.hpp>

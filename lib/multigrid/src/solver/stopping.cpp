@@ -1,6 +1,6 @@
 #include "solver/stopping.hpp"
 
-#include <multigrain/core/agreement.hpp>
+#include <multigrain/core/detail/agreement.hpp>
 
 #include <algorithm>
 #include <cfloat>
