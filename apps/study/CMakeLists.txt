@@ -15,6 +15,8 @@ add_custom_command(OUTPUT ${program}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${staging}/study ${PROJECT_BINARY_DIR}/bin
   COMMAND cp --parents ${modules} ${staging}/study
   COMMAND ${CMAKE_COMMAND} -E copy ${versioned} ${staging}/study
+  # Python keeps no bytecode of an archive's modules. Another version of it falls back on their sources.
+  COMMAND Python3::Interpreter -m compileall -q -b --invalidation-mode unchecked-hash -s ${staging} ${staging}
   COMMAND Python3::Interpreter -m zipapp ${staging} --main study.start:start --python "/usr/bin/env python3"
           --output ${program}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

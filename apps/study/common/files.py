@@ -6,12 +6,19 @@ import os
 from pathlib import Path
 from typing import Any
 
-from bs4 import UnicodeDammit
-
 from . import InputError, NewerFormat
 
 Json = dict[str, Any]
 FORMAT = 1  # of the JSON files that mg-study writes, and the newest that it reads
+
+
+def decoded(raw: bytes) -> str:
+    with contextlib.suppress(UnicodeDecodeError):
+        return raw.decode("utf-8-sig")
+    from bs4 import UnicodeDammit  # loading it takes as long as all the rest of a start
+
+    # A byte-order mark comes first, and then these in turn.
+    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:
@@ -19,9 +26,7 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    # A byte-order mark comes first, and then these in turn.
-    text: str = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decoded(raw).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: Path) -> Json:
