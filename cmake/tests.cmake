@@ -1,14 +1,35 @@
 find_package(GTest REQUIRED)
+find_program(MULTIGRAIN_SETSID setsid REQUIRED)
 set(MULTIGRAIN_TEST_TIMEOUT 300 CACHE STRING "The seconds that a test program may take")
 
-# The settings of Open MPI and MPICH for many ranks on few cores, as any user.
+# The settings of Open MPI and MPICH for many ranks on few cores, as any user. hwloc's plugins for OpenCL and X11
+# would take a third of each launch.
 set(MULTIGRAIN_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
     MPIR_CVAR_ENABLE_HEAVY_YIELD=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
-    OMP_WAIT_POLICY=passive)
+    OMP_WAIT_POLICY=passive HWLOC_PLUGINS_BLACKLIST=hwloc_opencl,hwloc_gl)
+
+# multigrain_command_test(NAME COMMAND ... [LABEL gpu] [TIMEOUT seconds] [ENVIRONMENT NAME=VALUE...]) adds a CTest
+# test, which status 77 skips. Give a long one the property COST, in rough seconds, so that it starts early.
+#
+# Tests run side by side, each in a session of its own. Linux shares the cores evenly among sessions, whereas within
+# one, a rank that waits by yielding starves beside a busy program.
+function(multigrain_command_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL;TIMEOUT" "COMMAND;ENVIRONMENT")
+  if(NOT arg_LABEL)
+    set(arg_LABEL cpu)
+  endif()
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT ${MULTIGRAIN_TEST_TIMEOUT})
+  endif()
+  add_test(NAME ${name} COMMAND ${MULTIGRAIN_SETSID} --wait ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${MULTIGRAIN_TEST_ENVIRONMENT} MULTIGRAIN_MPIEXEC=${MPIEXEC_EXECUTABLE}
+               MULTIGRAIN_SOURCE_DIR=${PROJECT_SOURCE_DIR} ${arg_ENVIRONMENT})
+endfunction()
 
 # multigrain_test(NAME SOURCES ... [CUDA_SOURCES ...] [LINK ...] [RANKS ...] [TIMEOUT seconds])
 # builds bin/test-NAME. With RANKS it runs under mpiexec on each count. Without, it is a plain program that
@@ -25,9 +46,6 @@ function(multigrain_test name)
   multigrain_use_shared_cuda_runtime(${target})
   # Test bodies compile several times faster unoptimised; the code under test keeps its own flags.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-  if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT ${MULTIGRAIN_TEST_TIMEOUT})
-  endif()
   if(arg_RANKS)
     target_link_libraries(${target} PRIVATE ${arg_LINK} test_mpi_main)
   else()
@@ -52,15 +70,14 @@ function(multigrain_test name)
         string(APPEND test .np${ranks})
         set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
       endif()
-      add_test(NAME ${test} COMMAND ${launch} $<TARGET_FILE:${target}> --gtest_filter=${filter_${device}})
-      set_tests_properties(${test} PROPERTIES LABELS ${device} TIMEOUT ${arg_TIMEOUT}
-        ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_MPIEXEC=${MPIEXEC_EXECUTABLE};MULTIGRAIN_SOURCE_DIR=${PROJECT_SOURCE_DIR}"
-        SKIP_REGULAR_EXPRESSION "All selected tests were skipped")
-      # A rank that waits by yielding starves beside a busy program, so only single ranks run side by side.
-      if(NOT ranks EQUAL 1)
+      multigrain_command_test(${test} LABEL ${device} TIMEOUT ${arg_TIMEOUT}
+        COMMAND ${launch} $<TARGET_FILE:${target}> --gtest_filter=${filter_${device}})
+      set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "All selected tests were skipped")
+      if(device STREQUAL cpu AND ranks GREATER 1)
+        # Ranks that exchange messages all the time get on only while all of them run.
         set_tests_properties(${test} PROPERTIES RUN_SERIAL ON)
-      endif()
-      if(device STREQUAL gpu)
+      elseif(device STREQUAL gpu)
+        set_tests_properties(${test} PROPERTIES RESOURCE_LOCK gpu)
         # docs/library/halo.md says why. Not for all tests, since hwloc then ignores made-up topologies.
         set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT HWLOC_COMPONENTS=-opencl)
         set_property(GLOBAL APPEND PROPERTY multigrain_gpu_tests "${target} ${ranks}")
@@ -69,19 +86,28 @@ function(multigrain_test name)
   endforeach()
 endfunction()
 
-# multigrain_python_test(NAME FILE [MODULE...]) runs pytest on FILE, with the programs on the PATH. It takes the
-# system's Python if the first on the PATH lacks a module, as a version manager's may.
+# multigrain_python_test(NAME FILE [MODULE...]) runs pytest on FILE, with the programs on the PATH. If the first
+# Python on the PATH lacks a module, as a version manager's may, the system's takes its place there.
 function(multigrain_python_test name file)
+  string(JOIN - modules pytest ${ARGN})
+  get_property(lacking GLOBAL PROPERTY multigrain_python_lacks_${modules})
+  if("${lacking}" STREQUAL "")
+    execute_process(COMMAND python3 -c "import importlib.util as u, sys; assert all(map(u.find_spec, sys.argv[1:]))"
+                            pytest ${ARGN} RESULT_VARIABLE lacking OUTPUT_QUIET ERROR_QUIET)
+    set_property(GLOBAL PROPERTY multigrain_python_lacks_${modules} ${lacking})
+  endif()
   set(python python3)
-  execute_process(COMMAND ${python} -c "import importlib.util as u, sys; assert all(map(u.find_spec, sys.argv[1:]))"
-                          pytest ${ARGN} RESULT_VARIABLE lacking OUTPUT_QUIET ERROR_QUIET)
+  set(folders ${PROJECT_BINARY_DIR}/bin)
   if(lacking)
     set(python /usr/bin/python3)
+    set(link_folder ${PROJECT_BINARY_DIR}/tests/system-python)
+    file(MAKE_DIRECTORY ${link_folder})
+    file(CREATE_LINK ${python} ${link_folder}/python3 SYMBOLIC)
+    string(APPEND folders :${link_folder})
   endif()
-  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${name} PROPERTIES LABELS cpu TIMEOUT ${MULTIGRAIN_TEST_TIMEOUT}
-    ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_BINARY_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/apps"
-    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  multigrain_command_test(${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}
+    ENVIRONMENT MULTIGRAIN_BINARY_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_SOURCE_DIR}/apps)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${folders})
 endfunction()
 
 # bin/gpu-tests.txt lists each program with GPU suites and its rank count, for scripts/gpu-test.

@@ -43,8 +43,8 @@ endif()
 
 # Two nodes of two ranks each, dealt out in turn, so that one exchange mixes shared memory and TCP.
 if(MPI_CXX_LIBRARIES MATCHES openmpi)
-  add_test(NAME halo.cpu.two-nodes
-           COMMAND ${PROJECT_SOURCE_DIR}/scripts/virtual-cluster 2 none ${MPIEXEC_EXECUTABLE} -n 4 --map-by node
-                   $<TARGET_FILE:test-halo> --gtest_filter=-*Gpu*.*)
-  set_tests_properties(halo.cpu.two-nodes PROPERTIES LABELS cpu TIMEOUT 300 SKIP_RETURN_CODE 77)
+  multigrain_command_test(halo.cpu.two-nodes
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/virtual-cluster 2 none ${MPIEXEC_EXECUTABLE} -n 4 --map-by node
+            $<TARGET_FILE:test-halo> --gtest_filter=-*Gpu*.*)
+  set_tests_properties(halo.cpu.two-nodes PROPERTIES RUN_SERIAL ON)
 endif()

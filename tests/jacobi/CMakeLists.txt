@@ -11,7 +11,6 @@ set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UN
 
 # The narrower instruction sets, which this processor would not choose.
 foreach(set baseline avx2)
-  add_test(NAME jacobi.${set} COMMAND test-jacobi --gtest_filter=-*Gpu*.*)
-  set_tests_properties(jacobi.${set} PROPERTIES LABELS cpu TIMEOUT 300
-    ENVIRONMENT "${MULTIGRAIN_TEST_ENVIRONMENT};MULTIGRAIN_SIMD=${set}")
+  multigrain_command_test(jacobi.${set} COMMAND $<TARGET_FILE:test-jacobi> --gtest_filter=-*Gpu*.*
+                          ENVIRONMENT MULTIGRAIN_SIMD=${set})
 endforeach()

@@ -20,7 +20,5 @@ if(TARGET PkgConfig::SimGrid)
 endif()
 foreach(suite IN LISTS suites)
   multigrain_python_test(monitor.mpi_${suite} test_mpi_${suite}.py mpi4py)
-  set_tests_properties(monitor.mpi_${suite} PROPERTIES RUN_SERIAL ON)
-  set_property(TEST monitor.mpi_${suite} APPEND PROPERTY ENVIRONMENT MULTIGRAIN_MPIEXEC=${MPIEXEC_EXECUTABLE}
-               MULTIGRAIN_FEATURES=${features})
+  set_property(TEST monitor.mpi_${suite} APPEND PROPERTY ENVIRONMENT MULTIGRAIN_FEATURES=${features})
 endforeach()
