@@ -93,19 +93,39 @@ def test_the_tutorial_links_nothing_for_files_or_opencl(tutorial: Path, workspac
 
 
 def test_a_program_that_only_exchanges_may_keep_its_own_names(workspace: Workspace) -> None:
-    (workspace.folder / "names.cpp").write_text("""
+    (workspace.folder / "own_names.cpp").write_text("""
         #include <multigrain/halo/halo.hpp>
         using namespace multigrain;
         struct Box {} box;
         int Array, View, Executor, Traversal, op, for_each, reduce;
         int sum(Box) { return Array + View + Executor + Traversal + op + for_each + reduce; }
     """)
-    workspace.do("mpicxx -std=c++20 -fsyntax-only names.cpp $(pkg-config --cflags multigrain)")
+    workspace.do("mpicxx -std=c++20 -fsyntax-only own_names.cpp $(pkg-config --cflags multigrain)")
 
 
 @pytest.mark.parametrize("suffix", COMPILERS)
 def test_the_fragments_pass_their_hosts_checks(suffix: str, workspace: Workspace) -> None:
     assert workspace.run(f"fragments{suffix}") == ""
+
+
+@pytest.mark.parametrize("suffix", COMPILERS)
+def test_the_names_in_tables_and_sentences_compile(suffix: str, workspace: Workspace) -> None:
+    workspace.do(COMPILERS[suffix].format(f"names{suffix} -fsyntax-only"))
+
+
+def test_the_cmake_targets_and_the_cuda_switch_are_there(prefix: Path, tmp_path: Path) -> None:
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.22)
+        project(targets LANGUAGES CXX Fortran)
+        find_package(multigrain 0.1 REQUIRED)
+        foreach(name balance core halo halo_fortran meter portable rng)
+          get_target_property(type multigrain::${name} TYPE)
+        endforeach()
+        if(NOT DEFINED MULTIGRAIN_HAS_CUDA)
+          message(FATAL_ERROR "MULTIGRAIN_HAS_CUDA is not set")
+        endif()
+    """)
+    shell(f"cmake -S . -B out -DCMAKE_PREFIX_PATH={prefix}", tmp_path, "the targets")
 
 
 @pytest.mark.parametrize("source", ["cpp/main.cpp", "c/main.c", "fortran/main.f90"])
@@ -135,6 +155,17 @@ def test_the_command_lines_work(prefix: Path, tmp_path: Path) -> None:
     page = Page(RELEASE / "commands.md")
     assert [flag for line in code_of(page) for flag in unknown_flags(line)] == []
     follow(page, tmp_path, prefix)
+
+
+def test_every_input_key_is_taken_and_the_records_keep_theirs(prefix: Path, tmp_path: Path) -> None:
+    follow(Page(RELEASE / "keys.md"), tmp_path, prefix)
+    for line in (RELEASE / "records.txt").read_text().splitlines()[1:]:
+        place, keys = line.split(": ")
+        program, *path = place.split()
+        value = json.loads((tmp_path / f"{program}.json").read_text())
+        for key in path:
+            value = value[key][0] if isinstance(value[key], list) else value[key]
+        assert set(keys.split()) - set(value) == set(), place
 
 
 @pytest.mark.parametrize("program", FLAGS)
