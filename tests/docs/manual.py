@@ -60,5 +60,9 @@ def flags_in(text: str) -> list[str]:
     return re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", text)
 
 
-PAGES = [Page(path) for path in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]]
+PAGES = [
+    Page(path)
+    for path in [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted(SOURCE.glob("docs/**/*.md"))]
+]
+CHANGELOG = Page(SOURCE / "CHANGELOG.md")
 BLOCKS = [block for page in PAGES for block in page.blocks]

@@ -5,10 +5,11 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from manual import BLOCKS, PAGES, SOURCE, flags_in
+from manual import BLOCKS, CHANGELOG, PAGES, SOURCE, flags_in
 
 try:
     import tomllib
@@ -101,9 +102,9 @@ def test_paths_and_names_exist_in_the_source(page):
     assert names - set(re.findall(r"MULTIGRAIN_[A-Z_]+", source_text())) == set()
 
 
-@every_page
+@pytest.mark.parametrize("page", [*PAGES, CHANGELOG], ids=lambda page: page.name)
 def test_links_reach_their_file_and_heading(page):
-    anchors = {other.path: other.anchors for other in PAGES}
+    anchors = {other.path: other.anchors for other in [*PAGES, page]}
     broken = []
     for link in page.links:
         file, _, anchor = link.partition("#")
@@ -125,6 +126,23 @@ def test_every_page_can_be_reached_from_the_readme():
     assert [page.name for page in PAGES if page not in reached] == []
 
 
+@functools.cache
+def benchmarks() -> list[str]:
+    listed = subprocess.check_output([sys.executable, "-B", SOURCE / "bench/all", "--list"], text=True)
+    return re.findall(r"^## (.*)", listed, re.MULTILINE)
+
+
+def benchmark_patterns(page) -> list[str]:
+    commands = [shlex.split(line, comments=True) for line in code_of(page) if line.startswith("bench/all ")]
+    return [words[1] for words in commands if len(words) > 1 and not words[1].startswith(("-", "["))]
+
+
+@every_page
+def test_a_named_benchmark_exists(page):
+    patterns = benchmark_patterns(page)
+    assert [p for p in patterns if not any(re.search(p, name) for name in benchmarks())] == []
+
+
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: block.place)
 def test_block_is_well_formed(block):
     assert set(block.marks) <= {"skip", "output", "for", "file", "from"}
@@ -139,4 +157,4 @@ def test_block_is_well_formed(block):
     elif block.language == "json":
         json.loads(block.text)
     else:
-        assert "file" in block.marks or block.language in ("cpp", "c", "fortran", "text", "csv")
+        assert "file" in block.marks or block.language in ("cpp", "c", "fortran", "python", "text", "csv")
