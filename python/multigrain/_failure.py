@@ -5,6 +5,7 @@ from contextlib import suppress
 from types import TracebackType
 
 from multigrain import _core
+from multigrain.errors import MpiError
 
 
 def end_job_on_uncaught_exception() -> None:
@@ -17,6 +18,7 @@ def end_job_on_uncaught_exception() -> None:
         for stream in (sys.stdout, sys.stderr):
             with suppress(AttributeError, OSError, ValueError):
                 stream.flush()
-        _core.end_job(1)
+        with suppress(MpiError):
+            _core.end_job(1)
 
     sys.excepthook = report_and_end

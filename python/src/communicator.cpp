@@ -117,7 +117,13 @@ MPI_Comm communicator(nb::handle comm) {
 
 void bind_communicator(nb::module_& module) {
   using namespace nb::literals;
-  module.def("end_job", &end_job, "status"_a);
+  module.def(
+      "end_job",
+      [](int status) {
+        loaded_mpi4py();  // throws where calling MPI would crash
+        end_job(status);
+      },
+      "status"_a);
 }
 
 }  // namespace multigrain::python

@@ -36,6 +36,11 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.def("version", [] { return MULTIGRAIN_VERSION; });
   module.def("has_cuda", [] { return multigrain::gpu::built; });
+  bind_array(module);
   bind_communicator(module);
+  bind_grid(module);
+  bind_exchange(module);
+  bind_random(module);
+  bind_meter(module);
   bind_drivers(module);
 }

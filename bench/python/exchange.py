@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Times a halo exchange from Python beside the same one from C++, in one process and on the same array.
+
+Run it with the interpreter that the package was built for, alone or under mpirun.
+"""
+
+import argparse
+import ctypes
+import importlib
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+BUILD = Path(os.environ.get("MULTIGRAIN_BUILD") or Path(__file__).resolve().parents[2] / "build")
+sys.path.insert(0, str(BUILD / "python"))
+
+from multigrain import halo  # noqa: E402
+
+CPP = ctypes.CDLL(str(BUILD / "bin/bench-python-exchange.so"))
+CPP.make_exchange.argtypes = ctypes.c_void_p, ctypes.c_int64, ctypes.c_bool
+CPP.make_exchange.restype = ctypes.c_void_p
+CPP.run_exchanges.argtypes = ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p
+CPP.start_and_finish_exchanges.argtypes = CPP.run_exchanges.argtypes
+CPP.destroy_exchange.argtypes = (ctypes.c_void_p,)
+BURST = 200
+
+
+def run(exchange: halo.Exchange) -> None:
+    for _ in range(BURST):
+        exchange.run()
+
+
+def start_and_finish(exchange: halo.Exchange) -> None:
+    for _ in range(BURST):
+        exchange.start().finish()
+
+
+def median_us(bursts: list[Callable[[], object]], drain: Callable[[], object], repeats: int) -> list[float]:
+    """The time of one exchange in each kind of burst. They take turns."""
+    times: list[list[float]] = [[] for _ in bursts]
+    for _ in range(repeats):
+        for burst, own in zip(bursts, times, strict=True):
+            begin = time.perf_counter()
+            burst()
+            drain()
+            own.append((time.perf_counter() - begin) * 1e6 / BURST)
+    return [statistics.median(own) for own in times]
+
+
+def compare(xp: Any, side: int, transport: Literal["staged", "ipc"], repeats: int) -> None:
+    on_gpu = xp.__name__ == "cupy"
+    stream = xp.cuda.Stream(non_blocking=True).use() if on_gpu else None
+    grid = halo.Grid((side, side), periodic=True, ranks=(0, 1))
+    u = xp.zeros(grid.array_shape())
+    twin = CPP.make_exchange(u.data.ptr if on_gpu else u.ctypes.data, side, transport == "ipc")
+    arguments = twin, BURST, stream.ptr if stream else None
+    with halo.Exchange(grid, u, transport=transport) as exchange:
+        bursts: list[Callable[[], object]] = [
+            partial(CPP.run_exchanges, *arguments),
+            partial(run, exchange),
+            partial(CPP.start_and_finish_exchanges, *arguments),
+            partial(start_and_finish, exchange),
+        ]
+        times = median_us(bursts, stream.synchronize if stream else lambda: None, repeats)
+    CPP.destroy_exchange(twin)
+    if grid.rank == 0:
+        cells = [f"{cpp:.2f} | {python:.2f} | {python - cpp:.2f}" for cpp, python in (times[:2], times[2:])]
+        print(f"| {xp.__name__} | {grid.size} | {side}² | {transport} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("arrays", choices=["numpy", "cupy"])
+    parser.add_argument(
+        "--sides", type=int, nargs="+", default=[32, 512], help="of the whole grids, in cells"
+    )
+    parser.add_argument("--repeats", type=int, default=101, help="bursts of each kind")
+    options = parser.parse_args()
+    xp = importlib.import_module(options.arrays)
+    job = halo.Grid(1)
+    if job.rank == 0:
+        calls = [f"{call} in C++, µs | In Python | More" for call in ("run", "start, finish")]
+        print(f"| Arrays | Ranks | Grid | Transport | {' | '.join(calls)} |")
+        print("|---|--:|--:|---|--:|--:|--:|--:|--:|--:|")
+    for side in options.sides:
+        compare(xp, side, "staged", options.repeats)
+        if job.size > 1:
+            compare(xp, side, "ipc", options.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Takes a caller's array in place, or says why it cannot."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from multigrain import _core
+from multigrain.errors import InputError
+
+
+class Array(Protocol):
+    """A NumPy or CuPy array, or one on the host that speaks DLPack."""
+
+    @property
+    def __dlpack__(self) -> Callable[..., Any]: ...
+
+
+class CudaStream(Protocol):
+    @property
+    def ptr(self) -> int: ...
+
+
+class _NoStream:
+    ptr = 0
+
+
+def stream_getter(*arrays: _core.Array) -> Callable[[], CudaStream]:
+    """What gives the stream that orders work on these arrays: CuPy's current one, if any is on a GPU."""
+    getter: Callable[[], CudaStream] = _NoStream
+    if any(array.on_gpu for array in arrays):
+        getter = sys.modules["cupy"].cuda.get_current_stream
+    return getter
+
+
+def _obstacle(array: object) -> str:
+    if not isinstance(array, np.ndarray):
+        return f"a {type(array).__name__} cannot be written in place; pass a NumPy or CuPy array"
+    if not array.flags.writeable:
+        return "the array is read-only; pass a writable one, such as its copy()"
+    if not array.dtype.isnative:
+        return "the array has a foreign byte order; convert it by astype(array.dtype.newbyteorder('='))"
+    if any(stride % array.itemsize for stride in array.strides):
+        return "the array's strides are not whole elements; pass its copy()"
+    return f"the dtype {array.dtype} is not supported; use bool, integers, or floats of up to 64 bits"
+
+
+def borrow(array: Any) -> _core.Array:
+    """Raises InputError where that would take a copy."""
+    if isinstance(array, np.ndarray) and hasattr(array, "mask"):
+        raise InputError("a masked array's mask would be left as it is; pass its data, or its mask")
+    is_cupy = isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
+    # With -1, CuPy makes no other stream wait for its current one.
+    borrowed = _core.borrow_array(array.__dlpack__(stream=-1) if is_cupy else array)
+    if borrowed is None:
+        raise InputError(_obstacle(array))
+    if borrowed.on_gpu and not is_cupy:
+        raise InputError("work on a GPU is ordered on CuPy's stream; pass cupy.from_dlpack(array)")
+    if borrowed.address % np.dtype(borrowed.dtype).alignment:
+        raise InputError("the array's elements are not aligned; pass its copy()")
+    return borrowed
