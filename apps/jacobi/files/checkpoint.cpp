@@ -6,7 +6,7 @@
 
 #include "common/checkpoint/checkpoint_file.hpp"
 #include "common/solver/fingerprint.hpp"
-#include "jacobi/files/field_output.hpp"
+#include "jacobi/kernels/area_box.hpp"
 #include "jacobi/solver/band.hpp"
 
 namespace multigrain::jacobi {
@@ -77,9 +77,13 @@ app::CheckpointHeader header_of(const Block& block, IterationState& state, doubl
 /// Takes out what a file of an earlier format lacks.
 void go_back_to_format_of(const io::Reader& file, const Plate& plate, app::CheckpointHeader& header) {
   const std::vector<double> format = file.numbers("", "multigrain_format");
-  if (format == std::vector{1.0}) header.scalars.pop_back();  // the offset
   if (format != std::vector{1.0} && format != std::vector{2.0}) return;
-  header.identity.resize(header.identity.size() - 2);
+  const auto drop = [](auto& named, std::string_view name) {
+    std::erase_if(named, [&](const auto& item) { return item.first == name; });
+  };
+  if (format == std::vector{1.0}) drop(header.scalars, "offset");
+  drop(header.identity, "dielectric");
+  drop(header.identity, "charge");
   if (file.text("", app::driver_attribute) == header.driver &&
       !(plate.dielectrics.empty() && plate.charges.empty()))
     file.refuse("written for a plate without dielectrics or charge; " + header.remedy);
@@ -149,8 +153,9 @@ void write_checkpoint(const std::string& path, const Relaxation& field, Iteratio
 
 Method method_of_checkpoint(const std::string& path) {
   try {
-    const std::string name = io::Reader(path).text("", "method");
-    return static_cast<Method>(std::ranges::find(method_names, name) - method_names.begin());
+    const auto* const found = std::ranges::find(method_names, io::Reader(path).text("", "method"));
+    return found == method_names.end() ? Method::automatic
+                                       : static_cast<Method>(found - method_names.begin());
   } catch (const InputError&) {
     return Method::automatic;
   }

@@ -1,8 +1,10 @@
 #include "jacobi/files/field_output.hpp"
 
+#include <multigrain/core/waits.hpp>
 #include <multigrain/io/writer.hpp>
 
 #include "common/output/picture.hpp"
+#include "jacobi/kernels/area_box.hpp"
 #include "jacobi/solver/band.hpp"
 
 namespace multigrain::jacobi {
@@ -144,17 +146,20 @@ std::string draw_field(const Relaxation& field) {
 
   const bool root = rank_of(field.grid().comm()) == 0;
   float* own = values.pixels.data();
-  check_mpi(MPI_Reduce(root ? MPI_IN_PLACE : own, root ? own : nullptr,
-                       static_cast<int>(values.pixels.size()), MPI_FLOAT, MPI_SUM, 0, field.grid().comm()),
-            "MPI_Reduce");
+  {
+    const Waiting waiting;
+    check_mpi(MPI_Reduce(root ? MPI_IN_PLACE : own, root ? own : nullptr,
+                         static_cast<int>(values.pixels.size()), MPI_FLOAT, MPI_SUM, 0, field.grid().comm()),
+              "MPI_Reduce");
+  }
   if (!root) return "";
   const double offset = field.block().encoding().offset();
   const double unit = field.block().encoding().unit();
   const auto [low, high] = std::ranges::minmax(plate.potentials());
   app::Shading shading{.low = (low - offset) / unit, .high = (high - offset) / unit, .bands = 20};
   // Charge takes the field beyond the range of the fixed potentials.
-  for (const float value : values.pixels)
-    if (!plate.charges.empty()) {
+  if (!plate.charges.empty())
+    for (const float value : values.pixels) {
       shading.low = std::fmin(shading.low, value);
       shading.high = std::fmax(shading.high, value);
     }

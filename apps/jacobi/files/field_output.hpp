@@ -5,8 +5,6 @@
 
 namespace multigrain::jacobi {
 
-inline halo::Box box_of(const Rect& area) { return {{area.x0, area.y0}, {area.x1, area.y1}}; }
-
 /// The room that the arrays take in write_field()'s file.
 double field_file_bytes(const Plate& plate, const Options& options);
 

@@ -22,12 +22,14 @@ constexpr std::size_t most_regions = 10'000;
 constexpr std::size_t most_corners = 10'000;
 
 /// Within this range, lengths and potentials fit in single precision and their ratios in double.
-double moderate(const Entry& entry) {
-  const double size = std::abs(entry.number());
+double moderate(const Entry& entry, double value) {
+  const double size = std::abs(value);
   if (size > 1e30 || (size != 0 && size < 1e-30))
     entry.refuse("expected 0, or a size from 1e-30 to 1e30; choose another unit");
-  return entry.number();
+  return value;
 }
+
+double moderate(const Entry& entry) { return moderate(entry, entry.number()); }
 
 std::vector<double> lengths(const Entry& entry, int count) {
   std::vector<double> values = entry.numbers(count);
@@ -165,7 +167,7 @@ Plate read_plate(const app::InputFile& input, const std::vector<Index>& size, ap
     file.refuse("the key 'size' is missing; add size = [257, 257], or pass --size");
   }
   if (!size.empty()) std::tie(plate.nx, plate.ny) = std::pair(size.at(0), size.at(1));
-  if (const auto width = file.find("width"); width && width->positive() > 0) plate.width = moderate(*width);
+  if (const auto width = file.find("width")) plate.width = moderate(*width, width->positive());
 
   std::set<std::string> names;
   ShapeReader shapes(images);
@@ -193,8 +195,7 @@ Plate read_plate(const app::InputFile& input, const std::vector<Index>& size, ap
   if (plate.potentials().empty())
     file.at("edges").refuse(
         "all four are insulating and no electrode has a fixed potential, so the field is not determined; "
-        "give "
-        "an edge or an [[electrode]] a potential");
+        "give an edge or an [[electrode]] a potential");
   return plate;
 }
 

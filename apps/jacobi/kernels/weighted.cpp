@@ -3,10 +3,10 @@
 #include <multigrain/core/loops/for_each.hpp>
 #include <multigrain/core/loops/reduce.hpp>
 
+#include "jacobi/kernels/area_box.hpp"
+
 namespace multigrain::jacobi {
 namespace weighted {
-
-Box box_over(const Rect& area) { return {{area.x0, area.y0}, {area.x1, area.y1}}; }
 
 /// Plain sweeps leave `from_before` and `to_before` alone.
 template <class Real, bool accelerated>
@@ -18,7 +18,7 @@ void sweep_area(const Executor& executor, const Pass& pass, const Rect& area) {
   const auto* from_before = static_cast<const Real*>(pass.from_before);
   auto* to = static_cast<Real*>(pass.to);
   auto* to_before = static_cast<Real*>(pass.to_before);
-  for_each(executor, box_over(area), MULTIGRAIN_KERNEL([=](Index x, Index y) {
+  for_each(executor, box_of(area), MULTIGRAIN_KERNEL([=](Index x, Index y) {
              const Index at = y * pitch + x;
              const Real centre = from[at];
              const double change = accelerated ? double{centre} - from_before[at] : 0;
@@ -36,7 +36,7 @@ ResidualNorms norms_in(const Executor& executor, const Domain& domain, const Rea
   const Links links = domain.links.without_null();
   const Index pitch = domain.pitch;
   const double residual =
-      reduce(executor, box_over(area), op::maximum, MULTIGRAIN_KERNEL([=](Index x, Index y) {
+      reduce(executor, box_of(area), op::maximum, MULTIGRAIN_KERNEL([=](Index x, Index y) {
                const Index at = y * pitch + x;
                const double size = weighted_residual_bound(links, field, at, pitch);
                return links.fixed[at] != 0 ? 0.0 : size;
@@ -90,8 +90,7 @@ double peak_of(Peak peak, const Domain& domain, const double* field, const Rect&
   if (area.empty()) return 0;
   const Links links = domain.links;
   const Index pitch = domain.pitch;
-  return reduce({device, stream}, weighted::box_over(area), op::maximum,
-                MULTIGRAIN_KERNEL([=](Index x, Index y) {
+  return reduce({device, stream}, box_of(area), op::maximum, MULTIGRAIN_KERNEL([=](Index x, Index y) {
                   const Index at = y * pitch + x;
                   return fabs(field[at]) * (peak == Peak::of_values ? 1 : links.sum_at(at, pitch));
                 }));
@@ -101,7 +100,7 @@ void set_free_nodes(double value, const Domain& domain, double* field, const Rec
                     gpu::StreamHandle stream) {
   const std::uint8_t* fixed = domain.links.fixed;
   const Index pitch = domain.pitch;
-  for_each({device, stream}, weighted::box_over(area), MULTIGRAIN_KERNEL([=](Index x, Index y) {
+  for_each({device, stream}, box_of(area), MULTIGRAIN_KERNEL([=](Index x, Index y) {
              if (fixed[y * pitch + x] == 0) field[y * pitch + x] = value;
            }));
 }

@@ -10,7 +10,7 @@ namespace {
 using Numbers = std::vector<Eigen::Index>;
 
 template <class Test>
-Numbers those(const std::vector<Conductor>& conductors, Test test) {
+Numbers numbers_of(const std::vector<Conductor>& conductors, Test test) {
   Numbers numbers;
   for (Eigen::Index i = 0; i < std::ssize(conductors); ++i)
     if (std::invoke(test, conductors[i])) numbers.push_back(i);
@@ -56,7 +56,7 @@ Line line_of(std::string name, double capacitance, double in_vacuum) {
 // most q move no potential by more than max(y) q / margin.
 Rise neutralise(const std::vector<Conductor>& conductors, const Columns& columns, const Charges& charges) {
   Rise rise{std::vector<double>(conductors.size())};
-  const Numbers floating = those(conductors, &Conductor::floating);
+  const Numbers floating = numbers_of(conductors, &Conductor::floating);
   if (floating.empty()) return rise;
   const Eigen::MatrixXd matrix = part_of(columns, floating, floating);
   const Eigen::MatrixXd inverse = matrix.inverse();
@@ -84,9 +84,9 @@ Capacitance capacitance_of(const std::vector<Conductor>& conductors, const Colum
     for (std::size_t j = 0; j < conductors.size(); ++j)
       capacitance.matrix.push_back({(columns[j].values[i] + columns[i].values[j]) / 2});
   }
-  const Numbers floating = those(conductors, &Conductor::floating);
+  const Numbers floating = numbers_of(conductors, &Conductor::floating);
   const Numbers signals =
-      those(conductors, [](const Conductor& one) { return !one.floating && !one.shield; });
+      numbers_of(conductors, [](const Conductor& one) { return !one.floating && !one.shield; });
   const Eigen::MatrixXd filled = seen_from(signals, floating, columns);
   const Eigen::MatrixXd empty = seen_from(signals, floating, in_vacuum);
   for (Eigen::Index i = 0; i < std::ssize(signals); ++i)

@@ -22,8 +22,8 @@ std::optional<double> richardson(std::span<const double> values, std::size_t age
 
 }  // namespace
 
-std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& doubts) {
-  const auto [noise, levels_short, curved, pointwise] = doubts;
+std::optional<Limit> extrapolate(std::span<const double> values, const ErrorSources& sources) {
+  const auto [noise, levels_short, curved, pointwise] = sources;
   if (values.size() < least_levels) return std::nullopt;
   const double last = values.back();
   const double newest = step_of(values, 0);

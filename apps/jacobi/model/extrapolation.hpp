@@ -15,7 +15,7 @@ struct Limit {
 inline constexpr std::size_t least_levels = 4;
 
 /// What is known of a series beside its values.
-struct Doubts {
+struct ErrorSources {
   double noise = 0;         ///< Changes below this mean nothing.
   double levels_short = 0;  ///< The halvings that it would still take to resolve the finest detail.
   // With these, the values scatter with the places of the nodes, and may look steady by chance.
@@ -24,7 +24,7 @@ struct Doubts {
 };
 
 /// Nothing if the values do not settle.
-std::optional<Limit> extrapolate(std::span<const double> values, const Doubts& doubts);
+std::optional<Limit> extrapolate(std::span<const double> values, const ErrorSources& sources);
 
 /// Whether they grow by steps that do not shrink, as the charge of a conductor that touches another does.
 bool diverges(std::span<const double> values);

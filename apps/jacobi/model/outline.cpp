@@ -9,11 +9,11 @@ namespace {
 /// With x along `axis`.
 Point turned(Point point, int axis) { return axis == 0 ? point : Point{point.y, point.x}; }
 
-/// Each of these gives the places, in order, where a line enters and leaves the shape.
-class Crosser {
+/// Visits a shape, and gives the places, in order, where a line enters and leaves it.
+class LineCrossings {
  public:
   /// `place` and `lengths` are in the plate's unit.
-  Crosser(int axis, double place, Point lengths)
+  LineCrossings(int axis, double place, Point lengths)
       : axis_(axis), place_(place), lengths_(turned(lengths, axis)) {}
 
   std::vector<double> operator()(const Rectangle& box) const {
@@ -135,7 +135,7 @@ void Outline::find_corners(const Image& image) {
 
 std::vector<Span> Outline::crossings(int axis, double place) const {
   const std::vector<double> places =
-      std::visit(Crosser(axis, place * spacing_, {lengths_[0], lengths_[1]}), shape_);
+      std::visit(LineCrossings(axis, place * spacing_, {lengths_[0], lengths_[1]}), shape_);
   std::vector<Span> spans;
   for (std::size_t i = 0; i < places.size(); i += 2)
     spans.push_back({in_cells(places[i]), in_cells(places[i + 1])});

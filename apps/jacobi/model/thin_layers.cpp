@@ -208,8 +208,7 @@ void ThinLayers::check(const Plate& plate) const {
   const std::size_t dielectrics = plate.dielectrics.size();
   throw InputError(
       fmt::format("{}: a curved or slanted layer at the border of {} is {:.2g} thick, which is too fine for "
-                  "the grid, so it "
-                  "would leak; raise the size to {:.0f}x{:.0f}, or make the layer thicker",
+                  "the grid, so it would leak; raise the size to {:.0f}x{:.0f}, or make the layer thicker",
                   plate.name,
                   leak->shape < dielectrics ? fmt::format("dielectric[{}]", leak->shape)
                                             : plate.label_of(leak->shape - dielectrics),

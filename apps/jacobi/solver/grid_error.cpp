@@ -29,15 +29,15 @@ class ThreadsFor {
 struct Series {
   double own;    ///< On the plate's grid.
   double scale;  ///< The size of the figures in its unit.
-  Doubts doubts;
+  ErrorSources sources;
   std::vector<double> values;
   std::optional<Estimate> estimate;
 
   void add(double value, double levels_short, bool resolved) {
     values.push_back(value);
-    doubts.levels_short = levels_short;
+    sources.levels_short = levels_short;
     estimate = std::nullopt;
-    if (const auto limit = extrapolate(values, doubts); limit && resolved && !std::isnan(own))
+    if (const auto limit = extrapolate(values, sources); limit && resolved && !std::isnan(own))
       estimate = {limit->value, limit->error, std::abs(own - limit->value) + limit->error};
   }
 
@@ -52,7 +52,7 @@ struct Series {
     if (coarser && std::abs(own - estimate->extrapolated) > std::max(first_off, 1e-3 * size) + error)
       return false;
     return error <= 1e-3 * size &&
-           error <= std::max({estimate->grid_error / 4, 1e-5 * size, 4 * doubts.noise});
+           error <= std::max({estimate->grid_error / 4, 1e-5 * size, 4 * sources.noise});
   }
 };
 

@@ -41,8 +41,10 @@ struct Options {
   [[nodiscard]] Kernel kernel(bool weighted = false) const {
     const Method usual = iterations ? Method::jacobi : Method::multigrid;
     const Method chosen = method == Method::automatic ? usual : method;
-    return {single && chosen != Method::multigrid, chosen == Method::chebyshev, chosen == Method::multigrid,
-            weighted};
+    return {.single = single && chosen != Method::multigrid,
+            .accelerated = chosen == Method::chebyshev,
+            .multigrid = chosen == Method::multigrid,
+            .weighted = weighted};
   }
   /// See Encoding. Of the potentials' range, the point nearest to 0 leaves all digits to the differences.
   [[nodiscard]] double offset(const std::vector<double>& potentials) const {

@@ -21,12 +21,7 @@ class Spectrum {
   /// Of a uniform plate.
   Spectrum(Index nx, Index ny);
   /// Of any other.
-  static Spectrum measured(double lowest, double gain) {
-    Spectrum spectrum(3, 3);
-    spectrum.lowest_ = lowest;
-    spectrum.gain_ = gain;
-    return spectrum;
-  }
+  static Spectrum measured(double lowest, double gain) { return Spectrum(Bounds{lowest, gain}); }
 
   [[nodiscard]] double lowest() const { return lowest_; }
   /// The largest error that a residual of at most 1 at every node can stand for.
@@ -37,6 +32,12 @@ class Spectrum {
   [[nodiscard]] std::vector<Stage> cycle(double reduction) const;
 
  private:
+  struct Bounds {
+    double lowest, gain;
+  };
+
+  explicit Spectrum(const Bounds& bounds) : lowest_(bounds.lowest), gain_(bounds.gain) {}
+
   double lowest_;
   double gain_;
 };

@@ -52,13 +52,13 @@ double rounding_of_floating(const Block& block) {
 Solver::Solver(Plate plate, const Options& options, MPI_Comm comm, app::Observer& observer)
     : observer_(observer),
       options_(options),
-      survey_(survey(checked(plate, options, size_of(comm)), options, comm, observer)),
+      extraction_(extract(checked(plate, options, size_of(comm)), options, comm, observer)),
       field_(std::move(plate), options, comm, &observer),
       free_nodes_(inspect(field_, observer)) {
-  if (!survey_.converged)
+  if (!extraction_.converged)
     throw Error(field_.block().plate().name +
                 ": the solves for its conductors do not converge; bring its permittivities closer together");
-  field_.allow_for(survey_.floating_error + rounding_of_floating(field_.block()));
+  field_.allow_for(extraction_.floating_error + rounding_of_floating(field_.block()));
 }
 
 app::Ending Solver::run() {
@@ -78,9 +78,9 @@ Results Solver::results() {
                   .readings = take_readings(field_)};
   field_.drop_levels();
   const Plate& plate = field_.block().plate();
-  results.figures = figures_of(plate, results.readings, survey_.capacitance);
+  results.figures = figures_of(plate, results.readings, extraction_.capacitance);
   if (results.converged && options_.grid_error)
-    estimate_grid_errors(results.figures, plate, survey_.conductors, field_.grid().comm());
+    estimate_grid_errors(results.figures, plate, extraction_.conductors, field_.grid().comm());
   return results;
 }
 

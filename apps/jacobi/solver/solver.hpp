@@ -1,8 +1,8 @@
 // The library's entry. All calls are collective, and ranks without nodes take part in checkpoints too.
 #pragma once
 
+#include "jacobi/solver/extraction.hpp"
 #include "jacobi/solver/iteration.hpp"
-#include "jacobi/solver/survey.hpp"
 
 namespace multigrain::jacobi {
 
@@ -13,7 +13,7 @@ struct Results {
   bool converged = false;  ///< A tolerance was to be met, and is.
   double error_bound = 0;  ///< On the largest distance from the exact discrete solution.
   Readings readings;
-  Figures figures;  ///< The readings again, and what follows from the survey, with the grid's errors.
+  Figures figures;  ///< The readings again, and what follows from the extraction, with the grid's errors.
 };
 
 /// Throws InputError, on every rank, for a plate or options that it cannot solve.
@@ -22,7 +22,7 @@ Results solve(Plate plate, const Options& options, MPI_Comm comm, app::Observer&
 /// The same in steps, for a caller that restarts, times the sweeps, or wants the whole field.
 class Solver {
  public:
-  /// `observer` must outlive it. The solves of the survey happen here.
+  /// `observer` must outlive it. The solves of the extraction happen here.
   Solver(Plate plate, const Options& options, MPI_Comm comm, app::Observer& observer);
 
   app::Ending run();
@@ -40,7 +40,7 @@ class Solver {
  private:
   app::Observer& observer_;
   Options options_;
-  Survey survey_;
+  Extraction extraction_;
   Relaxation field_;
   Index free_nodes_;
   std::optional<Goal> goal_;

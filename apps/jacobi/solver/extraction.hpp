@@ -1,5 +1,5 @@
-// What takes a solve for each conductor: the potentials of those that float, and the capacitances. These
-// solves are by multigrid, whatever the method of the plate's own.
+// Extracts what takes a solve for each conductor: the potentials of those that float, and the capacitances.
+// These solves are by multigrid, whatever the method of the plate's own.
 #pragma once
 
 #include "jacobi/model/circuit.hpp"
@@ -8,7 +8,7 @@
 
 namespace multigrain::jacobi {
 
-struct Survey {
+struct Extraction {
   std::vector<Conductor> conductors;
   Capacitance capacitance;
   double floating_error = 0;  ///< A bound for the potentials that were found.
@@ -16,7 +16,7 @@ struct Survey {
 };
 
 /// Collective. Gives the plate's floating electrodes their potentials. Throws InputError.
-Survey survey(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer);
+Extraction extract(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer);
 
 /// The figures of the plate on a fitted mesh, by this rank's CPU alone. Nothing if the mesh misses an
 /// electrode, or a solve fails.

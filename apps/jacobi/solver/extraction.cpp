@@ -1,4 +1,4 @@
-#include "jacobi/solver/survey.hpp"
+#include "jacobi/solver/extraction.hpp"
 
 #include <fmt/format.h>
 #include <multigrain/core/error.hpp>
@@ -7,7 +7,7 @@ namespace multigrain::jacobi {
 namespace {
 
 /// Multigrid in double precision, on the same layout.
-Options for_a_survey(Options options) {
+Options for_extraction(Options options) {
   options.iterations = std::nullopt;
   options.method = Method::multigrid;
   options.single = false;
@@ -15,12 +15,12 @@ Options for_a_survey(Options options) {
 }
 
 /// One plate, solved for one set of potentials after another on the same levels.
-class Surveyor {
+class Extractor {
  public:
-  Surveyor(const Plate& plate, const Mesh& mesh, const Options& options, MPI_Comm comm,
-           app::Observer* observer)
+  Extractor(const Plate& plate, const Mesh& mesh, const Options& options, MPI_Comm comm,
+            app::Observer* observer)
       : plate_(plate),
-        field_(plate, mesh, for_a_survey(options), comm, observer),
+        field_(plate, mesh, for_extraction(options), comm, observer),
         offset_(field_.block().encoding().offset()) {}
 
   [[nodiscard]] const Relaxation& field() const { return field_; }
@@ -106,7 +106,7 @@ Capacitance capacitance_on(const Mesh& mesh, Plate plate, const std::vector<Cond
   if (plate.dielectrics.empty()) return capacitance_of(conductors, columns, columns);
   plate.dielectrics.clear();
   plate.charges.clear();
-  Surveyor in_vacuum(plate, mesh, options, comm, nullptr);
+  Extractor in_vacuum(plate, mesh, options, comm, nullptr);
   Capacitance capacitance = capacitance_of(conductors, columns, in_vacuum.columns(conductors));
   converged &= in_vacuum.converged();
   return capacitance;
@@ -114,19 +114,19 @@ Capacitance capacitance_on(const Mesh& mesh, Plate plate, const std::vector<Cond
 
 }  // namespace
 
-Survey survey(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer) {
+Extraction extract(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer) {
   if (!options.capacitance && std::ranges::none_of(plate.electrodes, &Electrode::floating)) return {};
   const Mesh mesh = Mesh::of(plate);
-  Survey found;
+  Extraction found;
   Columns columns;
   {
-    Surveyor surveyor(plate, mesh, options, comm, &observer);
-    check_electrodes(surveyor.field());
-    found.conductors = conductors_of(surveyor.field().block().rasterizer(),
+    Extractor extractor(plate, mesh, options, comm, &observer);
+    check_electrodes(extractor.field());
+    found.conductors = conductors_of(extractor.field().block().rasterizer(),
                                      options.capacitance ? Wanted::all : Wanted::floating);
-    columns = surveyor.columns(found.conductors);
-    found.floating_error = surveyor.neutralise(found.conductors, columns, plate).error;
-    found.converged = surveyor.converged();
+    columns = extractor.columns(found.conductors);
+    found.floating_error = extractor.neutralise(found.conductors, columns, plate).error;
+    found.converged = extractor.converged();
   }
   if (options.capacitance)
     found.capacitance =
@@ -141,14 +141,14 @@ std::optional<Figures> figures_on(const Mesh& mesh, const Plate& plate,
   Figures figures;
   bool converged = false;
   {
-    Surveyor surveyor(plate, mesh, options, MPI_COMM_SELF, nullptr);
-    if (std::ranges::count(surveyor.field().block().counts().electrode_nodes, 0) > 0) return std::nullopt;
-    columns = surveyor.columns(conductors);
+    Extractor extractor(plate, mesh, options, MPI_COMM_SELF, nullptr);
+    if (std::ranges::count(extractor.field().block().counts().electrode_nodes, 0) > 0) return std::nullopt;
+    columns = extractor.columns(conductors);
     Plate neutral = plate;
-    const Rise rise = surveyor.neutralise(conductors, columns, neutral);
-    if (!surveyor.converged()) return std::nullopt;
-    figures = figures_of(neutral, surveyor.readings(conductors, rise.potentials), {});
-    converged = surveyor.converged();
+    const Rise rise = extractor.neutralise(conductors, columns, neutral);
+    if (!extractor.converged()) return std::nullopt;
+    figures = figures_of(neutral, extractor.readings(conductors, rise.potentials), {});
+    converged = extractor.converged();
   }
   if (capacitance)
     figures.capacitance = capacitance_on(mesh, plate, conductors, columns, options, MPI_COMM_SELF, converged);
