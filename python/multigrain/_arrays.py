@@ -36,7 +36,7 @@ def stream_getter(*arrays: _core.Array) -> Callable[[], CudaStream]:
 
 def _obstacle(array: object) -> str:
     if not isinstance(array, np.ndarray):
-        return f"a {type(array).__name__} cannot be written in place; pass a NumPy or CuPy array"
+        return f"the type {type(array).__name__} cannot be written in place; pass a NumPy or CuPy array"
     if not array.flags.writeable:
         return "the array is read-only; pass a writable one, such as its copy()"
     if not array.dtype.isnative:

@@ -1,5 +1,6 @@
 """What can be checked without running a page's commands."""
 
+import ast
 import functools
 import json
 import re
@@ -19,7 +20,7 @@ except ImportError:
 PROGRAMS = ["mg-jacobi", "mg-pricer", "mg-multisplit", "mg-linpack", "mg-monitor", "mg-simulate", "mg-study"]
 PROGRAMS += ["mg-gpu-server", "mg-remote"]
 REASONS = {"build", "root", "download", "cluster", "gpu", "benchmark", "own"}
-SOURCE_PATH = r"(?<![\w/.~-])(?:apps|bench|cmake|docs|examples|lib|scripts|tests|\.ci)/[\w./*-]*"
+SOURCE_PATH = r"(?<![\w/.~-])(?:apps|bench|cmake|docs|examples|lib|python|scripts|tests|\.ci)/[\w./*-]*"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -39,7 +40,7 @@ def flags_of(program: str) -> set[str]:
 
 @functools.cache
 def source_text() -> str:
-    folders = "apps", "cmake", "examples", "lib", "scripts", "tests", "bench"
+    folders = "apps", "cmake", "examples", "lib", "python", "scripts", "tests", "bench"
     files = [SOURCE / "CMakeLists.txt", *(path for name in folders for path in (SOURCE / name).rglob("*"))]
     return "".join(path.read_text(errors="replace") for path in files if path.is_file())
 
@@ -145,16 +146,20 @@ def test_a_named_benchmark_exists(page):
 
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: block.place)
 def test_block_is_well_formed(block):
-    assert set(block.marks) <= {"skip", "output", "for", "file", "from"}
-    assert "skip" not in block.marks or (block.language == "sh" and block.marks["skip"] in REASONS)
+    assert set(block.marks) <= {"skip", "output", "for", "file", "from", "ranks"}
+    assert "skip" not in block.marks or (
+        block.language in ("sh", "python") and block.marks["skip"] in REASONS
+    )
     if "from" in block.marks:
         lines = map(str.strip, (SOURCE / block.marks["from"]).read_text().splitlines())
         assert [line for line in block.text.splitlines() if line.strip() not in lines] == []
     elif block.language == "sh":
         subprocess.run(["bash", "-n"], input=block.text, text=True, check=True)
+    elif block.language == "python":
+        ast.parse(block.text)
     elif block.language == "toml":
         tomllib.loads(block.text)
     elif block.language == "json":
         json.loads(block.text)
     else:
-        assert "file" in block.marks or block.language in ("cpp", "c", "fortran", "python", "text", "csv")
+        assert "file" in block.marks or block.language in ("cpp", "c", "fortran", "text", "csv")

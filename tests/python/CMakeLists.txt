@@ -26,5 +26,6 @@ endfunction()
 
 multigrain_package_test(library test_halo.py test_meter.py test_rng.py)
 multigrain_package_test(library.np3 test_halo.py test_meter.py RANKS 3)
+multigrain_package_test(docs ../docs/test_python.py)
 multigrain_package_test(mpi test_mpi.py)
 multigrain_package_test(types test_types.py)

@@ -278,7 +278,7 @@ def unaligned(array):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (np.ndarray.tolist, "a list cannot be written in place"),
+        (np.ndarray.tolist, "the type list cannot be written in place"),
         (read_only, "read-only"),
         (lambda u: u.astype(u.dtype.newbyteorder()), "foreign byte order"),
         (lambda u: u.astype(object), "dtype object is not supported"),

@@ -69,7 +69,7 @@ def test_a_pickled_stream_goes_on_where_it_was(from_cpp):
         (lambda: Sobol(3).uniform(12), r"need the shape \(points, 3\)"),
         (lambda: Sobol(2, position=2**33 - 2).uniform((2, 2)), "the stream ends"),
         (lambda: Philox().uniform(), "give either"),
-        (lambda: Philox().uniform(out=[0.0]), "a list cannot"),
+        (lambda: Philox().uniform(out=[0.0]), "the type list cannot"),
         (lambda: Philox().uniform(out=np.zeros(8)[::2]), "contiguous"),
         (lambda: Philox().uniform(out=np.zeros((2, 3), order="F")), "contiguous"),
         (lambda: Philox().normal(2, int), "float32 or float64"),
