@@ -37,7 +37,8 @@ def run(exchange: halo.Exchange) -> None:
 
 def start_and_finish(exchange: halo.Exchange) -> None:
     for _ in range(BURST):
-        exchange.start().finish()
+        with exchange.start():
+            pass
 
 
 def median_us(bursts: list[Callable[[], object]], drain: Callable[[], object], repeats: int) -> list[float]:

@@ -17,21 +17,15 @@ class Array(Protocol):
     def __dlpack__(self) -> Callable[..., Any]: ...
 
 
-class CudaStream(Protocol):
-    @property
-    def ptr(self) -> int: ...
+def stream_getter(*arrays: _core.Array) -> Any:
+    """The function that gives CuPy's current stream, or None if all these arrays are on the host."""
+    return sys.modules["cupy"].cuda.get_current_stream if any(array.on_gpu for array in arrays) else None
 
 
-class _NoStream:
-    ptr = 0
-
-
-def stream_getter(*arrays: _core.Array) -> Callable[[], CudaStream]:
-    """What gives the stream that orders work on these arrays: CuPy's current one, if any is on a GPU."""
-    getter: Callable[[], CudaStream] = _NoStream
-    if any(array.on_gpu for array in arrays):
-        getter = sys.modules["cupy"].cuda.get_current_stream
-    return getter
+def current_stream(array: _core.Array) -> int:
+    """The address of the stream that orders work on it now."""
+    getter = stream_getter(array)
+    return 0 if getter is None else int(getter().ptr)
 
 
 def _obstacle(array: object) -> str:

@@ -82,17 +82,32 @@ class Grid:
 
     def drop(self) -> None: ...
 
+class Pending:
+    """
+    An exchange under way. A `with` block finishes it, unless an exception leaves the block.
+    """
+
+    def progress(self) -> bool:
+        """
+        Moves the messages on; call it now and then during long work. True once finish() would not wait.
+        """
+
+    def finish(self) -> None:
+        """
+        Waits for the neighbours. On a GPU, the halos are filled for later work on the current stream.
+        """
+
+    def __enter__(self) -> Pending: ...
+
+    def __exit__(self, kind: object | None, error: object | None, trace: object | None) -> None: ...
+
 class Exchange:
     @staticmethod
-    def make(grid: Grid, fields: Sequence[Field], variant: str, transport: str, corners: bool, reverse: bool) -> Exchange: ...
+    def make(grid: Grid, fields: Sequence[Field], variant: str, transport: str, corners: bool, reverse: bool, current_stream: object | None) -> Exchange: ...
 
-    def run(self, stream: int) -> None: ...
+    def run(self) -> None: ...
 
-    def start(self, stream: int) -> None: ...
-
-    def progress(self) -> bool: ...
-
-    def finish(self, stream: int) -> None: ...
+    def start(self) -> Pending: ...
 
     def rebind(self, field: int, array: Array) -> None: ...
 

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from multigrain import _core
 from multigrain._arguments import whole_number
-from multigrain._arrays import Array, borrow, stream_getter
+from multigrain._arrays import Array, borrow, current_stream
 from multigrain.errors import InputError
 
 __all__ = ["Mrg32k3a", "Philox", "Sobol", "Stream"]
@@ -78,7 +78,7 @@ class Stream(ABC):
                 "out must be contiguous, in C order; for one in Fortran order, pass its transpose"
             )
         end = self._position_after(self._words_for(variate, array.shape))
-        self._fill(variate, array, stream_getter(array)().ptr)
+        self._fill(variate, array, current_stream(array))
         self.position = end
         return out
 

@@ -27,7 +27,32 @@ struct ExchangeState {
   std::optional<halo::Pending> pending;
 };
 
-using Exchange = Collective<ExchangeState>;
+using SharedState = Collective<ExchangeState>;
+
+struct Exchange {
+  SharedState state;
+  nb::object current_stream;  ///< CuPy's function of that purpose, or None for arrays on the host.
+  nb::object started_on{};    ///< Set while an exchange is under way, which needs its stream to stay alive.
+  Index starts = 0;
+
+  [[nodiscard]] nb::object stream() const { return current_stream.is_none() ? nb::none() : current_stream(); }
+};
+
+/// A class of the extension, not of the package, since Python's calls would cost more than a small exchange.
+struct PendingExchange {
+  nb::object owner;
+  Index start;
+
+  /// Null once this exchange has finished.
+  [[nodiscard]] Exchange* under_way() const {
+    auto* exchange = nb::inst_ptr<Exchange>(owner);
+    return exchange->starts == start && exchange->started_on.is_valid() ? exchange : nullptr;
+  }
+};
+
+gpu::StreamHandle handle_of(nb::handle stream) {
+  return stream.is_none() ? nullptr : stream_at(nb::cast<std::uintptr_t>(stream.attr("ptr")));
+}
 
 /// `automatic` is the last of each enumeration.
 template <class Choice>
@@ -42,7 +67,8 @@ Choice choice_named(const std::string& wanted, const std::string& option) {
 }
 
 Exchange make_exchange(Grid& grid, const std::vector<Field>& fields, const std::string& variant,
-                       const std::string& transport, bool corners, bool reverse) {
+                       const std::string& transport, bool corners, bool reverse,
+                       const nb::object& current_stream) {
   std::vector<halo::Field> views;
   views.reserve(fields.size());
   for (const Field& field : fields) views.push_back(field.view);
@@ -58,62 +84,100 @@ Exchange make_exchange(Grid& grid, const std::vector<Field>& fields, const std::
   for (const Field& field : fields) state->arrays.push_back(field.array);
 
   // A buffer that CUDA shares can be freed only once the neighbours have unmapped it.
-  const bool waits = state->plan.transport() == halo::Transport::ipc && grid.get().size() > 1 &&
-                     std::ranges::any_of(state->arrays, &Array::on_gpu);
-  return {"exchange", std::move(state), waits ? Exchange::Destruction::waits : Exchange::Destruction::local};
+  const bool shares_gpu_memory = state->plan.transport() == halo::Transport::ipc && grid.get().size() > 1 &&
+                                 std::ranges::any_of(state->arrays, &Array::on_gpu);
+  using enum SharedState::Destruction;
+  return {{"exchange", std::move(state), shares_gpu_memory ? waits : local}, current_stream};
 }
 
-void run_exchange(Exchange& exchange, std::uintptr_t stream) {
-  exchange.use([&](ExchangeState& state) { state.plan.run(stream_at(stream)); });
+void run_exchange(Exchange& exchange) {
+  exchange.state.use(
+      [stream = handle_of(exchange.stream())](ExchangeState& state) { state.plan.run(stream); });
 }
 
-void start_exchange(Exchange& exchange, std::uintptr_t stream) {
-  exchange.use([&](ExchangeState& state) { state.pending.emplace(state.plan.start(stream_at(stream))); });
+PendingExchange start_exchange(nb::pointer_and_handle<Exchange> self) {
+  nb::object current = self.p->stream();
+  self.p->state.use([stream = handle_of(current)](ExchangeState& state) {
+    state.pending.emplace(state.plan.start(stream));
+  });
+  self.p->started_on = std::move(current);
+  return {nb::borrow(self.h), ++self.p->starts};
 }
 
-bool progress_exchange(Exchange& exchange) {
-  return exchange.use([](ExchangeState& state) { return !state.pending || state.pending->progress(); });
-}
-
-void finish_exchange(Exchange& exchange, std::uintptr_t stream) {
-  exchange.use([&](ExchangeState& state) {
-    if (state.pending) state.pending->finish(stream_at(stream));
+void finish_exchange(Exchange& exchange) {
+  exchange.state.use([stream = handle_of(exchange.stream())](ExchangeState& state) {
+    state.pending->finish(stream);
     state.pending.reset();
   });
+  exchange.started_on.reset();
+}
+
+void close_exchange(Exchange& exchange) {
+  if (exchange.started_on.is_valid() && mpi_is_active()) finish_exchange(exchange);
+  exchange.state.close();
+  exchange.started_on.reset();
+}
+
+void drop_exchange(Exchange& exchange) {
+  exchange.state.drop();
+  exchange.started_on.reset();
 }
 
 void rebind_field(Exchange& exchange, std::size_t field, const Array& array) {
-  exchange.require_unused();
-  exchange.get().plan.rebind(field, array.memory.data());
-  exchange.get().arrays[field] = array;
+  exchange.state.require_unused();
+  exchange.state.get().plan.rebind(field, array.memory.data());
+  exchange.state.get().arrays[field] = array;
 }
 
 auto statistics_of(const Exchange& exchange) {
-  exchange.require_unused();
-  const halo::Statistics totals = exchange.get().plan.statistics();
+  exchange.state.require_unused();
+  const halo::Statistics totals = exchange.state.get().plan.statistics();
   return std::tuple(totals.wait_s, totals.staging_s, totals.intra_node_bytes, totals.inter_node_bytes,
                     totals.messages);
+}
+
+bool progress_pending(const PendingExchange& pending) {
+  Exchange* exchange = pending.under_way();
+  return exchange == nullptr ||
+         exchange->state.use([](ExchangeState& state) { return state.pending->progress(); });
+}
+
+void finish_pending(const PendingExchange& pending) {
+  if (Exchange* exchange = pending.under_way()) finish_exchange(*exchange);
+}
+
+void leave_pending(const PendingExchange& pending, nb::handle kind, nb::handle /*error*/,
+                   nb::handle /*trace*/) {
+  if (kind.is_none()) finish_pending(pending);
 }
 
 }  // namespace
 
 void bind_exchange(nb::module_& module) {
   using namespace nb::literals;
+  nb::class_<PendingExchange>(
+      module, "Pending",
+      "An exchange under way. A `with` block finishes it, unless an exception leaves the block.")
+      .def("progress", &progress_pending,
+           "Moves the messages on; call it now and then during long work. True once finish() would not wait.")
+      .def("finish", &finish_pending,
+           "Waits for the neighbours. On a GPU, the halos are filled for later work on the current stream.")
+      .def("__enter__", [](nb::handle_t<PendingExchange> self) { return self; })
+      .def("__exit__", &leave_pending, "kind"_a.none(), "error"_a.none(), "trace"_a.none());
+
   nb::class_<Exchange>(module, "Exchange")
       .def_static("make", &make_exchange, "grid"_a, "fields"_a, "variant"_a, "transport"_a, "corners"_a,
-                  "reverse"_a)
-      .def("run", &run_exchange, "stream"_a)
-      .def("start", &start_exchange, "stream"_a)
-      .def("progress", &progress_exchange)
-      .def("finish", &finish_exchange, "stream"_a)
+                  "reverse"_a, "current_stream"_a.none())
+      .def("run", &run_exchange)
+      .def("start", &start_exchange)
       .def("rebind", &rebind_field, "field"_a, "array"_a)
-      .def("variant", [](const Exchange& exchange) { return name(exchange.get().plan.variant()); })
-      .def("transport", [](const Exchange& exchange) { return name(exchange.get().plan.transport()); })
-      .def("report", [](const Exchange& exchange) { return exchange.get().plan.report(); })
+      .def("variant", [](const Exchange& exchange) { return name(exchange.state.get().plan.variant()); })
+      .def("transport", [](const Exchange& exchange) { return name(exchange.state.get().plan.transport()); })
+      .def("report", [](const Exchange& exchange) { return exchange.state.get().plan.report(); })
       .def("statistics", &statistics_of)
-      .def("needs_close", &Exchange::needs_close)
-      .def("close", &Exchange::close)
-      .def("drop", &Exchange::drop);
+      .def("needs_close", [](const Exchange& exchange) { return exchange.state.needs_close(); })
+      .def("close", &close_exchange)
+      .def("drop", &drop_exchange);
 }
 
 }  // namespace multigrain::python

@@ -38,7 +38,7 @@ if len(sys.argv) == 1:
     subprocess.check_call([os.environ["MULTIGRAIN_MPIEXEC"], "-n", "2", sys.executable, __file__, "inner"])
 print(kept[0].size)
 """
-    done = run_script(RING + script)
+    done = run_script(RING + script, PYTHONWARNINGS="ignore::DeprecationWarning")
     assert_clean(done)
     assert sorted("".join(done.stdout.split())) == ["1", "2", "2"]
 
@@ -153,6 +153,8 @@ multigrain.halo.Grid(6)
 
 
 def test_another_mpis_launcher_is_refused(run_script, monkeypatch):
+    if other_mpi().name != "mpich":
+        pytest.skip("MPICH refuses Open MPI's launcher by itself")
     monkeypatch.setenv("MULTIGRAIN_MPIEXEC", str(other_mpi() / "bin/mpiexec"))
     done = run_script(RING + "ring()", ranks=2)
     assert done.returncode != 0

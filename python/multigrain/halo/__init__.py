@@ -1,6 +1,7 @@
 """Halo exchange on NumPy and CuPy arrays, in place. Axis n of a grid is axis n of its arrays."""
 
-from multigrain.halo._exchange import Exchange, Pending, Statistics
+from multigrain._core import Pending
+from multigrain.halo._exchange import Exchange, Statistics
 from multigrain.halo._field import Boundary, Field
 from multigrain.halo._fill import Fill
 from multigrain.halo._gather import gather, scatter

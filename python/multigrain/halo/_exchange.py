@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from multigrain import _core
 from multigrain._arguments import whole_number
-from multigrain._arrays import Array, CudaStream, borrow, stream_getter
+from multigrain._arrays import Array, borrow, stream_getter
 from multigrain.errors import InputError
 from multigrain.halo._field import CheckedField, Field
 from multigrain.halo._grid import Grid, Width, agreement
@@ -53,11 +53,10 @@ class Exchange:
                     raise InputError(f"field {number}: {error}") from None
         self._functions = [field.cell.functions for field in checked]
         self._layouts = [_layout_of(field.array) for field in checked]
-        self._stream = stream_getter(*(field.array for field in checked))
-        self._started_on: CudaStream | None = None  # kept alive until the exchange has finished
+        stream = stream_getter(*(field.array for field in checked))
         handles = [field.handle for field in checked]
         self._handle = _core.Exchange.make(
-            grid._handle, handles, variant, transport, bool(corners), bool(reverse)
+            grid._handle, handles, variant, transport, bool(corners), bool(reverse), stream
         )
         self.variant = self._handle.variant()
         self.transport = self._handle.transport()
@@ -65,14 +64,11 @@ class Exchange:
 
     def run(self) -> None:
         """Starts and finishes an exchange."""
-        self._handle.run(self._stream().ptr)
+        self._handle.run()
 
-    def start(self) -> Pending:
+    def start(self) -> _core.Pending:
         """Until it has finished, do not touch the halos, or write the cells that neighbours need."""
-        stream = self._stream()
-        self._handle.start(stream.ptr)
-        self._started_on = stream
-        return Pending(self)
+        return self._handle.start()
 
     def rebind(self, field: int, array: Array) -> None:
         """Points a field, counted from 0, at another array of the same layout. Not collective."""
@@ -91,7 +87,6 @@ class Exchange:
 
     def close(self) -> None:
         """Collective. Finishes an exchange that is under way, and lets go of the arrays."""
-        self._finish()
         self._handle.close()
 
     def __enter__(self) -> Exchange:
@@ -101,41 +96,9 @@ class Exchange:
         if kind is None:
             self.close()
         else:  # the other ranks may never come
-            self._started_on = None
             self._handle.drop()
 
     def __del__(self) -> None:
         if hasattr(self, "_handle") and self._handle.needs_close():
             message = "an exchange between GPUs was not closed, so its memory stays in use"
             warnings.warn(message, ResourceWarning, stacklevel=2)
-
-    def _finish(self) -> None:
-        if self._started_on is not None:
-            self._handle.finish(self._stream().ptr)
-            self._started_on = None
-
-
-class Pending:
-    """An exchange under way. A `with` block finishes it at its end, unless an exception leaves the block."""
-
-    __slots__ = ("_exchange",)
-
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange: Exchange | None = exchange
-
-    def progress(self) -> bool:
-        """Moves the messages on; call it now and then during long work. True once finish() would not wait."""
-        return self._exchange is None or self._exchange._handle.progress()
-
-    def finish(self) -> None:
-        """Waits for the neighbours. On a GPU, the halos are filled for later work on the current stream."""
-        if self._exchange is not None:
-            self._exchange._finish()
-            self._exchange = None
-
-    def __enter__(self) -> Pending:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        if kind is None:
-            self.finish()

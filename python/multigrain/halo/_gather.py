@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from multigrain._arguments import whole_number
-from multigrain._arrays import Array, stream_getter
+from multigrain._arrays import Array, current_stream
 from multigrain.errors import InputError
 from multigrain.halo._field import CheckedField, Field
 from multigrain.halo._grid import Grid, Width, agreement
@@ -28,7 +28,7 @@ def gather(grid: Grid, field: Field | Array, *, width: Width = 1, root: int = 0)
     with agreement(grid, "halo gather"):
         checked = CheckedField(grid, field, width)
         whole, as_bytes = _whole_array(grid, checked, root)
-    grid._handle.gather(checked.handle, as_bytes, root, stream_getter(checked.array)().ptr)
+    grid._handle.gather(checked.handle, as_bytes, root, current_stream(checked.array))
     return whole if grid.rank == root else None
 
 
@@ -46,4 +46,4 @@ def scatter(
                 np.copyto(ordered, np.asarray(whole), casting="safe")
             except (TypeError, ValueError) as error:
                 raise InputError(f"the whole array does not suit the field: {error}") from None
-    grid._handle.scatter(checked.handle, as_bytes, root, stream_getter(checked.array)().ptr)
+    grid._handle.scatter(checked.handle, as_bytes, root, current_stream(checked.array))
