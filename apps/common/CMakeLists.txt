@@ -5,7 +5,8 @@ multigrain_app_library(solver_base SOURCES ${sources} LINK multigrain::meter fmt
 add_subdirectory(expression)
 add_subdirectory(jit)
 
-file(GLOB sources CONFIGURE_DEPENDS checkpoint/*.cpp cli/*.cpp input/*.cpp output/*.cpp process/*.cpp run/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS checkpoint/*.cpp cli/*.cpp input/*.cpp output/*.cpp process/*.cpp program/*.cpp
+     run/*.cpp)
 multigrain_app_library(common SOURCES ${sources}
   LINK mg_solver_base multigrain::balance multigrain::halo multigrain::io)
 target_link_libraries(mg_common

@@ -10,5 +10,6 @@ multigrain_simd_sources(mg_jacobi_solver kernels/cpu_residual.cpp kernels/cpu_sw
 target_compile_options(mg_jacobi_solver PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
 
 file(GLOB sources CONFIGURE_DEPENDS files/*.cpp)
-multigrain_app_library(jacobi SOURCES ${sources} cli/driver.cpp cli/rehearsal.cpp cli/report.cpp LINK mg_jacobi_solver mg_common)
+multigrain_app_library(jacobi SOURCES ${sources} cli/driver.cpp cli/program.cpp cli/rehearsal.cpp cli/report.cpp
+  LINK mg_jacobi_solver mg_common)
 multigrain_driver(jacobi cli/main.cpp)

@@ -18,7 +18,7 @@ multigrain_kernel_headers(mg_multisplit_solver multigrain::multisplit::kernel_he
   FROM ${PROJECT_SOURCE_DIR}/lib/core/include multigrain/core/portable.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS files/*.cpp)
-multigrain_app_library(multisplit SOURCES ${sources} cli/rehearsal.cpp cli/report.cpp
+multigrain_app_library(multisplit SOURCES ${sources} cli/driver.cpp cli/program.cpp cli/rehearsal.cpp cli/report.cpp
   LINK mg_multisplit_solver mg_common mg_chart mg_jit PkgConfig::NetCDF absl::strings absl::time udunits2)
 
 # Answers agree to the tolerance, not to the bit, so multiply-adds may fuse. The time goes into the kernels,

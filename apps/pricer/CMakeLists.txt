@@ -45,9 +45,10 @@ multigrain_kernel_headers(mg_pricer_solver multigrain::pricer::kernel_headers
   FROM ${PROJECT_SOURCE_DIR}/lib/core/include multigrain/core/portable.hpp multigrain/core/exact_sum.hpp)
 
 file(GLOB sources CONFIGURE_DEPENDS files/*.cpp)
-multigrain_app_library(pricer SOURCES ${sources} cli/driver.cpp cli/rehearsal.cpp LINK mg_pricer_solver mg_common mg_jit)
+multigrain_app_library(pricer SOURCES ${sources} cli/driver.cpp cli/program.cpp cli/rehearsal.cpp
+  LINK mg_pricer_solver mg_common mg_jit)
 # These run once, and take much longer to optimise than to run.
 set_source_files_properties(book/book.cpp files/book_file.cpp files/checkpoint.cpp files/read_market.cpp
-  files/read_surface.cpp files/fit_report.cpp cli/driver.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  files/read_surface.cpp files/fit_report.cpp cli/driver.cpp cli/program.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(book/correlation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 multigrain_driver(pricer cli/main.cpp)

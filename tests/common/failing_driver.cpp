@@ -1,7 +1,7 @@
 // The last rank throws between the start and the finish of an exchange, while the others wait for it.
 #include <multigrain/core/error.hpp>
 
-#include "common/run/driver.hpp"
+#include "common/program/program.hpp"
 
 namespace {
 

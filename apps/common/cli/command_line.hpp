@@ -16,6 +16,10 @@ class CommandLine {
   using Take = std::function<void(const std::string&)>;
   /// The flags of one command by name, with their values as typed.
   using Given = std::map<std::string, std::string>;
+  struct Option {
+    std::string heading, name, value, help;  ///< `value` is empty for a flag that takes none.
+    Take take;
+  };
 
   /// Later flags stand under this heading in the help.
   void heading(const std::string& text) { heading_ = text; }
@@ -43,12 +47,9 @@ class CommandLine {
   /// Throws InputError.
   Given parse(const Words& arguments) const;
   [[nodiscard]] std::string help() const;
+  [[nodiscard]] const std::vector<Option>& options() const { return options_; }
 
  private:
-  struct Option {
-    std::string heading, name, value, help;  ///< `value` is empty for a flag that takes none.
-    Take take;
-  };
   struct Description;
   static std::string alternatives(const Words& words);
 

@@ -87,8 +87,7 @@ void check_rehearsal_flags(const Flags& flags) {
   if (!flags.json.empty() || !flags.trace.empty() || !flags.cluster.empty())
     throw InputError(
         "--rehearse is not metered; drop --trace, and give --json and --cluster to mg-simulate, which "
-        "replays "
-        "the job");
+        "replays the job");
 }
 
 }  // namespace

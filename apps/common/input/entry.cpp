@@ -1,5 +1,6 @@
 #include "common/input/entry.hpp"
 
+#include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,11 +9,22 @@
 #include <filesystem>
 #include <set>
 
+#include "common/input/input_limits.hpp"
+
 namespace multigrain::app {
 namespace {
 
 std::string member_path(const std::string& table, const std::string& key) {
   return table.empty() ? key : table + "." + key;
+}
+
+/// Appends the numbers of lists within lists, which must have that shape.
+void flatten(const Entry& entry, std::span<const Index> shape, std::vector<double>& values) {
+  if (shape.empty()) return values.push_back(entry.is_null() ? NAN : entry.number());
+  const std::vector<Entry> elements = entry.list();
+  if (std::ssize(elements) != shape[0])
+    entry.refuse(fmt::format("expected {} values as in the first row, not {}", shape[0], elements.size()));
+  for (const Entry& element : elements) flatten(element, shape.subspan(1), values);
 }
 
 }  // namespace
@@ -28,6 +40,21 @@ Entry Entry::child(const Node& node, std::string path) const {
   return entry;
 }
 
+Entry::Kind Entry::kind() const {
+  const InputArray* array = node_->array.get();
+  if (array == nullptr) return node_->kind;
+  if (axes_ < array->shape.size()) return Kind::list;
+  if (std::isnan(value())) return Kind::nothing;
+  return array->zone ? Kind::date : Kind::number;
+}
+
+double Entry::value() const { return node_->array ? node_->array->at(offset_) : node_->number; }
+
+const std::string& Entry::key() const {
+  static const std::string none;
+  return axes_ > 0 ? none : node_->key;
+}
+
 std::string Entry::message_prefix() const {
   const bool has_line = node_->line > 0 && !path_.empty();
   return document_->file + (has_line ? fmt::format(":{}", node_->line) : "") + ": " +
@@ -36,13 +63,14 @@ std::string Entry::message_prefix() const {
 
 void Entry::refuse(const std::string& reason) const { throw InputError(message_prefix() + reason); }
 
-void Entry::expect(Kind kind) const {
-  constexpr std::array names{"null",           "true or false", "a number",
-                             "text in quotes", "a list",        "a table of keys"};
-  if (node_->kind == kind) return;
-  const bool quoted_number = kind == Kind::number && is_text() && to_number(node_->text);
-  refuse(fmt::format("expected {}, not {}{}", names.at(static_cast<int>(kind)),
-                     names.at(static_cast<int>(node_->kind)), quoted_number ? "; remove the quotes" : ""));
+void Entry::expect(Kind wanted) const {
+  constexpr std::array names{"null",   "true or false",   "a number", "text in quotes",
+                             "a list", "a table of keys", "a date"};
+  if (kind() == wanted) return;
+  if (wanted == Kind::number && node_->array && is_null()) refuse("expected a finite number");
+  const bool quoted_number = wanted == Kind::number && is_text() && to_number(node_->text);
+  refuse(fmt::format("expected {}, not {}{}", names.at(static_cast<int>(wanted)),
+                     names.at(static_cast<int>(kind())), quoted_number ? "; remove the quotes" : ""));
 }
 
 bool Entry::boolean() const {
@@ -52,8 +80,8 @@ bool Entry::boolean() const {
 
 double Entry::number() const {
   expect(Kind::number);
-  if (!std::isfinite(node_->number)) refuse("expected a finite number");
-  return node_->number;
+  if (!std::isfinite(value())) refuse("expected a finite number");
+  return value();
 }
 
 double Entry::positive() const {
@@ -68,7 +96,8 @@ double Entry::not_negative() const {
 
 Index Entry::count(Index least, Index most) const {
   expect(Kind::number);
-  return blame([&] { return parse_count(node_->text, least, most); });
+  const std::string written = node_->text.empty() ? fmt::format("{}", value()) : node_->text;
+  return blame([&] { return parse_count(written, least, most); });
 }
 
 const std::string& Entry::text() const {
@@ -81,6 +110,16 @@ int Entry::choice(const Words& choices) const {
   return blame([&] { return parse_choice(word, choices); });
 }
 
+WrittenDate Entry::date() const {
+  expect(Kind::date);
+  constexpr double day_s = 86400;
+  const double days = std::floor(value() / day_s);
+  if (!(std::abs(days) < 1e7)) refuse("expected a date within ten thousand years of today");
+  const absl::CivilDay day = absl::CivilDay(1970, 1, 1) + static_cast<Index>(days);
+  return {{static_cast<int>(day.year()), day.month(), day.day(), value() - days * day_s},
+          node_->array->zone.value_or("")};
+}
+
 std::string Entry::file_path() const {
   if (text().empty()) refuse("expected the name of a file");
   return std::filesystem::path(document_->file).parent_path() / text();
@@ -89,6 +128,15 @@ std::string Entry::file_path() const {
 std::vector<Entry> Entry::list() const {
   expect(Kind::list);
   std::vector<Entry> elements;
+  if (const InputArray* array = node_->array.get()) {
+    if (static_cast<std::size_t>(array->shape[axes_]) > most_values_in_a_file)
+      refuse(fmt::format("a list holds at most {} values", most_values_in_a_file));
+    for (Index n = 0; n < array->shape[axes_]; ++n) {
+      Entry& element = elements.emplace_back(child(*node_, fmt::format("{}[{}]", path_, n)));
+      ++element.axes_;
+      element.offset_ += n * array->strides[axes_];
+    }
+  }
   for (const Node& node : node_->children)
     elements.push_back(child(node, fmt::format("{}[{}]", path_, elements.size())));
   return elements;
@@ -102,6 +150,28 @@ std::vector<double> Entry::numbers(int count) const {
   return values;
 }
 
+InputArray Entry::array() const {
+  expect(Kind::list);
+  if (node_->array && axes_ == 0 && !node_->array->zone) return *node_->array;
+  std::vector<Index> shape;
+  for (std::vector<Entry> first{*this}; !first.empty() && first[0].is_list();) {
+    first = first[0].list();
+    shape.push_back(std::ssize(first));
+  }
+  std::vector<double> values;
+  flatten(*this, shape, values);
+  return InputArray::of(std::move(values), shape);
+}
+
+Entry Entry::under(const std::string& key) const {
+  Node table{.kind = Kind::table, .line = node_->line, .children = {*node_}};
+  table.children[0].key = key;
+  if (axes_ > 0) table.children[0].array = std::make_shared<InputArray>(array());
+  Entry entry(std::move(table), document_->file);
+  entry.path_ = path_;
+  return entry;
+}
+
 std::vector<Entry> Entry::members() const {
   expect(Kind::table);
   std::vector<Entry> entries;
@@ -113,7 +183,7 @@ std::optional<Entry> Entry::find(std::string_view key) const {
   expect(Kind::table);
   const Node* found = nullptr;
   for (const Node& node : node_->children) {
-    if (node.kind == Kind::nothing || node.key.size() != key.size()) continue;
+    if ((node.kind == Kind::nothing && !node.array) || node.key.size() != key.size()) continue;
     if (node.key == key || (found == nullptr && lower(node.key) == lower(key))) found = &node;
     if (node.key == key) break;
   }

@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "common/input/input_array.hpp"
 #include "common/input/text_file.hpp"
+#include "common/input/written_date.hpp"
 #include "common/text/words.hpp"
 
 namespace multigrain::app {
@@ -17,7 +19,7 @@ namespace multigrain::app {
 /// One value of a file. Copies are cheap. Every getter throws InputError if the value is of another kind.
 class Entry {
  public:
-  enum class Kind { nothing, boolean, number, text, list, table };
+  enum class Kind { nothing, boolean, number, text, list, table, date };
 
   /// What a reader builds.
   struct Node {
@@ -25,19 +27,24 @@ class Entry {
     std::string key;  ///< In the table that holds it.
     int line = 0;     ///< 0 if not known.
     double number = 0;
-    std::string text;  ///< Of a number too.
+    std::string text;  ///< Of a number too, if it was written.
     std::vector<Node> children;
+    /// In place of the kind and the value: a list, lists of lists, or without axes one number or date.
+    std::shared_ptr<const InputArray> array;
   };
 
   Entry(Node root, std::string file);
 
-  [[nodiscard]] bool is_null() const { return node_->kind == Kind::nothing; }
-  [[nodiscard]] bool is_number() const { return node_->kind == Kind::number; }
-  [[nodiscard]] bool is_text() const { return node_->kind == Kind::text; }
-  [[nodiscard]] bool is_list() const { return node_->kind == Kind::list; }
-  [[nodiscard]] bool is_table() const { return node_->kind == Kind::table; }
+  [[nodiscard]] bool is_null() const { return kind() == Kind::nothing; }
+  [[nodiscard]] bool is_number() const { return kind() == Kind::number; }
+  [[nodiscard]] bool is_text() const { return kind() == Kind::text; }
+  [[nodiscard]] bool is_list() const { return kind() == Kind::list; }
+  [[nodiscard]] bool is_table() const { return kind() == Kind::table; }
+  // Only a caller's own values are of these two kinds. An array is a list too.
+  [[nodiscard]] bool is_date() const { return kind() == Kind::date; }
+  [[nodiscard]] bool is_array() const { return node_->array && is_list(); }
   /// As the file spells it; empty for the root and for an element of a list.
-  [[nodiscard]] const std::string& key() const { return node_->key; }
+  [[nodiscard]] const std::string& key() const;
 
   [[nodiscard]] bool boolean() const;
   /// Always finite.
@@ -48,12 +55,17 @@ class Entry {
   [[nodiscard]] const std::string& text() const;
   /// The position of the text among `choices`, whatever its letter case.
   [[nodiscard]] int choice(const Words& choices) const;
+  [[nodiscard]] WrittenDate date() const;
   /// The text as a path; a relative one starts at the folder of this file.
   [[nodiscard]] std::string file_path() const;
 
   [[nodiscard]] std::vector<Entry> list() const;
   /// A list of numbers; of exactly `count` of them unless that is negative.
   [[nodiscard]] std::vector<double> numbers(int count = -1) const;
+  /// An array, without a copy; or lists of numbers within lists of one length, with null for a gap.
+  [[nodiscard]] InputArray array() const;
+  /// A table in this entry's place, which holds it under `key`.
+  [[nodiscard]] Entry under(const std::string& key) const;
 
   // Tables. Keys match in any letter case.
   /// In the file's order.
@@ -88,12 +100,17 @@ class Entry {
     Node root;
     std::string file;
   };
-  void expect(Kind kind) const;
+  [[nodiscard]] Kind kind() const;
+  [[nodiscard]] double value() const;
+  void expect(Kind wanted) const;
   [[nodiscard]] Entry child(const Node& node, std::string path) const;
 
   std::shared_ptr<const Document> document_;
   const Node* node_;
   std::string path_;
+  // Within the node's array: the axes that are fixed, and the bytes to where that leads.
+  std::size_t axes_ = 0;
+  Index offset_ = 0;
 };
 
 /// `file` names the text in messages.

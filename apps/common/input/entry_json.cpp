@@ -84,6 +84,8 @@ Entry parse_json(const std::string& text, const std::string& file) {
   return std::move(builder).entry();
 }
 
-Entry read_json(const InputFile& file) { return parse_json(text_of(file), file.path); }
+Entry read_json(const InputFile& file) {
+  return file.values ? *file.values : parse_json(text_of(file), file.path);
+}
 
 }  // namespace multigrain::app

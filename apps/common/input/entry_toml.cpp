@@ -125,6 +125,8 @@ Entry parse_toml(const std::string& text, const std::string& file) {
   }
 }
 
-Entry read_toml(const InputFile& file) { return parse_toml(text_of(file), file.path); }
+Entry read_toml(const InputFile& file) {
+  return file.values ? *file.values : parse_toml(text_of(file), file.path);
+}
 
 }  // namespace multigrain::app

@@ -3,15 +3,20 @@
 
 #include <mpi.h>
 
+#include <memory>
 #include <string>
 
 #include "common/text/words.hpp"
 
 namespace multigrain::app {
 
+class Entry;
+
 struct InputFile {
   std::string path;
   std::string bytes;
+  /// In place of the bytes, from a caller that has the values in memory. The path then only names them.
+  std::shared_ptr<const Entry> values;
 };
 
 /// A whole file of at most 256 MiB. In a job of several ranks it must not be a pipe. Throws InputError,

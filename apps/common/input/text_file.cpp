@@ -8,13 +8,13 @@
 namespace multigrain::app {
 
 std::string text_of(const InputFile& file) {
-  const auto& [path, bytes] = file;
+  const std::string& bytes = file.bytes;
   const wxString decoded(bytes.data(), wxConvAuto(wxFONTENCODING_CP1252), bytes.size());
   const wxScopedCharBuffer utf8 = decoded.utf8_str();
   const std::string_view letters(utf8.data(), utf8.length());
   // What cannot be decoded comes back empty, as does a byte-order mark alone.
   if ((letters.empty() && bytes.size() > 3) || letters.find('\0') != std::string::npos)
-    throw InputError(fmt::format("{}: it is not a text file; save it as UTF-8", path));
+    throw InputError(fmt::format("{}: it is not a text file; save it as UTF-8", file.path));
 
   std::string text;
   char previous = 0;

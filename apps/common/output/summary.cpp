@@ -4,7 +4,8 @@
 #include <fmt/ranges.h>
 #include <multigrain/core/host.hpp>
 
-#include <array>
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -69,6 +70,13 @@ std::string describe(const Placement& placement) {
     text += fmt::format("{} ranks on {} nodes, each with {}\n", nodes.size(),
                         std::set(nodes.begin(), nodes.end()).size(), hardware);
   return text;
+}
+
+std::string describe_progress(double fraction, const std::string& detail, double spent_s) {
+  fraction = std::clamp(fraction, 0.0, 1.0);
+  std::string line = fmt::format("{:3.0f}%  {}", std::floor(100 * fraction), detail);
+  if (fraction > 0) line += ", about " + format_duration(std::ceil(spent_s * (1 / fraction - 1))) + " left";
+  return line;
 }
 
 std::string describe_energy(const meter::Record& record) {

@@ -56,10 +56,10 @@ void Allocation::check_memory(const MemoryNeed& need) const {
   MemoryNeed shared;
   const auto needs = gather_all(comm, wire::pack(need));
   for (const Slot& slot : placement.slots) {
-    MemoryNeed ttakers;
-    wire::unpack(needs[slot.rank], ttakers);
-    if (slot.node == mine.node) shared.host_bytes += ttakers.host_bytes;
-    if (share_a_device(slot, mine)) shared.gpu_bytes += ttakers.gpu_bytes;
+    MemoryNeed theirs;
+    wire::unpack(needs[slot.rank], theirs);
+    if (slot.node == mine.node) shared.host_bytes += theirs.host_bytes;
+    if (share_a_device(slot, mine)) shared.gpu_bytes += theirs.gpu_bytes;
   }
   const auto check = [&](const char* kind, double needed, double free, const char* other_cure) {
     if (needed > free)

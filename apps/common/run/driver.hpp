@@ -14,6 +14,7 @@
 namespace multigrain::app {
 
 struct Allocation;
+class Dataset;
 class Rehearsal;
 
 /// It outlives the driver.
@@ -24,6 +25,7 @@ struct Context {
   Device device;       ///< This rank's: cpu or gpu.
   double gpu_bytes;    ///< This rank's part of --gpu-memory.
   const Allocation& allocation;
+  Dataset* fields;  ///< Unless it is null, the caller wants the fields here.
 };
 
 /// Besides those of the shared flags. Empty names are passed over.
@@ -36,6 +38,8 @@ struct Files {
   Words inputs;
   std::vector<Output> outputs;
   double checkpoint_bytes = 1;
+  double field_bytes = 0;   ///< Of all that goes to Context::fields, as doubles.
+  Index field_records = 0;  ///< The most that it has along its unlimited dimension.
 };
 
 /// A driver's work, as a range of like units.
@@ -102,6 +106,7 @@ class Driver {
   virtual Rehearsed rehearse(Rehearsal& rehearsal);
 };
 
+/// It holds the values of its own flags, so it serves one run.
 struct Program {
   std::string name;      ///< "jacobi" for mg-jacobi.
   std::string usage;     ///< What follows the program's name.
@@ -113,9 +118,5 @@ struct Program {
   /// Reads the model, without communicating. The input's path is empty if none was named.
   std::function<std::unique_ptr<Driver>(const Context&, const InputFile&)> read;
 };
-
-/// All of a driver's main. An exception ends every rank with one message: InputError with status 2, any other
-/// with status 1.
-int run_program(int argc, char** argv, const Program& program);
 
 }  // namespace multigrain::app

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <multigrain/core/error.hpp>
-#include <multigrain/core/launch.hpp>
 #include <multigrain/core/mpi.hpp>
 #include <multigrain/core/wire.hpp>
 
@@ -10,19 +9,6 @@
 #include "common/input/input_files.hpp"
 
 namespace multigrain::app {
-namespace {
-
-/// Where the launcher and MPI speak different protocols, each task would run the whole job by itself.
-void check_launch(int ranks) {
-  if (const int tasks = this_launch().size; tasks > ranks)
-    throw InputError(fmt::format(
-        "the launcher started {} tasks, but MPI joined {} of them; launch with this MPI's own mpirun, or "
-        "give srun a protocol from srun --mpi=list, usually --mpi=pmix. For independent runs, start each "
-        "with its own srun -n 1",
-        tasks, ranks));
-}
-
-}  // namespace
 
 void check_one_job(MPI_Comm comm, const std::string& program, CommandLine::Given given, const Flags& flags) {
   std::string first_program = program;
@@ -33,7 +19,6 @@ void check_one_job(MPI_Comm comm, const std::string& program, CommandLine::Given
   std::string first = own;
   broadcast(comm, first);
   agree(comm, [&] {
-    check_launch(size_of(comm));
     if (program != first_program)
       throw InputError(fmt::format("rank 0 runs {}, and another runs {}; start one program on all",
                                    first_program, program));

@@ -9,9 +9,8 @@
 
 namespace multigrain::app {
 
-/// Collective. Throws InputError unless MPI has joined all of the launcher's tasks, and they run the same
-/// `program` with the same flags on the same files. The flags that say how a rank uses its own node may
-/// differ.
+/// Collective. Throws InputError unless the ranks run the same `program` with the same flags on the same
+/// files. The flags that say how a rank uses its own node may differ.
 void check_one_job(MPI_Comm comm, const std::string& program, CommandLine::Given given, const Flags& flags);
 
 }  // namespace multigrain::app

@@ -8,8 +8,8 @@
 
 namespace multigrain::app {
 
-Rehearsal::Rehearsal(int ranks, int ranks_per_node, double disk_bytes, Observer& console)
-    : disk_bytes_(disk_bytes), console_(console) {
+Rehearsal::Rehearsal(int ranks, int ranks_per_node, double disk_bytes, Observer& observer)
+    : disk_bytes_(disk_bytes), observer_(observer) {
   for (int rank = 0; rank < ranks; ++rank) job_.nodes.push_back(rank / ranks_per_node);
   job_.shares.assign(ranks, 1);
 }
@@ -62,13 +62,13 @@ void Rehearsal::reduce(Index bytes) {
 
 bool Rehearsal::interrupted() {
   reduce(3 * sizeof(double));
-  return console_.interrupted();
+  return observer_.interrupted();
 }
 
 void Rehearsal::progress(double fraction, const std::function<std::string()>& detail) {
   constexpr std::size_t steps_to_tell_the_rate = 256;
   if (job_.steps.size() >= steps_to_tell_the_rate && fraction > 0) check_length(messages_ / fraction);
-  console_.progress(fraction, detail);
+  observer_.progress(fraction, detail);
 }
 
 void Rehearsal::note(RehearsedJob::Action action, Index subject) {

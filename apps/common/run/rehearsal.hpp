@@ -17,8 +17,8 @@ namespace multigrain::app {
 /// The calls that note something throw InputError once it is clear that the trace would be too long.
 class Rehearsal final : public halo::Rehearsal, public Observer {
  public:
-  /// `console` gets all that the solver says. The trace may take `disk_bytes`.
-  Rehearsal(int ranks, int ranks_per_node, double disk_bytes, Observer& console);
+  /// `observer` gets all that the solver says. The trace may take `disk_bytes`.
+  Rehearsal(int ranks, int ranks_per_node, double disk_bytes, Observer& observer);
 
   [[nodiscard]] int ranks() const { return static_cast<int>(job_.nodes.size()); }
 
@@ -42,8 +42,8 @@ class Rehearsal final : public halo::Rehearsal, public Observer {
 
   bool interrupted() override;
   void progress(double fraction, const std::function<std::string()>& detail) override;
-  void warn(const std::string& text) override { console_.warn(text); }
-  void check_memory(const MemoryNeed& need) override { console_.check_memory(need); }
+  void warn(const std::string& text) override { observer_.warn(text); }
+  void check_memory(const MemoryNeed& need) override { observer_.check_memory(need); }
 
  private:
   void note(RehearsedJob::Action action, Index subject);
@@ -51,7 +51,7 @@ class Rehearsal final : public halo::Rehearsal, public Observer {
 
   RehearsedJob job_;
   double disk_bytes_;
-  Observer& console_;
+  Observer& observer_;
   host::Stopwatch clock_;
   double adjustment_s_ = 0;  ///< To the clock's present lap.
   double messages_ = 0;

@@ -5,7 +5,6 @@
 #include <multigrain/core/host.hpp>
 
 #include "common/output/trace_folder.hpp"
-#include "common/process/signals.hpp"
 #include "common/run/rehearsal.hpp"
 #include "common/text/amounts.hpp"
 #include "common/trace/archive.hpp"
@@ -62,36 +61,37 @@ Rehearsed Driver::rehearse(Rehearsal& /*rehearsal*/) {
   throw InputError("--rehearse: this program cannot be rehearsed; trace a run with mg-monitor --mpi-trace");
 }
 
-Ending rehearse_and_trace(const Program& program, const Flags& flags, const Slot& slot, Driver& driver,
-                          Console& console) {
-  const RehearsalOptions& options = flags.rehearsal;
+Ending rehearse_and_trace(const Program& program, const Context& context, Driver& driver,
+                          RunObserver& observer, Frontend& frontend) {
+  const RehearsalOptions& options = context.flags.rehearsal;
+  const Slot& slot = context.allocation.placement.mine();
   check_rehearsal(driver);
-  catch_signals();
+  frontend.start_work({});
   TraceFolder folder(options.trace);
   Rehearsal rehearsal(options.ranks, options.ranks_per_node.value_or(1), free_disk_bytes(folder.part()),
-                      console);
+                      observer);
   const Rehearsed rehearsed = driver.rehearse(rehearsal);
   const RehearsedJob job = rehearsal.end();
-  console.clear_progress();
-  console.start_solve("");
+  frontend.end_solve();
+  observer.start_solve("");
 
   const auto proceed = [&](double fraction) {
-    console.progress(fraction, [] { return "writing the trace"; });
-    return !signalled();
+    observer.progress(fraction, [] { return "writing the trace"; });
+    return !observer.interrupted();
   };
   try {
     if (!write_trace(job, folder.part(), fmt::format("mg-{} {} --rehearse", program.name, version),
                      proceed)) {
-      console.warn("interrupted, so no trace is written");
+      observer.warn("interrupted, so no trace is written");
       return Ending::interrupted;
     }
     folder.publish();
   } catch (const Error& error) {
     throw Error(fmt::format("{}: cannot write the trace: {}", printable(options.trace), error.what()));
   }
-  console.clear_progress();
+  frontend.end_solve();
 
-  Outputs outputs(Outputs::Text::to_output, stop_catching_signals);
+  Outputs outputs = frontend.open_outputs(Outputs::Text::to_output);
   outputs.print(
       describe_rehearsal(job, rehearsed, rehearsal.is_modelled() ? "modelled" : "measured") +
       fmt::format("Replay it with: mg-simulate {} --cluster FILE {}\n", printable(options.trace),

@@ -11,16 +11,23 @@
 #include <numeric>
 
 #include "common/output/summary.hpp"
-#include "common/process/signals.hpp"
 #include "common/run/balancer.hpp"
-#include "common/run/console.hpp"
 #include "common/run/file_checks.hpp"
+#include "common/run/one_job.hpp"
 #include "common/run/record_output.hpp"
 #include "common/run/rehearsal_sequence.hpp"
 #include "common/solver/poller.hpp"
 
 namespace multigrain::app {
 namespace {
+
+/// Collective.
+std::string rescue_name(MPI_Comm comm, const Program& program, const std::string& input) {
+  std::string name = input.empty() ? program.name : std::filesystem::path(input).stem().string();
+  name += rescue_ending;
+  broadcast(comm, name);
+  return name;
+}
 
 /// One file for both flags is a cache, which the first run fills.
 InputFile saved_calibration(MPI_Comm comm, const Flags& flags) {
@@ -54,10 +61,10 @@ std::vector<double> fractions_of_work(MPI_Comm comm, double own) {
   return shares;
 }
 
-/// Returns the line that tells how to go on, if the run was cut short and its checkpoint is written.
+/// Returns the name of the checkpoint, if the run was cut short and that is written.
 std::string save_last(const Context& context, Driver& driver, const Outcome& outcome, Outputs& outputs) {
-  if (!outcome.position) return "";
   const CheckpointOptions& options = context.flags.checkpoints;
+  if (!outcome.position || (options.path.empty() && options.rescue.empty())) return "";
   const bool cut_short = outcome.ending == Ending::stopped || outcome.ending == Ending::interrupted;
   LastCheckpoint last;
   const bool saved = outputs.attempt([&] {
@@ -66,8 +73,7 @@ std::string save_last(const Context& context, Driver& driver, const Outcome& out
         name_last_checkpoint(context.comm, options, cut_short || *outcome.position >= options.pauses.stop_at);
     if (!last.path.empty()) driver.save(last.path);
   });
-  if (!cut_short || global_max(context.comm, saved ? 0 : 1) > 0) return "";
-  return fmt::format("Stopped at {}; go on with --restart {}\n", outcome.place, printable(last.path));
+  return cut_short && global_max(context.comm, saved ? 0 : 1) == 0 ? last.path : "";
 }
 
 Json config_of(const Flags& flags, const Placement& placement) {
@@ -98,63 +104,81 @@ Json record_of(const Flags& flags, const meter::Record& record, Ending ending, c
 
 }  // namespace
 
-Ending run_sequence(MPI_Comm comm, const Program& program, const Flags& flags) {
+CommandLine command_line_of(const Program& program, Flags& flags) {
+  CommandLine line;
+  program.declare(line);
+  declare(line, flags, program.abilities);
+  return line;
+}
+
+Ending run_sequence(MPI_Comm comm, const Program& program, Invocation invocation, Frontend& frontend) {
+  Flags& flags = invocation.flags;
+  check_one_job(comm, fmt::format("mg-{} {}", program.name, version), std::move(invocation.given), flags);
+  if (invocation.rescues || flags.checkpoints.pauses.stop_at < HUGE_VAL)
+    flags.checkpoints.rescue = rescue_name(comm, program, flags.input);
   const host::Stopwatch total;
   if (flags.rehearsal.ranks > 0 && size_of(comm) > 1)
     throw InputError(fmt::format(
         "--rehearse: one process plays the job, but {} were started; run it without mpirun", size_of(comm)));
-  const InputFile input = read_on_all_ranks(comm, flags.input);
+  const InputFile input = invocation.input ? *invocation.input : read_on_all_ranks(comm, flags.input);
   const InputFile calibration = saved_calibration(comm, flags);
   Allocation allocation = allocate(comm, flags, read_on_all_ranks(comm, flags.cluster));
   meter::Meter meter(comm, allocation.placement, allocation.meter_options);
 
   Driver* saving = nullptr;
-  Console console(allocation, flags, [&] { saving->save(flags.checkpoints.path); });
+  RunObserver observer(frontend, allocation, flags.checkpoints.pauses,
+                       [&] { saving->save(flags.checkpoints.path); });
   const Slot& mine = allocation.placement.mine();
-  const Context context{
-      comm, flags, console, mine.device, flags.gpu_memory_bytes / allocation.ranks_on_device(), allocation};
+  const Context context{.comm = comm,
+                        .flags = flags,
+                        .observer = observer,
+                        .device = mine.device,
+                        .gpu_bytes = flags.gpu_memory_bytes / allocation.ranks_on_device(),
+                        .allocation = allocation,
+                        .fields = frontend.fields()};
   std::unique_ptr<Driver> driver;
   agree(comm, [&] { driver = program.read(context, input); });
   saving = driver.get();
-  if (flags.rehearsal.ranks > 0) return rehearse_and_trace(program, flags, mine, *driver, console);
+  if (flags.rehearsal.ranks > 0) return rehearse_and_trace(program, context, *driver, observer, frontend);
 
   const Files files = driver->files();
   check_same_files(comm, files.inputs);
-  catch_signals();
-  Outputs outputs(check_outputs(comm, flags, files), stop_catching_signals);
+  frontend.start_work(files);
+  Outputs outputs = frontend.open_outputs(check_outputs(comm, flags, files));
 
   Balancer balancer(context, allocation, *driver, calibration, outputs);
   if (program.abilities.idle_ranks_sleep && flags.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr)
     allocation.release_idle_gpu_cores(balancer.shares().weights);
-  console.start_solve(driver->set_up(balancer.shares()));
+  observer.start_solve(driver->set_up(balancer.shares()));
 
   meter.start();
   Outcome outcome = driver->solve();
   meter::Record record{.driver = program.name, .measurement = stop_meter(comm, meter, outcome)};
-  console.clear_progress();
+  frontend.end_solve();
 
-  const std::string advice =
-      save_last(context, *driver, outcome, outputs);  // first: after a signal time is short
+  // This comes first, since time is short after a signal.
+  const std::string checkpoint = save_last(context, *driver, outcome, outputs);
   const Report report = driver->report();
   if (outcome.ending == Ending::finished && !report.failure.empty()) outcome.ending = Ending::broke_down;
-  outputs.print(report.text + advice);
+  outputs.print(report.text + (checkpoint.empty() ? ""
+                                                  : fmt::format("Stopped at {}; go on with --restart {}\n",
+                                                                outcome.place, printable(checkpoint))));
   driver->write(outputs);
 
   record.placement = allocation.placement;
   record.shares = fractions_of_work(comm, outcome.share);
   record.work = report.work;
   record.total_s = total.seconds();
+  Json json;
   agree(comm, [&] {
-    if (mine.rank == 0) {
-      Json json = record_of(flags, record, outcome.ending, report);
-      if (Json split = balancer.report(record, report); !split.is_null()) json["balance"] = std::move(split);
-      if (!flags.quiet) outputs.print(describe(record));
-      write_record(outputs, flags, json, record.measurement);
-    }
-    outputs.finish();
+    if (mine.rank != 0) return;
+    json = record_of(flags, record, outcome.ending, report);
+    if (Json split = balancer.report(record, report); !split.is_null()) json["balance"] = std::move(split);
+    if (!flags.quiet) outputs.print(describe(record));
+    write_record(outputs, flags, json, record.measurement);
   });
-  if (mine.rank == 0 && !report.failure.empty())
-    fmt::print(stderr, "mg-{}: {}\n", program.name, report.failure);
+  frontend.conclude({outcome.ending, json, report, checkpoint});
+  agree(comm, [&] { outputs.finish(); });
   return outcome.ending;
 }
 

@@ -39,7 +39,8 @@ class PlateDriver final : public app::Driver {
     return {.inputs = images_,
             .outputs = {{flags_.output, field_file_bytes(plate_, options_)}, {flags_.picture}},
             .checkpoint_bytes =
-                static_cast<double>(plate_.nx * plate_.ny) * kernel.ages() * kernel.element_bytes()};
+                static_cast<double>(plate_.nx * plate_.ny) * kernel.ages() * kernel.element_bytes(),
+            .field_bytes = 3 * static_cast<double>(plate_.nx * plate_.ny) * sizeof(double)};
   }
 
   app::Divisible work() override {
@@ -111,6 +112,7 @@ class PlateDriver final : public app::Driver {
   void write(app::Outputs& outputs) override {
     if (results_.ending == app::Ending::stopped || results_.ending == app::Ending::interrupted) return;
     const Relaxation& field = solver_->field();
+    if (context_.fields != nullptr) write_field(*context_.fields, field, results_);
     if (!flags_.output.empty()) outputs.attempt([&] { write_field(flags_.output, field, results_); });
     if (!flags_.picture.empty())
       outputs.attempt([&] {

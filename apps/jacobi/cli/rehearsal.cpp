@@ -25,8 +25,7 @@ app::Rehearsed rehearse_plate(Plate plate, Options options, app::Rehearsal& rehe
   if (!options.iterations && !plate.uniform())
     throw InputError(
         "--rehearse: one block cannot tell when sweeps reach a tolerance with dielectrics, charge or "
-        "insulating "
-        "edges; give --iterations");
+        "insulating edges; give --iterations");
   check_plate(plate);
   // Sweeps skip what electrodes cover, and the job waits for its busiest block. Their potentials set the
   // goal.

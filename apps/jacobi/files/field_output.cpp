@@ -1,7 +1,6 @@
 #include "jacobi/files/field_output.hpp"
 
 #include <multigrain/core/waits.hpp>
-#include <multigrain/io/writer.hpp>
 
 #include "common/output/picture.hpp"
 #include "jacobi/kernels/area_box.hpp"
@@ -87,11 +86,10 @@ double field_file_bytes(const Plate& plate, const Options& options) {
   return 3 * static_cast<double>(plate.nx * plate.ny) * (floats ? sizeof(float) : sizeof(double));
 }
 
-void write_field(const std::string& path, const Relaxation& field, const Results& results) {
+void write_field(app::Dataset& file, const Relaxation& field, const Results& results) {
   using io::Type;
-  constexpr int global = io::Writer::global;
+  constexpr int global = app::Dataset::global;
   const Plate& plate = field.block().plate();
-  io::Writer file(field.grid().comm(), path);
   const std::array dimensions{file.dimension("x", plate.nx), file.dimension("y", plate.ny)};
   const std::array coordinates{file.variable("x", Type::float64, {dimensions[0]}),
                                file.variable("y", Type::float64, {dimensions[1]})};
@@ -110,13 +108,14 @@ void write_field(const std::string& path, const Relaxation& field, const Results
   file.attribute(global, "source", std::string("mg-jacobi ") + version);
   file.attribute(global, "format", 1, Type::int32);
   file.attribute(global, "iterations", static_cast<double>(results.iterations), Type::int64);
-  file.attribute(global, "error_bound", results.error_bound);
+  file.attribute(global, "error_bound", results.error_bound, Type::float64);
 
   std::vector<double> values;
   for (int axis = 0; axis < 2; ++axis) {
     values.resize(axis == 0 ? plate.nx : plate.ny);
     for (Index i = 0; i < std::ssize(values); ++i) values[i] = static_cast<double>(i) * plate.spacing();
-    file.write_whole(coordinates.at(axis), values);
+    file.write(coordinates.at(axis), {{0}, {field.grid().rank() == 0 ? std::ssize(values) : 0}},
+               values.data());
   }
   for_each_band(field, [&](const Band& band) {
     const Rect& area = band.area;
@@ -126,13 +125,18 @@ void write_field(const std::string& path, const Relaxation& field, const Results
       for (Index y = area.y0; y < area.y1; ++y)
         for (Index x = area.x0; x < area.x1; ++x)
           values[(y - area.y0) * area.width() + x - area.x0] = value_at(x, y);
-      file.write(variable, {}, box_of(area), values.data());
+      file.write(variable, io::Hyperslab::of({}, box_of(area), 2), values.data());
     };
     write(potential, [&](Index x, Index y) { return band.potential(x, y); });
     for (int axis = 0; axis < 2; ++axis)
       write(electric.at(axis), [&](Index x, Index y) { return electric_field(band, x, y, axis); });
   });
-  file.close();
+}
+
+void write_field(const std::string& path, const Relaxation& field, const Results& results) {
+  app::NetcdfDataset dataset(field.grid().comm(), path);
+  write_field(dataset, field, results);
+  dataset.file().close();
 }
 
 std::string draw_field(const Relaxation& field) {

@@ -66,6 +66,27 @@ std::string read_name(const Entry& entry, const char* kind, std::set<std::string
 /// By path. Each is read once, since a pipe can be read no more often.
 using Pictures = std::map<std::string, app::Raster<std::uint8_t>>;
 
+/// An array is indexed [y][x] as the field is, so its first row is the picture's last.
+Image read_mask(const Entry& entry, bool inverted) {
+  constexpr double most_pixels = 0x1p28;
+  const app::InputArray mask = entry.array();
+  if (mask.shape.size() != 2 || mask.shape[0] == 0 || mask.shape[1] == 0)
+    entry.refuse("expected an array of two dimensions, y and x, or the name of a PNG file");
+  if (static_cast<double>(mask.shape[0]) * static_cast<double>(mask.shape[1]) > most_pixels)
+    entry.refuse("it has over 2^28 pixels; thin it out");
+  Image image{.width = mask.shape[1], .height = mask.shape[0]};
+  image.pixels.reserve(image.width * image.height);
+  for (Index row = image.height - 1; row >= 0; --row) {
+    mask.for_each(std::array<Index, 2>{row, 0}, std::array<Index, 2>{1, image.width}, [&](double value) {
+      if (value != 0 && value != 1)
+        entry.refuse(fmt::format(
+            "a mask holds true and false, or 1 and 0, not {}; compare it with a threshold", value));
+      image.pixels.push_back((value == 1) != inverted ? 1 : 0);
+    });
+  }
+  return image;
+}
+
 Image read_image(const Entry& entry, bool inverted, Pictures& pictures) {
   const std::string path = entry.file_path();
   if (!pictures.contains(path)) pictures[path] = entry.blame([&] { return app::read_grey_png(path); });
@@ -111,6 +132,7 @@ class ShapeReader {
       entry.refuse(
           "give exactly one of rectangle = [x0, y0, x1, y1], circle = [x, y, r], polygon = [[x, y], ...] and "
           "image = \"mask.png\"");
+    if (image && image->is_list()) return read_mask(*image, inverted);
     if (image && images_ != nullptr) images_->push_back(image->file_path());
     if (image) return read_image(*image, inverted, pictures_);
     if (polygon) return read_polygon(*polygon, inverted);

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "common/program/program.hpp"
 #include "linpack/cli/driver.hpp"
 
 namespace multigrain::linpack {

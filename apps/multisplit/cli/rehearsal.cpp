@@ -65,8 +65,8 @@ CellIndex timed_size(const Mesh& mesh, const Subdomain& domain) {
 }
 
 /// Nothing if it is interrupted.
-std::optional<TimedSolve> time_solve(const Case& problem, const Options& options, app::Observer& console) {
-  Solver solver(problem, options, MPI_COMM_SELF, console);
+std::optional<TimedSolve> time_solve(const Case& problem, const Options& options, app::Observer& observer) {
+  Solver solver(problem, options, MPI_COMM_SELF, observer);
   solver.start();
   const host::Stopwatch watch;
   const Ending ending = solver.run().ending;
@@ -96,13 +96,13 @@ std::optional<TimedSolve> time_solve(const Case& problem, const Options& options
 
 /// Iterations and reductions are spread evenly over the steps.
 void take_steps(const RunLength& length, const TimedSolve& timed, const Subdomain& domain,
-                Splitting& splitting, app::Rehearsal& rehearsal, app::Observer& console) {
+                Splitting& splitting, app::Rehearsal& rehearsal, app::Observer& observer) {
   const Cells& cells = domain.solved();
   const double iteration_s = timed.cell_pass_s * cells.size(0) * cells.size(1) * cells.size(2) *
                              static_cast<double>(length.passes) /
                              static_cast<double>(length.outer_iterations);
   Index reductions = 0;
-  for (Index step = 1; step <= length.steps && !console.interrupted(); ++step) {
+  for (Index step = 1; step <= length.steps && !observer.interrupted(); ++step) {
     splitting.share_start();
     splitting.rehearse(
         length.outer_iterations * step / length.steps - length.outer_iterations * (step - 1) / length.steps,
@@ -117,7 +117,7 @@ void take_steps(const RunLength& length, const TimedSolve& timed, const Subdomai
 }  // namespace
 
 app::Rehearsed rehearse_case(const Case& problem, const ResizedCase& resized, const Options& options,
-                             const std::string& counts_from, app::Observer& console,
+                             const std::string& counts_from, app::Observer& observer,
                              app::Rehearsal& rehearsal) {
   if (problem.solver.iteration == Iteration::async)
     throw InputError(
@@ -131,7 +131,7 @@ app::Rehearsed rehearse_case(const Case& problem, const ResizedCase& resized, co
   const CellIndex size = timed_size(whole.mesh, domain);
   std::optional<TimedSolve> timed;
   try {
-    timed = time_solve(resized(size), options, console);
+    timed = time_solve(resized(size), options, observer);
   } catch (const InputError& error) {
     throw InputError(fmt::format("--rehearse times the case on {} cells, a rank's share, and there: {}",
                                  fmt::join(size, "x"), error.what()));
@@ -140,12 +140,12 @@ app::Rehearsed rehearse_case(const Case& problem, const ResizedCase& resized, co
   const RunLength& length = recorded ? *recorded : timed->length;
 
   const Discretisation discrete(whole);
-  console.check_memory(Footprint(whole, discrete, domain).on(options.device));
+  observer.check_memory(Footprint(whole, discrete, domain).on(options.device));
   Stepper stepper(whole, discrete, domain, options);
   Splitting& splitting = stepper.splitting();
   splitting.connect(options.exchange);
   rehearsal.begin(domain.grid());
-  take_steps(length, *timed, domain, splitting, rehearsal, console);
+  take_steps(length, *timed, domain, splitting, rehearsal, observer);
   stepper.workspace().backend.drain();
   return {.layout = fmt::format("{} x {} subdomains, overlap {}{}", domain.grid().ranks(0),
                                 domain.grid().ranks(1), domain.overlap(),

@@ -14,8 +14,9 @@
 namespace multigrain::pricer {
 namespace {
 
-app::Json config_of(const PricingOptions& options, const std::string& book) {
+app::Json config_of(const PricingOptions& options, const std::string& book, const Market& market) {
   app::Json config{{"book", book},
+                   {"assets", market.names()},
                    {"rng", generator_names[static_cast<int>(options.sampling.generator)]},
                    {"seed", options.sampling.seed},
                    {"variance_reduction", options.sampling.reduce_variance ? "auto" : "none"},
@@ -110,7 +111,7 @@ class PricerDriver final : public app::Driver {
   app::Report report() override {
     const bool shown = !result_.trades.empty() && rank_of(context_.comm) == 0;
     return {.text = shown ? as_table(book_, result_) : "",
-            .config = config_of(options_, context_.flags.input),
+            .config = config_of(options_, context_.flags.input, book_.market),
             .results = shown ? as_json(book_, result_) : app::Json::object(),
             .work = {rounds_->asset_steps(), "asset-steps"},
             .predicted = simulator_->predicted()};

@@ -16,6 +16,7 @@ std::optional<app::Entry> field_within(const app::Entry& value,
   std::vector<app::Entry> found{value};
   for (std::size_t next = 0; next < found.size(); ++next) {
     const app::Entry entry = found[next];
+    if (entry.is_array()) return entry.under("values");
     if (entry.is_table() && names_field(entry)) return entry;
     if (!entry.is_text()) continue;
     Graph graph;
@@ -31,9 +32,9 @@ std::optional<app::Entry> field_within(const app::Entry& value,
 
 /// A NetCDF variable may say whether it holds elevations or depths.
 void check_sense(const app::Entry& key, bool wants_elevations) {
-  if (!key.is_table() || !key.find("variable")) return;
-  const std::string path = key.at("file").file_path();
-  const auto file = key.blame([&] { return std::make_unique<NetcdfReader>(path); });
+  if (key.is_array()) return check_sense(key.under("values"), wants_elevations);
+  if (!key.is_table() || !(key.find("variable") || (key.find("values") && names_field(key)))) return;
+  const auto file = open_field(key);
   const std::string variable = variable_of_field(*file, key);
   if (!file->has(variable)) return;
   const std::string positive = app::lower(file->text(variable, "positive")),
@@ -42,7 +43,7 @@ void check_sense(const app::Entry& key, bool wants_elevations) {
       positive.empty() ? meaning.starts_with("height") || meaning.ends_with("altitude") : positive == "up";
   const bool down = positive.empty() ? meaning.find("depth") != std::string::npos : positive == "down";
   if (wants_elevations ? down : up)
-    key.refuse(fmt::format("{}: '{}' holds {}; give it as grid.{}", path, app::printable(variable),
+    key.refuse(fmt::format("{}: '{}' holds {}; give it as grid.{}", file->path(), app::printable(variable),
                            up ? "elevations" : "depths", up ? "bed" : "depth"));
 }
 

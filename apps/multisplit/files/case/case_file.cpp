@@ -9,6 +9,7 @@
 #include "multisplit/files/case/equation.hpp"
 #include "multisplit/files/case/grid_shape.hpp"
 #include "multisplit/files/case/places.hpp"
+#include "multisplit/files/units/listed_times.hpp"
 #include "multisplit/kernels/array.hpp"
 #include "multisplit/model/geometry.hpp"
 
@@ -92,8 +93,10 @@ void read_time(const Entry& time, FlowFile* flow_file, CaseFile& problem) {
   }
   const auto [first, last] =
       flow_file != nullptr ? flow_file->set_clock(problem.time_units) : std::pair{0.0, 0.0};
-  problem.start = time.number_or("start", first);
-  problem.end = last > first && last > problem.start ? time.number_or("end", last) : time.at("end").number();
+  problem.start = time.find("start") ? time_of(time.at("start"), problem.time_units) : first;
+  problem.end = last > first && last > problem.start && !time.find("end")
+                    ? last
+                    : time_of(time.at("end"), problem.time_units);
   if (!(problem.end > problem.start))
     time.at("end").refuse(fmt::format("expected a time after the start{}",
                                       first != 0 ? fmt::format(", which is {}", problem.start) : ""));
@@ -104,7 +107,7 @@ void read_time(const Entry& time, FlowFile* flow_file, CaseFile& problem) {
     if (problem.max_step < 1e-10 * (problem.end - problem.start))
       longest->refuse("the run would take more than 1e10 steps; allow longer ones");
   }
-  if (const auto switches = time.find("switches")) problem.switches = switches->numbers();
+  if (const auto switches = time.find("switches")) problem.switches = times_of(*switches, problem.time_units);
   std::sort(problem.switches.begin(), problem.switches.end());
 }
 
@@ -335,11 +338,11 @@ std::vector<double> read_times(const Entry& output, const char* list_key, const 
   if (!listed && !interval) return otherwise;
   std::vector<double> times;
   if (listed) {
-    for (const Entry& time : app::at_most(most_output_times, listed->list())) {
-      if (time.number() < problem.start || time.number() > problem.end)
-        time.refuse("outside the time of the run");
-      if (!times.empty() && time.number() <= times.back()) time.refuse("expected rising times");
-      times.push_back(time.number());
+    for (const Entry& entry : app::at_most(most_output_times, listed->list())) {
+      const double before = times.empty() ? -HUGE_VAL : times.back();
+      const double time = times.emplace_back(time_of(entry, problem.time_units, before));
+      if (time < problem.start || time > problem.end) entry.refuse("outside the time of the run");
+      if (time <= before) entry.refuse("expected rising times");
     }
     return times;
   }

@@ -125,7 +125,7 @@ Expr Quantities::read_table(const app::Entry& entry, const std::optional<Dimensi
   const bool gridded = names_field(entry);
   StatedField field;
   if (gridded) {
-    field = !file && case_.flow_file
+    field = !file && !entry.find("values") && case_.flow_file
                 ? case_.flow_file->field(entry, case_.mesh)
                 : read_field(entry, case_.mesh, case_.length_units, timeline_, case_.geometry);
   }
@@ -174,6 +174,7 @@ Expr Quantities::read(const app::Entry& entry, const std::optional<Dimension>& d
     if (!dimension || table == units_of_tables_.end()) return value;
     return converted(value, entry.blame([&] { return units_.to(*dimension, table->second); }));
   }
+  if (entry.is_array()) return read_table(entry.under("values"), dimension);
   if (!entry.is_table())
     entry.refuse("expected a number, an expression in quotes, or a table for a series or field");
   return read_table(entry, dimension);

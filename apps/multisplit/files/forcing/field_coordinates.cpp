@@ -161,7 +161,8 @@ void seek_coordinate(const NetcdfReader& file, const std::string& variable, Fiel
   }
 }
 
-/// The axes that the key `spread` lists.
+}  // namespace
+
 std::array<bool, 4> spread_axes(const app::Entry& source) {
   std::array<bool, 4> spread{};
   if (const auto key = source.find("spread"))
@@ -169,8 +170,6 @@ std::array<bool, 4> spread_axes(const app::Entry& source) {
       spread[axis.choice({"x", "y", "z"})] = true;
   return spread;
 }
-
-}  // namespace
 
 std::vector<FieldDimension> field_dimensions(const NetcdfReader& file, const std::string& variable,
                                              const app::Entry& source, const std::string& length_units) {

@@ -6,6 +6,7 @@
 #include "multisplit/files/forcing/computed_field.hpp"
 #include "multisplit/files/forcing/esri_raster.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
+#include "multisplit/files/forcing/listed_field.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -97,11 +98,20 @@ std::string objection_to_extent(const std::vector<double>& all, int axis, const 
 }
 
 bool names_field(const app::Entry& entry) {
+  if (const auto values = entry.find("values"))
+    return !entry.find("time") || values->array().shape.size() > 1;
   const auto file = entry.find("file");
   return entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc")) || names_raster(entry);
 }
 
+std::unique_ptr<NetcdfReader> open_field(const app::Entry& entry) {
+  if (entry.find("values")) return open_listed_field(entry);
+  const std::string path = entry.at("file").file_path();
+  return entry.blame([&] { return std::make_unique<NetcdfReader>(path); });
+}
+
 std::string variable_of_field(const NetcdfReader& file, const app::Entry& entry) {
+  if (entry.find("values")) return listed_values;
   const std::string& name = entry.at("variable").text();
   if (name.empty()) entry.at("variable").refuse("expected the name of a variable");
   const app::Words variables = file.variables();
@@ -132,8 +142,7 @@ std::array<std::optional<FieldExtent>, 2> extent_of_field(const app::Entry& entr
                       raster.cells[axis]};
     return extent;
   }
-  const std::string path = entry.at("file").file_path();
-  const auto file = entry.blame([&] { return std::make_unique<NetcdfReader>(path); });
+  const auto file = open_field(entry);
   for (const FieldDimension& dimension :
        field_dimensions(*file, variable_of_field(*file, entry), entry, length_units)) {
     if (dimension.axis.value_or(2) > 1 || dimension.coordinate.empty() || dimension.length < 2 ||

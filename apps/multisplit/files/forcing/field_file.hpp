@@ -9,9 +9,9 @@
 namespace multigrain::multisplit {
 
 /// The keys of a field.
-inline const app::Words field_keys{"file",  "variable",   "dimensions",    "spread",
-                                   "fill",  "missing",    "valid_range",   "beyond",
-                                   "units", "time_units", "position_units"};
+inline const app::Words field_keys{
+    "file",  "variable",   "dimensions",     "spread", "fill", "missing", "valid_range", "beyond",
+    "units", "time_units", "position_units", "values", "x",    "y",       "z",           "time"};
 
 /// A field in its file's unit. It has only the frames that the run needs, and none that is wholly missing.
 struct StatedField : GriddedField {
@@ -44,6 +44,9 @@ struct FieldExtent {
 std::array<std::optional<FieldExtent>, 2> extent_of_field(const app::Entry& entry,
                                                           const std::string& length_units);
 
+/// The file that a field's table names, or its own values. Throws InputError.
+std::unique_ptr<NetcdfReader> open_field(const app::Entry& entry);
+
 /// The variable that a field's table names, in the file's letter case.
 std::string variable_of_field(const NetcdfReader& file, const app::Entry& entry);
 
@@ -57,6 +60,9 @@ struct FieldDimension {
   std::optional<int> axis;  ///< Among `field_axes`.
   std::string coordinate;   ///< Empty if it has none.
 };
+
+/// Those of `field_axes` that the key `spread` lists.
+std::array<bool, 4> spread_axes(const app::Entry& source);
 
 /// By the file's attributes, and by the keys `dimensions` and `spread` of `source`. Throws InputError.
 std::vector<FieldDimension> field_dimensions(const NetcdfReader& file, const std::string& variable,

@@ -84,8 +84,8 @@ void check_covers(double first, double last, const app::Entry& source, const Tim
   const TimeUnits& units = timeline.units();
   const bool misses = first > end || last < start;
   source.refuse(fmt::format(
-      "{}: its {} do not cover the run from {} to {}{}; {}, or set beyond = \"hold\" to hold its end values",
-      source.at("file").file_path(), units.dated ? "dates" : "times",
+      "{}its {} do not cover the run from {} to {}{}; {}, or set beyond = \"hold\" to hold its end values",
+      source.find("file") ? source.at("file").file_path() + ": " : "", units.dated ? "dates" : "times",
       units.describe(late ? start : std::max(last, start)), units.describe(late ? std::min(first, end) : end),
       misses ? ", for they " + (late ? "begin at " + units.describe(first) : "end at " + units.describe(last))
              : "",
@@ -95,7 +95,7 @@ void check_covers(double first, double last, const app::Entry& source, const Tim
 void check_covers(const Series& series, const app::Entry& source, const Timeline& timeline, double end) {
   const bool steps = series.interpolation == Series::Interpolation::step;
   double first = series.times.front(), last = series.times.back();
-  if (!source.find("file") || series.period > 0 || (first == last && (!steps || first <= timeline.end())))
+  if (source.find("points") || series.period > 0 || (first == last && (!steps || first <= timeline.end())))
     return;
   if (first <= timeline.end() && last >= timeline.start()) {
     if (steps || series.values.front() == 0) first = -HUGE_VAL;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "multisplit/files/forcing/gaps.hpp"
+#include "multisplit/files/forcing/listed_field.hpp"
 #include "multisplit/files/forcing/terrain_levels.hpp"
 
 namespace multigrain::multisplit {
@@ -24,8 +25,12 @@ class NetcdfField final : public FieldSource {
  public:
   NetcdfField(const app::Entry& entry, const Mesh& mesh, const Geometry& geometry,
               const std::string& length_units, Timeline& timeline)
-      : variable_(entry.at("variable").text()), time_units_(timeline.units()) {
+      : variable_(entry.find("values") ? listed_values : entry.at("variable").text()),
+        time_units_(timeline.units()) {
     entry.allow_only(field_keys);
+    for (const std::string& axis : field_axes)
+      if (entry.find(axis) && !entry.find("values"))
+        entry.at(axis).refuse("this key goes with 'values'; to name an axis of the file, use 'dimensions'");
     if (const auto key = entry.find("position_units")) key->refuse("this is for ESRI rasters; remove it");
     if (const auto key = entry.find("fill")) fill_ = key->number();
     const auto codes = read_gap_codes(entry);
@@ -36,9 +41,9 @@ class NetcdfField final : public FieldSource {
       if (bounds[0] > bounds[1]) key->refuse("expected the lower bound first");
       gap_marks_.valid_range = {bounds[0], bounds[1]};
     }
-    const std::string path = entry.at("file").file_path();
+    file_ = entry.find("values") ? open_listed_field(entry, mesh, geometry, timeline) : open_field(entry);
+    const std::string& path = file_->path();
     message_prefix_ = entry.message_prefix() + path + ": ";
-    file_ = entry.blame([&] { return std::make_unique<NetcdfReader>(path); });
     variable_ = variable_of_field(*file_, entry);
     const std::vector<FieldDimension> dimensions = field_dimensions(*file_, variable_, entry, length_units);
     const bool holds = holds_beyond(entry);
@@ -59,7 +64,9 @@ class NetcdfField final : public FieldSource {
         entry.refuse(
             fmt::format("two dimensions stand for {}; tell them apart with 'dimensions'", field_axes[axis]));
       axes_[axis].dimension = n;
-      const std::string time_units = entry.find("time_units") ? entry.at("time_units").text() : "";
+      // Listed times are converted already.
+      const std::string time_units =
+          entry.find("time_units") && !entry.find("time") ? entry.at("time_units").text() : "";
       entry.blame([&] {
         if (dimension.coordinate.empty()) return spread_axis(axis, dimension, mesh);
         if (axis == time_axis) return read_times(dimension, time_units, timeline);

@@ -76,6 +76,10 @@ NetcdfReader::NetcdfReader(std::string path) : path_(std::move(path)) {
   check(status);
 }
 
+NetcdfReader::NetcdfReader(std::string name, InMemory /*tag*/) : path_(std::move(name)) {
+  check(nc_create(path_.c_str(), NC_DISKLESS | NC_CLOBBER, &id_));
+}
+
 NetcdfReader::~NetcdfReader() { nc_close(id_); }
 
 void NetcdfReader::refuse(const std::string& reason) const { throw InputError(path_ + ": " + reason); }

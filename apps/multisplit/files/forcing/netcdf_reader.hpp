@@ -25,13 +25,13 @@ class NetcdfReader {
   explicit NetcdfReader(std::string path);
   NetcdfReader(const NetcdfReader&) = delete;
   NetcdfReader& operator=(const NetcdfReader&) = delete;
-  ~NetcdfReader();
+  virtual ~NetcdfReader();
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::vector<std::string> variables() const;
   [[nodiscard]] bool has(const std::string& variable) const;
   /// The last varies fastest.
-  [[nodiscard]] std::vector<Dimension> dimensions(const std::string& variable) const;
+  [[nodiscard]] virtual std::vector<Dimension> dimensions(const std::string& variable) const;
 
   // An empty name of a variable stands for the file. An absent attribute is empty.
   [[nodiscard]] std::string text(const std::string& variable, const std::string& attribute) const;
@@ -40,8 +40,8 @@ class NetcdfReader {
   [[nodiscard]] std::string units(const std::string& variable) const;
 
   /// A block as it is stored.
-  [[nodiscard]] std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
-                                         const std::vector<Index>& count) const;
+  [[nodiscard]] virtual std::vector<double> read(const std::string& variable, const std::vector<Index>& start,
+                                                 const std::vector<Index>& count) const;
   [[nodiscard]] std::vector<double> read(const std::string& variable) const;
   /// Whole and unpacked. CF allows no gaps in a coordinate, so its valid range marks none.
   [[nodiscard]] std::vector<double> read_coordinate(const std::string& variable) const;
@@ -51,12 +51,19 @@ class NetcdfReader {
 
   [[noreturn]] void refuse(const std::string& reason) const;
 
+ protected:
+  static constexpr struct InMemory {
+  } in_memory{};
+  /// An empty dataset, which `name` stands for in messages.
+  NetcdfReader(std::string name, InMemory /*tag*/);
+  [[nodiscard]] int id() const { return id_; }
+  [[nodiscard]] int id_of(const std::string& variable) const;
+  void check(int status) const;
+
  private:
   struct Encoding;
   [[nodiscard]] Encoding encoding_of(const std::string& variable) const;
   void read_valid_range(const std::string& variable, Encoding& encoding) const;
-  void check(int status) const;
-  [[nodiscard]] int id_of(const std::string& variable) const;
 
   std::string path_;
   int id_ = -1;

@@ -9,6 +9,7 @@
 #include "common/input/csv_numbers.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
 #include "multisplit/files/forcing/series_table.hpp"
+#include "multisplit/files/units/listed_times.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -115,21 +116,49 @@ StatedSeries read_series_file(const app::Entry& entry, Timeline& timeline, Serie
   return series;
 }
 
-StatedSeries read_points(const app::Entry& entry, Timeline& timeline) {
-  for (const char* key : {"missing", "time_zone", "date_order", "separator", "decimal"})
+/// Of times and values that the case lists.
+StatedSeries listed_series(const app::Entry& entry, const std::vector<app::Entry>& times,
+                           const std::vector<app::Entry>& values, Timeline& timeline) {
+  for (const char* key : {"time_zone", "date_order", "separator", "decimal"})
     if (const auto unused = entry.find(key)) unused->refuse("this key goes with a 'file'");
+  const std::vector<double> converted = times_of(times, entry, timeline);
+  const auto codes = read_gap_codes(entry);
   StatedSeries series;
+  for (std::size_t n = 0; n < times.size(); ++n) {
+    if (values[n].is_null() && !codes) values[n].refuse("expected a number; set missing = [] to bridge gaps");
+    if (values[n].is_null() || (codes && std::ranges::count(codes->numbers, values[n].number()) > 0))
+      continue;
+    if (!series.add(converted[n], values[n].number())) times[n].refuse(falling_time);
+  }
+  return series;
+}
+
+StatedSeries read_points(const app::Entry& entry, Timeline& timeline) {
+  if (const auto unused = entry.find("missing"))
+    unused->refuse("this key goes with a 'file' or with 'values'");
   const app::Entry points = entry.at("points");
+  std::vector<app::Entry> times, values;
   for (const app::Entry& point : points.list()) {
-    const auto pair = point.numbers(2);
-    if (!series.add(pair[0], pair[1])) point.refuse(falling_time);
+    const std::vector<app::Entry> pair = point.list();
+    if (pair.size() != 2) point.refuse(fmt::format("expected 2 numbers, not {}", pair.size()));
+    times.push_back(pair[0]);
+    values.push_back(pair[1]);
   }
-  if (series.times.empty()) points.refuse("expected at least one [time, value]");
-  if (const auto key = entry.find("time_units")) {
-    const std::string& text = key->text();
-    const TimeUnits& own = timeline.units();
-    key->blame([&] { timeline.convert(series.times, parse_time_units(text, own.calendar, own.zone)); });
-  }
+  if (times.empty()) points.refuse("expected at least one [time, value]");
+  return listed_series(entry, times, values, timeline);
+}
+
+/// They are held to what a table's columns are.
+StatedSeries read_columns(const app::Entry& entry, Timeline& timeline) {
+  const std::vector<app::Entry> times = entry.at("time").list(), values = entry.at("values").list();
+  if (times.size() != values.size())
+    entry.at("time").refuse(
+        fmt::format("expected {} times, one for each value, not {}", values.size(), times.size()));
+  StatedSeries series = listed_series(entry, times, values, timeline);
+  if (series.times.empty()) entry.at("values").refuse("expected at least one value that is no gap");
+  if (const auto found = entry.find("missing") ? std::vector<double>{} : find_gap_codes(series.values);
+      !found.empty())
+    entry.at("values").refuse(undeclared_gap_codes({.numbers = found}));
   return series;
 }
 
@@ -139,7 +168,12 @@ StatedSeries read_series(const app::Entry& entry, Timeline& timeline, SeriesFile
   entry.allow_only(series_keys);
   const bool listed = entry.find("points").has_value();
   if (listed && entry.find("file")) entry.refuse("give 'points' or 'file', not both");
-  StatedSeries series = listed ? read_points(entry, timeline) : read_series_file(entry, timeline, files);
+  const bool columns = entry.find("values") || entry.find("time");
+  if (columns && (listed || entry.find("file")))
+    entry.refuse("give 'time' and 'values', or 'points', or a 'file'");
+  StatedSeries series = listed    ? read_points(entry, timeline)
+                        : columns ? read_columns(entry, timeline)
+                                  : read_series_file(entry, timeline, files);
   if (const auto kind = entry.find("interpolation"))
     series.interpolation = static_cast<Series::Interpolation>(kind->choice({"linear", "step"}));
   if (const auto period = entry.find("period")) {

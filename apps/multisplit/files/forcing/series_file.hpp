@@ -12,9 +12,9 @@
 namespace multigrain::multisplit {
 
 /// The keys of a series.
-inline const app::Words series_keys{"points",    "file",       "column",    "time_column", "interpolation",
-                                    "period",    "missing",    "beyond",    "units",       "time_units",
-                                    "time_zone", "date_order", "separator", "decimal"};
+inline const app::Words series_keys{
+    "points", "file",       "column",    "time_column", "interpolation", "period",  "missing", "beyond",
+    "units",  "time_units", "time_zone", "date_order",  "separator",     "decimal", "time",    "values"};
 
 /// A series in its file's unit.
 struct StatedSeries : Series {
@@ -31,7 +31,8 @@ struct SeriesFiles {
   std::map<std::pair<std::string, std::optional<char>>, app::CsvTable> wide;
 };
 
-/// From an entry with `points`, or with the `file` of a CSV table. Its times are put on `timeline`.
+/// From an entry with `points`, with `time` and `values`, or with the `file` of a CSV table. Its times are
+/// put on `timeline`.
 StatedSeries read_series(const app::Entry& entry, Timeline& timeline, SeriesFiles& files);
 
 }  // namespace multigrain::multisplit

@@ -15,7 +15,7 @@ namespace {
 using io::Type;
 constexpr int newest_output_format = 2;
 
-void describe_time(io::Writer& file, int variable, const TimeUnits& units) {
+void describe_time(app::Dataset& file, int variable, const TimeUnits& units) {
   file.attribute(variable, "standard_name", "time");
   file.attribute(variable, "axis", "T");
   const std::string text = is_cf_unit(units.unit)
@@ -52,42 +52,65 @@ std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::s
   return sum;
 }
 
+FieldRecords::FieldRecords(const CaseFile& problem, const Workspace& workspace, app::Dataset& file)
+    : workspace_(workspace), file_(file), grid_(problem, workspace) {
+  file.attribute(file.global, "Conventions", "CF-1.8");
+  file.attribute(file.global, "source", std::string("mg-multisplit ") + version);
+  file.attribute(file.global, "multigrain_format", output_format_of(problem), Type::int32);
+  const std::string case_name = std::filesystem::path(problem.name).filename();
+  file.attribute(file.global, "title", problem.title.empty() ? case_name : problem.title);
+  file.attribute(file.global, "history", "mg-multisplit " + case_name);
+
+  const std::vector<int> dimensions = grid_.define_dimensions(file);
+  time_ = file.variable("time", Type::float64, {dimensions[0]});
+  describe_time(file, time_, problem.time_units);
+  grid_.define_variables(file);
+  for (const Species& species : problem.species) {
+    const int variable = species_.emplace_back(grid_.define_field(file, species.name, !species.mobile));
+    file.attribute(variable, "long_name",
+                   species.mobile ? "concentration of " + species.name : species.name + " on the bed");
+    describe_units(file, variable, species.units);
+    file.attribute(variable, "_FillValue", land_value, Type::float64);
+  }
+  grid_.write_steady(file);
+}
+
+void FieldRecords::append(double time, std::vector<double>& values) {
+  const Subdomain& domain = workspace_.domain;
+  const Case& problem = workspace_.problem;
+  const std::vector<double> wet = workspace_.owned_values(is_wet(problem), time);
+  const std::size_t columns = wet.size() / problem.mesh.cells[2];
+  for (std::size_t s = 0; s < species_.size(); ++s) {
+    const std::span own(values.data() + s * wet.size(), wet.size());
+    if (problem.species[s].mobile) {
+      for (std::size_t n = 0; n < wet.size(); ++n) own[n] = wet[n] != 0 ? own[n] : land_value;
+      file_.write(species_[s], owned_block(domain, {records_}), own.data());
+      continue;
+    }
+    // What lies on the bed stays there when it falls dry.
+    const std::vector<double> lowest = workspace_.owned_values(on_bed(problem), time);
+    std::vector<double> bed(columns, land_value);
+    for (std::size_t n = 0; n < wet.size(); ++n)
+      bed[n % columns] = lowest[n] != 0 ? own[n] : bed[n % columns];
+    for (std::size_t n = 0; n < wet.size(); ++n) own[n] = bed[n % columns];
+    file_.write(species_[s], owned_columns(domain, {records_}), bed.data());
+  }
+  grid_.write_record(file_, records_, time);
+  file_.write(time_, {{records_++}, {domain.grid().rank() == 0 ? 1 : 0}}, &time);
+}
+
 FieldOutput::FieldOutput(const CaseFile& problem, const Workspace& workspace, std::string path,
                          std::optional<double> kept_until)
-    : case_(problem), workspace_(workspace), path_(std::move(path)), grid_(problem, workspace) {
+    : case_(problem), workspace_(workspace), path_(std::move(path)) {
   begin_piece();
   if (kept_until && std::filesystem::exists(path_)) copy_records(*kept_until);
 }
 
 void FieldOutput::flush() {
-  if (const auto piece = std::move(piece_)) piece->close(file_);
+  if (const auto piece = std::move(piece_)) piece->dataset.file().close(file_);
 }
 
-void FieldOutput::begin_piece() {
-  piece_ = std::make_unique<io::Writer>(workspace_.domain.comm(), path_);
-  io::Writer& file = *piece_;
-  records_ = 0;
-  species_.clear();
-  file.attribute(file.global, "Conventions", "CF-1.8");
-  file.attribute(file.global, "source", std::string("mg-multisplit ") + version);
-  file.attribute(file.global, "multigrain_format", output_format_of(case_), Type::int32);
-  const std::string case_name = std::filesystem::path(case_.name).filename();
-  file.attribute(file.global, "title", case_.title.empty() ? case_name : case_.title);
-  file.attribute(file.global, "history", "mg-multisplit " + case_name);
-
-  const std::vector<int> dimensions = grid_.define_dimensions(file);
-  time_ = file.variable("time", Type::float64, {dimensions[0]});
-  describe_time(file, time_, case_.time_units);
-  grid_.define_variables(file);
-  for (const Species& species : case_.species) {
-    const int variable = species_.emplace_back(grid_.define_field(file, species.name, !species.mobile));
-    file.attribute(variable, "long_name",
-                   species.mobile ? "concentration of " + species.name : species.name + " on the bed");
-    describe_units(file, variable, species.units);
-    file.attribute(variable, "_FillValue", land_value);
-  }
-  grid_.write_steady(file);
-}
+void FieldOutput::begin_piece() { piece_ = std::make_unique<Piece>(case_, workspace_, path_); }
 
 void FieldOutput::copy_records(double until) {
   const NetcdfReader earlier(path_);
@@ -96,7 +119,7 @@ void FieldOutput::copy_records(double until) {
     std::vector<double> values;
     for (const Species& species : workspace_.problem.species) {
       const io::Hyperslab block =
-          (species.mobile ? owned_block : owned_columns)(workspace_.domain, {records_});
+          (species.mobile ? owned_block : owned_columns)(workspace_.domain, {piece_->records.count()});
       const auto part = earlier.read(species.name, block.start, block.count);
       for (Index level = 0; level < (species.mobile ? 1 : case_.mesh.cells[2]); ++level)
         values.insert(values.end(), part.begin(), part.end());
@@ -124,28 +147,9 @@ void FieldOutput::check_continues(const CaseFile& problem, const std::string& pa
   }
 }
 
-void FieldOutput::write(const Subdomain& domain, double time, std::vector<double> values) {
+void FieldOutput::write(const Subdomain& /*domain*/, double time, std::vector<double> values) {
   if (!piece_) begin_piece();
-  const Case& problem = workspace_.problem;
-  const std::vector<double> wet = workspace_.owned_values(is_wet(problem), time);
-  const std::size_t columns = wet.size() / problem.mesh.cells[2];
-  for (std::size_t s = 0; s < species_.size(); ++s) {
-    const std::span own(values.data() + s * wet.size(), wet.size());
-    if (problem.species[s].mobile) {
-      for (std::size_t n = 0; n < wet.size(); ++n) own[n] = wet[n] != 0 ? own[n] : land_value;
-      piece_->write(species_[s], owned_block(domain, {records_}), own.data());
-      continue;
-    }
-    // What lies on the bed stays there when it falls dry.
-    const std::vector<double> lowest = workspace_.owned_values(on_bed(problem), time);
-    std::vector<double> bed(columns, land_value);
-    for (std::size_t n = 0; n < wet.size(); ++n)
-      bed[n % columns] = lowest[n] != 0 ? own[n] : bed[n % columns];
-    for (std::size_t n = 0; n < wet.size(); ++n) own[n] = bed[n % columns];
-    piece_->write(species_[s], owned_columns(domain, {records_}), bed.data());
-  }
-  grid_.write_record(*piece_, records_, time);
-  piece_->write(time_, {{records_++}, {domain.grid().rank() == 0 ? 1 : 0}}, &time);
+  piece_->records.append(time, values);
   last_time_ = time;
   last_fingerprint_ = fingerprint_of_owned(workspace_, 0, values);
 }

@@ -47,7 +47,7 @@ int output_format_of(const Case& problem) {
   return is_plain_box(problem) && std::ranges::all_of(problem.species, &Species::mobile) ? 1 : 2;
 }
 
-void describe_units(io::Writer& file, int variable, const std::string& units) {
+void describe_units(app::Dataset& file, int variable, const std::string& units) {
   if (is_cf_unit(units))
     file.attribute(variable, "units", units);
   else if (!units.empty())
@@ -64,15 +64,15 @@ std::string OutputGrid::free_name(std::string name) const {
   return name;
 }
 
-const std::vector<int>& OutputGrid::define_dimensions(io::Writer& file) {
-  dimensions_ = {file.dimension("time", io::Writer::unlimited)};
+const std::vector<int>& OutputGrid::define_dimensions(app::Dataset& file) {
+  dimensions_ = {file.dimension("time", app::Dataset::unlimited)};
   for (int axis = 2; axis >= 0; --axis)
     dimensions_.push_back(file.dimension(free_name(name_of_axis(case_, axis)), case_.mesh.cells[axis]));
   ends_ = -1;
   return dimensions_;
 }
 
-int OutputGrid::define_listed(io::Writer& file, const std::string& name, const std::vector<int>& dimensions,
+int OutputGrid::define_listed(app::Dataset& file, const std::string& name, const std::vector<int>& dimensions,
                               std::vector<double> values, Attributes attributes) {
   const int variable = file.variable(free_name(name), io::Type::float64, dimensions);
   for (const auto& [key, text] : attributes) file.attribute(variable, key, text);
@@ -80,7 +80,7 @@ int OutputGrid::define_listed(io::Writer& file, const std::string& name, const s
   return variable;
 }
 
-int OutputGrid::define_sampled(io::Writer& file, const std::string& name, Sampled sampled,
+int OutputGrid::define_sampled(app::Dataset& file, const std::string& name, Sampled sampled,
                                const std::string& units, Attributes attributes) {
   std::vector<int> dimensions = dimensions_;
   if (sampled.by_column) dimensions.erase(dimensions.begin() + 1);
@@ -98,7 +98,7 @@ int OutputGrid::define_sampled(io::Writer& file, const std::string& name, Sample
   return sampled_.emplace_back(sampled).variable;
 }
 
-void OutputGrid::define_axis(io::Writer& file, int axis) {
+void OutputGrid::define_axis(app::Dataset& file, int axis) {
   const Mesh& mesh = case_.mesh;
   const bool curved = axis < 2 && case_.geometry.centres;
   const std::string name = name_of_axis(case_, axis);
@@ -123,7 +123,7 @@ void OutputGrid::define_axis(io::Writer& file, int axis) {
   define_listed(file, name + "_bounds", {dimensions_[3 - axis], ends_}, std::move(bounds));
 }
 
-void OutputGrid::define_centres(io::Writer& file) {
+void OutputGrid::define_centres(app::Dataset& file) {
   const bool degrees = case_.geometry.centres->geographic;
   for (int axis = 0; axis < 2; ++axis) {
     const Expr value = position(workspace_.problem, axis);
@@ -143,7 +143,7 @@ void OutputGrid::define_centres(io::Writer& file) {
   }
 }
 
-void OutputGrid::define_levels(io::Writer& file) {
+void OutputGrid::define_levels(app::Dataset& file) {
   const TerrainLevels terrain = case_.flow_file ? case_.flow_file->terrain() : TerrainLevels{};
   const std::string s = free_name("s"),
                     surface = fmt::format("eta: {} depth: {}", free_name("level"), free_name("depth"));
@@ -183,11 +183,13 @@ void OutputGrid::define_levels(io::Writer& file) {
                   {"coordinates", in_plan_}});
 }
 
-void OutputGrid::define_water(io::Writer& file) {
+void OutputGrid::define_water(app::Dataset& file) {
   const Case& problem = workspace_.problem;
   const std::string& units = case_.length_units;
   const Expr fill = problem.graph->constant(land_value), bed = problem.geometry.depth;
-  const auto with_gaps = [&](int variable) { file.attribute(variable, "_FillValue", land_value); };
+  const auto with_gaps = [&](int variable) {
+    file.attribute(variable, "_FillValue", land_value, io::Type::float64);
+  };
   if (bed) {
     with_gaps(define_sampled(file, "depth",
                              {.value = select(less(-HUGE_VAL, bed), bed, fill), .by_column = true}, units,
@@ -212,7 +214,7 @@ void OutputGrid::define_water(io::Writer& file) {
                  {{"long_name", "volume of water in the cell"}, {"coordinates", in_space_}});
 }
 
-void OutputGrid::define_variables(io::Writer& file) {
+void OutputGrid::define_variables(app::Dataset& file) {
   const Geometry& geometry = case_.geometry;
   listed_.clear();
   sampled_.clear();
@@ -227,7 +229,7 @@ void OutputGrid::define_variables(io::Writer& file) {
   if (output_format_of(case_) > 1) define_water(file);
 }
 
-int OutputGrid::define_field(io::Writer& file, const std::string& name, bool by_column) const {
+int OutputGrid::define_field(app::Dataset& file, const std::string& name, bool by_column) const {
   std::vector<int> dimensions = dimensions_;
   if (by_column) dimensions.erase(dimensions.begin() + 1);
   const int variable = file.variable(name, io::Type::float64, dimensions);
@@ -236,7 +238,7 @@ int OutputGrid::define_field(io::Writer& file, const std::string& name, bool by_
   return variable;
 }
 
-void OutputGrid::write(io::Writer& file, const Sampled& sampled, const std::vector<Index>& record,
+void OutputGrid::write(app::Dataset& file, const Sampled& sampled, const std::vector<Index>& record,
                        double time) const {
   const Subdomain& domain = workspace_.domain;
   const Cells cells = sampled.by_column ? domain.owned().layer(2, 0) : domain.owned();
@@ -244,7 +246,7 @@ void OutputGrid::write(io::Writer& file, const Sampled& sampled, const std::vect
              workspace_.values_in(cells, sampled.value, time).data());
 }
 
-void OutputGrid::write_steady(io::Writer& file) const {
+void OutputGrid::write_steady(app::Dataset& file) const {
   const Index own = workspace_.domain.grid().rank() == 0 ? 1 : 0;
   for (const auto& [variable, values, rank] : listed_) {
     const Index count = own * std::ssize(values);
@@ -257,7 +259,7 @@ void OutputGrid::write_steady(io::Writer& file) const {
     if (!sampled.timed) write(file, sampled, {}, case_.start);
 }
 
-void OutputGrid::write_record(io::Writer& file, Index record, double time) const {
+void OutputGrid::write_record(app::Dataset& file, Index record, double time) const {
   for (const Sampled& sampled : sampled_)
     if (sampled.timed) write(file, sampled, {record}, time);
 }

@@ -1,8 +1,7 @@
 // The dimensions and coordinates of the NetCDF output, by the CF conventions.
 #pragma once
 
-#include <multigrain/io/writer.hpp>
-
+#include "common/output/dataset.hpp"
 #include "multisplit/files/case/case_file.hpp"
 #include "multisplit/solver/space/workspace.hpp"
 
@@ -14,7 +13,7 @@ inline constexpr double land_value = 9.9692099683868690e+36;  // NetCDF's defaul
 int output_format_of(const Case& problem);
 
 /// CF allows only what UDUNITS reads.
-void describe_units(io::Writer& file, int variable, const std::string& units);
+void describe_units(app::Dataset& file, int variable, const std::string& units);
 
 /// Members that take a file are collective, and are called in their order for each new one.
 class OutputGrid {
@@ -23,12 +22,12 @@ class OutputGrid {
   OutputGrid(const CaseFile& problem, const Workspace& workspace) : case_(problem), workspace_(workspace) {}
 
   /// Returns the dimensions of time, z, y and x.
-  const std::vector<int>& define_dimensions(io::Writer& file);
-  void define_variables(io::Writer& file);
+  const std::vector<int>& define_dimensions(app::Dataset& file);
+  void define_variables(app::Dataset& file);
   /// A variable with a value for each time and cell, or for each time and column.
-  int define_field(io::Writer& file, const std::string& name, bool by_column) const;
-  void write_steady(io::Writer& file) const;
-  void write_record(io::Writer& file, Index record, double time) const;
+  int define_field(app::Dataset& file, const std::string& name, bool by_column) const;
+  void write_steady(app::Dataset& file) const;
+  void write_record(app::Dataset& file, Index record, double time) const;
 
  private:
   /// A variable whose values are those of an expression.
@@ -47,15 +46,15 @@ class OutputGrid {
 
   /// A species may have taken it.
   [[nodiscard]] std::string free_name(std::string name) const;
-  int define_listed(io::Writer& file, const std::string& name, const std::vector<int>& dimensions,
+  int define_listed(app::Dataset& file, const std::string& name, const std::vector<int>& dimensions,
                     std::vector<double> values, Attributes attributes = {});
-  int define_sampled(io::Writer& file, const std::string& name, Sampled sampled, const std::string& units,
+  int define_sampled(app::Dataset& file, const std::string& name, Sampled sampled, const std::string& units,
                      Attributes attributes);
-  void define_axis(io::Writer& file, int axis);
-  void define_centres(io::Writer& file);
-  void define_levels(io::Writer& file);
-  void define_water(io::Writer& file);
-  void write(io::Writer& file, const Sampled& sampled, const std::vector<Index>& record, double time) const;
+  void define_axis(app::Dataset& file, int axis);
+  void define_centres(app::Dataset& file);
+  void define_levels(app::Dataset& file);
+  void define_water(app::Dataset& file);
+  void write(app::Dataset& file, const Sampled& sampled, const std::vector<Index>& record, double time) const;
 
   const CaseFile& case_;
   const Workspace& workspace_;

@@ -26,17 +26,24 @@ std::string probe_table(const Case& problem, const ProbeSeries& series) {
 }  // namespace
 
 RunFiles::RunFiles(MPI_Comm comm, const CaseFile& problem, Solver& solver, OutputPaths paths,
-                   const std::string& restart)
+                   const std::string& restart, app::Dataset* copy)
     : comm_(comm), case_(problem), solver_(solver), paths_(std::move(paths)) {
   if (restart.empty())
     solver.start();
   else
     resume_from(restart);
-  if (paths_.fields.empty()) return;
   solver.visit([&](Stepper& stepper) {
-    if (!fields_) fields_.emplace(case_, stepper.workspace(), paths_.fields, std::nullopt);
-    stepper.send_fields_to(*fields_);
+    if (!fields_ && !paths_.fields.empty())
+      fields_.emplace(case_, stepper.workspace(), paths_.fields, std::nullopt);
+    if (copy != nullptr) copy_.emplace(case_, stepper.workspace(), *copy);
+    if (fields_ || copy_) stepper.send_fields_to(*this);
   });
+}
+
+void RunFiles::write(const Subdomain& domain, double time, std::vector<double> values) {
+  if (fields_) fields_->write(domain, time, copy_ ? values : std::exchange(values, {}));
+  if (copy_) copy_->append(time, values);
+  last_copied_ = time;
 }
 
 void RunFiles::resume_from(const std::string& restart) {
@@ -74,6 +81,10 @@ void RunFiles::save(const std::string& path) {
 
 void RunFiles::finish(const Results& results, app::Outputs& outputs) {
   solver_.visit([&](Stepper& stepper) {
+    if (copy_ && results.breakdown && last_copied_ < results.time) {
+      std::vector<double> state = stepper.state();
+      copy_->append(results.time, state);
+    }
     if (!fields_) return;
     outputs.attempt([&] {
       if (results.breakdown && fields_->last_time() < results.time)

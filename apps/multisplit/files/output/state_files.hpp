@@ -9,7 +9,26 @@
 
 namespace multigrain::multisplit {
 
-/// Follows CF. Collective. Records reach the file at flush(), which costs only the new ones.
+/// The concentrations over time with their coordinates, by the CF conventions. Collective.
+class FieldRecords {
+ public:
+  /// Defines the variables, and writes those that do not change. The arguments must outlive it.
+  FieldRecords(const CaseFile& problem, const Workspace& workspace, app::Dataset& file);
+
+  /// `values` are as a FieldSink gets them. They become what is written, with the land marked.
+  void append(double time, std::vector<double>& values);
+  [[nodiscard]] Index count() const { return records_; }
+
+ private:
+  const Workspace& workspace_;
+  app::Dataset& file_;
+  OutputGrid grid_;
+  int time_ = 0;
+  std::vector<int> species_;
+  Index records_ = 0;
+};
+
+/// Those in a file. Collective. Records reach the file at flush(), which costs only the new ones.
 class FieldOutput final : public FieldSink {
  public:
   /// With `kept_until`, it opens with the records up to that time of the file that is already at `path`.
@@ -27,6 +46,13 @@ class FieldOutput final : public FieldSink {
   static void check_continues(const CaseFile& problem, const std::string& path);
 
  private:
+  struct Piece {
+    app::NetcdfDataset dataset;
+    FieldRecords records;
+
+    Piece(const CaseFile& problem, const Workspace& workspace, const std::string& path)
+        : dataset(workspace.domain.comm(), path), records(problem, workspace, dataset) {}
+  };
   void begin_piece();
   void copy_records(double until);
 
@@ -34,11 +60,7 @@ class FieldOutput final : public FieldSink {
   const Workspace& workspace_;
   std::string path_;
   io::GrowingFile file_;
-  std::unique_ptr<io::Writer> piece_;  ///< With the records since the last flush.
-  OutputGrid grid_;
-  int time_ = 0;
-  std::vector<int> species_;
-  Index records_ = 0;  ///< In the piece.
+  std::unique_ptr<Piece> piece_;  ///< With the records since the last flush.
   double last_time_ = -HUGE_VAL;
   std::uint64_t last_fingerprint_ = 0;  ///< Of the owned values.
 };

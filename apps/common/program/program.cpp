@@ -1,16 +1,16 @@
-// The process around a run: its flags, MPI, and one plain message and exit status when something fails.
+#include "common/program/program.hpp"
+
 #include <fmt/format.h>
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/gpu.hpp>
 #include <multigrain/core/launch.hpp>
 
 #include <cstdio>
-#include <filesystem>
 #include <thread>
 
 #include "common/process/signals.hpp"
 #include "common/process/standard_output.hpp"
-#include "common/run/one_job.hpp"
+#include "common/program/console.hpp"
 #include "common/run/sequence.hpp"
 
 namespace multigrain::app {
@@ -31,6 +31,16 @@ std::string information_on(const Program& program, const CommandLine& line, cons
     return fmt::format("mg-{} {} ({})\n", program.name, version,
                        gpu::built ? fmt::format("with CUDA; GPUs seen: {}", gpu::count()) : "without CUDA");
   });
+}
+
+/// Where the launcher and MPI speak different protocols, each task would run the whole job by itself.
+void check_launch(int ranks) {
+  if (const int tasks = this_launch().size; tasks > ranks)
+    throw InputError(fmt::format(
+        "the launcher started {} tasks, but MPI joined {} of them; launch with this MPI's own mpirun, or "
+        "give srun a protocol from srun --mpi=list, usually --mpi=pmix. For independent runs, start each "
+        "with its own srun -n 1",
+        tasks, ranks));
 }
 
 /// True if every rank calls this within a few seconds.
@@ -63,20 +73,18 @@ void report_failure(const Communicator& failures, const std::string& program, co
 }  // namespace
 
 int run_program(int argc, char** argv, const Program& program) {
-  Flags flags;
-  CommandLine line;
-  program.declare(line);
-  declare(line, flags, program.abilities);
+  Invocation invocation;
+  Flags& flags = invocation.flags;
+  const CommandLine line = command_line_of(program, flags);
   const Words arguments(argv + 1, argv + argc);
   exit_on_signals();
-  CommandLine::Given given;
   std::exception_ptr early_failure;  // kept until MPI can pick one rank to report it
   try {
     if (const std::string text = information_on(program, line, arguments); !text.empty()) {
       if (this_launch().rank == 0) std::fputs(text.c_str(), stdout);
       return 0;
     }
-    given = line.parse(arguments);
+    invocation.given = line.parse(arguments);
     settle(flags);
     select_gpu_before_mpi(flags.device);
   } catch (...) {
@@ -94,13 +102,12 @@ int run_program(int argc, char** argv, const Program& program) {
     watchdog.connect(world.get());
     agree(world.get(), [&] {
       if (early_failure) std::rethrow_exception(early_failure);
+      check_launch(world.size());
     });
-    check_one_job(world.get(), fmt::format("{} {}", name, version), given, flags);
-    flags.checkpoints.rescue =
-        flags.input.empty() ? program.name : std::filesystem::path(flags.input).stem().string();
-    flags.checkpoints.rescue += rescue_ending;
-    broadcast(world.get(), flags.checkpoints.rescue);
-    status = status_of(run_sequence(world.get(), program, flags));
+    Console console(world.rank(), flags.quiet);
+    status = status_of(run_sequence(world.get(), program, invocation, console));
+    if (world.rank() == 0 && !console.failure().empty())
+      fmt::print(stderr, "{}: {}\n", name, console.failure());
   } catch (const InputError& error) {
     status = Status::bad_input;
     report_failure(failures, name, error.what(), status);
