@@ -2,16 +2,25 @@
 
 from multigrain import _core, _failure, halo, rng
 from multigrain._meter import Meter
-from multigrain.errors import DeviceError, Error, InputError, MpiError
+from multigrain.drivers import PlateResult, PriceResult, TransportResult, price, solve_plate, transport
+from multigrain.errors import AccuracyError, DeviceError, Error, InputError, MpiError, RunWarning
 
 __all__ = [
+    "AccuracyError",
     "DeviceError",
     "Error",
     "InputError",
     "Meter",
     "MpiError",
+    "PlateResult",
+    "PriceResult",
+    "RunWarning",
+    "TransportResult",
     "halo",
+    "price",
     "rng",
+    "solve_plate",
+    "transport",
 ]
 __version__ = _core.version()
 
