@@ -35,7 +35,7 @@ std::string mpi_library_of(const std::string& extension) {
 
 /// mpi4py.MPI, or None if the program has not imported it.
 nb::object loaded_mpi4py() {
-  const nb::object mpi4py = nb::module_::import_("sys").attr("modules").attr("get")("mpi4py.MPI");
+  nb::object mpi4py = nb::module_::import_("sys").attr("modules").attr("get")("mpi4py.MPI");
   if (mpi4py.is_none()) return nb::none();
   const std::string ours = mpi_library_of(file_that_holds(reinterpret_cast<const void*>(&file_that_holds)));
   const std::string theirs = mpi_library_of(nb::cast<std::string>(mpi4py.attr("__file__")));
