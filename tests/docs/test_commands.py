@@ -33,6 +33,7 @@ def shell(commands: str, folder: Path, place: str) -> str:
         capture_output=True,
         text=True,
         timeout=240,
+        start_new_session=True,  # or ranks that wait by yielding would starve beside the other job
     )
     assert done.returncode == 0, f"{place}\n{commands}\n{done.stdout}{done.stderr}"
     return done.stdout
