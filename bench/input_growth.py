@@ -6,13 +6,12 @@ bench/input_growth.py [WORD...]    only the rows whose names hold one of the wor
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from runs import BIN, driver, output_of, print_table
+from runs import BIN, driver, output_of, print_table, usage_of
 
 Command = list[str]
 ONE_CORE = "--device", "cpu", "--threads", 1
@@ -155,23 +154,16 @@ INPUTS: dict[str, tuple[Callable[[int], Command], int]] = {
 }
 
 
-def cost(command: Command) -> tuple[float, float]:
-    """CPU seconds and peak MiB. GNU time starts it, as a child's peak includes its parent's memory."""
-    subprocess.run(["time", "-o", "cost", "-f", "%U %S %M", *command], stdout=subprocess.DEVNULL, check=True)
-    user_s, system_s, peak_kib = map(float, Path("cost").read_text().split())
-    return user_s + system_s, peak_kib / 1024
-
-
 def row(name: str) -> list[str]:
     make, count = INPUTS[name]
-    (usual_s, usual_mib), (large_s, large_mib) = cost(make(count)), cost(make(10 * count))
+    usual, large = usage_of(make(count)), usage_of(make(10 * count))
     return [
         name,
         f"{10 * count:,}",
-        f"{large_s:.2f} s",
-        f"{large_s / usual_s:.1f}×",
-        f"{large_mib:.0f} MiB",
-        f"{large_mib / usual_mib:.1f}×",
+        f"{large.cpu_s:.2f} s",
+        f"{large.cpu_s / usual.cpu_s:.1f}×",
+        f"{large.peak_bytes / 2**20:.0f} MiB",
+        f"{large.peak_bytes / usual.peak_bytes:.1f}×",
     ]
 
 

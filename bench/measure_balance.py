@@ -28,20 +28,26 @@ ASIAN = SOURCE / "examples/pricer/asian.json"
 RIVER = SOURCE / "examples/multisplit/river.toml"
 PLUME = SOURCE / "examples/multisplit/diurnal-3d.toml"
 
+
 def jacobi(side: int, sweeps: int) -> list[object]:
     return ["jacobi", "--size", f"{side}x{side}", "--iterations", sweeps]
+
 
 def pricer(paths: float) -> list[object]:
     return ["pricer", ASIAN, "--variance-reduction", "none", "--paths", int(paths)]
 
+
 def transport(size: str, case: Path = PLUME) -> list[object]:
     return ["multisplit", case, "--size", size]
+
 
 def title(job: list[object]) -> str:
     return " ".join(word.name if isinstance(word, Path) else str(word) for word in job)
 
+
 def command(job: list[object], *flags: object) -> list[str]:
     return driver(str(job[0]), *job[1:], *flags)
+
 
 def unequal_rows(jobs: list[list[object]], repeats: int) -> Rows:
     """12 threads beside 3, against each of them alone."""
@@ -63,6 +69,7 @@ def unequal_rows(jobs: list[list[object]], repeats: int) -> Rows:
             f"{calibrated['balance']['predicted_s'] / solve_s(calibrated):.2f}",
         ]
 
+
 def hybrid_rows(jobs: list[tuple[list[object], list[str]]], repeats: int) -> Rows:
     """Each job comes with the single devices that can run it. Only the better of them is timed again."""
     for job, devices in jobs:
@@ -79,6 +86,7 @@ def hybrid_rows(jobs: list[tuple[list[object], list[str]]], repeats: int) -> Row
             f"{hybrid['placement'][0]['share']:.3f}",
             f"{hybrid['balance']['calibration_s']:.1f}",
         ]
+
 
 def slowed_run(job: list[object], split: str, delay_s: float | None) -> Record:
     """Two ranks on a core each. That long into the solve, a rival takes half of the second one's core."""
@@ -98,6 +106,7 @@ def slowed_run(job: list[object], split: str, delay_s: float | None) -> Record:
     record: Record = json.loads(output)
     return record
 
+
 def slowed_rows(paths: float, repeats: int) -> Rows:
     """Ideally, the second half of the work runs at three quarters of the speed."""
     job = pricer(paths)
@@ -108,6 +117,7 @@ def slowed_rows(paths: float, repeats: int) -> Rows:
     for record in slowed:
         seconds = solve_s(record)
         yield [record["config"]["split"], f"{seconds:.3f}", f"{ideal_s:.3f}", f"{seconds / ideal_s:.3f}"]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -153,6 +163,7 @@ def main() -> None:
     }
     for name in options.tables:
         print_table(*tables[name])
+
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,6 @@
 """Reproduces the tables of docs/performance/jacobi.md. Build with -DMULTIGRAIN_BENCH=ON first."""
 
 import argparse
-import os
 import subprocess
 import tempfile
 import time
@@ -21,6 +20,7 @@ from runs import (
     print_table,
     rate,
     solve_s,
+    usage_of,
     virtual_cluster,
 )
 
@@ -72,27 +72,18 @@ def network_rows(side: int, repeats: int) -> Rows:
         ]
 
 
-def peak_bytes(command: list[str]) -> int:
-    """Of the largest process."""
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(status, command)
-    return 1024 * usage.ru_maxrss
-
-
 def memory_rows(side: int) -> Rows:
     for ranks, (method, copies) in product((1, 2), (("jacobi", 2), ("chebyshev", 4))):
         with tempfile.TemporaryDirectory() as folder:
             flags = ["--device", "cpu", "--iterations", 1, "--method", method, "--size", f"{side}x{side}"]
             files = ["--output", f"{folder}/field.nc", "--picture", f"{folder}/field.png"]
-            peak = peak_bytes(mpirun(*[driver("jacobi", COAX, *flags, *files)] * ranks))
+            peak = usage_of(mpirun(*[driver("jacobi", COAX, *flags, *files)] * ranks)).peak_bytes
         yield [str(ranks), method, f"{peak / 2**20:.0f}", f"{peak * ranks / (copies * 8 * side**2):.3f}"]
 
 
 def multigrid_memory_rows(side: int) -> Rows:
     for plate, rows in ((COAX, side), (COAX.with_name("microstrip.toml"), side // 2 + 1)):
-        peak = peak_bytes(driver("jacobi", plate, "--device", "cpu", "--size", f"{side}x{rows}"))
+        peak = usage_of(driver("jacobi", plate, "--device", "cpu", "--size", f"{side}x{rows}")).peak_bytes
         yield [plate.stem, f"{side}x{rows}", f"{peak / (side * rows):.0f}"]
     with tempfile.TemporaryDirectory() as folder:
         plate = Path(folder, "plate.toml")
@@ -100,13 +91,13 @@ def multigrid_memory_rows(side: int) -> Rows:
         flags = ["--device", "cpu", "--capacitance", "--picture", f"{folder}/p.png"]
         flags += ["--output", f"{folder}/field.nc", "--checkpoint", f"{folder}/checkpoint.nc"]
         for nodes in (2049, 3073):
-            peak = peak_bytes(driver("jacobi", plate, "--size", f"{nodes}x{nodes}", *flags))
+            peak = usage_of(driver("jacobi", plate, "--size", f"{nodes}x{nodes}", *flags)).peak_bytes
             yield ["all materials", f"{nodes}x{nodes}", f"{peak / nodes**2:.0f}"]
 
 
 def thin_rows() -> Rows:
     for size in ("949x949", "3x300000", "300000x3"):
-        peak = peak_bytes(driver("jacobi", "--device", "cpu", "--iterations", 10, "--size", size))
+        peak = usage_of(driver("jacobi", "--device", "cpu", "--iterations", 10, "--size", size)).peak_bytes
         yield [size, f"{peak / 2**20:.0f}"]
 
 

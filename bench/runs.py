@@ -6,10 +6,11 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 Rows = Iterator[Sequence[object]]
@@ -68,6 +69,21 @@ def output_of(
         sys.exit(f"{done.stderr or ''}{shlex.join(words)} failed with status {done.returncode}")
     record: Record = json.loads(done.stdout)
     return record
+
+
+class Usage(NamedTuple):
+    printed: str
+    cpu_s: float
+    peak_bytes: int  # of the largest process
+
+
+def usage_of(command: Sequence[object]) -> Usage:
+    """GNU time starts it, since a child's peak memory includes its parent's."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        timed = ["time", "-o", log.name, "-f", "%U %S %M", *map(str, command)]
+        printed = subprocess.check_output(timed, text=True)
+        user_s, system_s, peak_kib = log.read().split()
+    return Usage(printed, float(user_s) + float(system_s), 1024 * int(peak_kib))
 
 
 def solve_s(record: Record) -> float:

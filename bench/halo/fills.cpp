@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "../median.hpp"
+
 namespace {
 
 using namespace multigrain;
@@ -27,15 +29,12 @@ double exchange_us(const halo::Triple& cells, Memory memory, const Fill& fill,
     std::fill_n(u.data(), u.size(), 0.0);
   halo::Exchange exchange{grid, {halo::view(u, grid, options)}, {.direction = direction}};
   constexpr int repeats = 5;
-  std::array<double, 7> times_s{};
-  for (double& time_s : times_s) {
-    host::Stopwatch watch;
-    for (int i = 0; i < repeats; ++i) exchange.run();
-    if (on_gpu) gpu::synchronize(nullptr);
-    time_s = watch.lap_s() / repeats;
-  }
-  std::sort(times_s.begin(), times_s.end());
-  return 1e6 * times_s[times_s.size() / 2];
+  return 1e6 * bench::median_of(7, [&] {
+           const host::Stopwatch watch;
+           for (int i = 0; i < repeats; ++i) exchange.run();
+           if (on_gpu) gpu::synchronize(nullptr);
+           return watch.seconds() / repeats;
+         });
 }
 
 }  // namespace

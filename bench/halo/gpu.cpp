@@ -4,8 +4,9 @@
 #include <multigrain/core/placement.hpp>
 #include <multigrain/halo/halo.hpp>
 
-#include <algorithm>
 #include <cstdio>
+
+#include "../median.hpp"
 
 namespace {
 
@@ -13,15 +14,12 @@ using namespace multigrain;
 
 template <class Queue>
 double median_s(int repeats, const Queue& queue) {
-  std::array<double, 7> times_s{};
-  for (double& time_s : times_s) {
+  return bench::median_of(7, [&] {
     const double start_s = MPI_Wtime();
     for (int i = 0; i < repeats; ++i) queue();
     gpu::synchronize(nullptr);
-    time_s = (MPI_Wtime() - start_s) / repeats;
-  }
-  std::sort(times_s.begin(), times_s.end());
-  return times_s[times_s.size() / 2];
+    return (MPI_Wtime() - start_s) / repeats;
+  });
 }
 
 void time_copy() {
@@ -54,7 +52,7 @@ int main() {
   select_gpu_before_mpi();
   const MpiSession session;
   if (place(MPI_COMM_WORLD, {.device = Device::gpu}).rank == 0) time_copy();
-  MPI_Barrier(MPI_COMM_WORLD);
+  barrier(MPI_COMM_WORLD);
   time_exchanges({4096, 4096}, 1);
   time_exchanges({16384, 16384}, 32);
   time_exchanges({512, 512, 512}, 2);

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <map>
 
+#include "../median.hpp"
 #include "problem.hpp"
 
 namespace multigrain::bench {
@@ -92,7 +93,7 @@ std::vector<Method> methods_for(const Problem& problem) {
 
 double burst_s(const Method& method) {
   method.run();
-  MPI_Barrier(MPI_COMM_WORLD);
+  barrier(MPI_COMM_WORLD);
   const double start_s = MPI_Wtime();
   for (int i = 0; i < method.repeats; ++i) method.run();
   return global_max(MPI_COMM_WORLD, (MPI_Wtime() - start_s) / method.repeats);
@@ -110,9 +111,8 @@ std::map<Group, double> best_times_us(const Problem& problem) {
     for (Method& method : methods) method.times_s.push_back(burst_s(method));
   std::map<Group, double> best{
       {Group::dmda, std::nan("")}, {Group::petsc, std::nan("")}, {Group::one_by_one, std::nan("")}};
-  for (Method& method : methods) {
-    std::sort(method.times_s.begin(), method.times_s.end());
-    const double median_us = 1e6 * method.times_s[rounds / 2];
+  for (const Method& method : methods) {
+    const double median_us = 1e6 * median(method.times_s);
     double& time_us = best.try_emplace(method.group, median_us).first->second;
     time_us = std::fmin(time_us, median_us);
   }
@@ -121,7 +121,7 @@ std::map<Group, double> best_times_us(const Problem& problem) {
 
 void run_case(int dimensions, Index side, int arrays, int components) {
   std::array<int, 3> ranks{};
-  MPI_Dims_create(size_of(MPI_COMM_WORLD), dimensions, ranks.data());
+  check_mpi(MPI_Dims_create(size_of(MPI_COMM_WORLD), dimensions, ranks.data()), "MPI_Dims_create");
   std::reverse(ranks.begin(), ranks.begin() + dimensions);
   const Index depth = dimensions == 3 ? side : 0;
   Problem problem{.grid = {MPI_COMM_WORLD,

@@ -10,20 +10,19 @@
 #include <cstdio>
 #include <numeric>
 
+#include "../median.hpp"
+
 namespace multigrain {
 namespace {
 
 /// The median of five, in seconds.
 double time_of(const std::function<void()>& step) {
-  std::array<double, 5> times{};
-  for (double& time : times) {
+  return bench::median_of(5, [&] {
     barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
+    const double start_s = MPI_Wtime();
     step();
-    time = global_max(MPI_COMM_WORLD, MPI_Wtime() - start);
-  }
-  std::ranges::sort(times);
-  return times[2];
+    return global_max(MPI_COMM_WORLD, MPI_Wtime() - start_s);
+  });
 }
 
 void measure(const std::string& folder, Index side, Memory memory) {

@@ -7,7 +7,8 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <vector>
+
+#include "../median.hpp"
 
 namespace {
 
@@ -15,14 +16,11 @@ using multigrain::Index;
 
 template <class Call>
 double median_s(Call call) {
-  std::array<double, 3> times{};
-  for (double& seconds : times) {
-    seconds = -omp_get_wtime();
+  return multigrain::bench::median_of(3, [&] {
+    const double start_s = omp_get_wtime();
     call();
-    seconds += omp_get_wtime();
-  }
-  std::sort(times.begin(), times.end());
-  return times[1];
+    return omp_get_wtime() - start_s;
+  });
 }
 
 void relax_row(const std::array<const double*, 3>& rows, double* __restrict result, Index count) {

@@ -2,10 +2,11 @@
 // "threads", it asks for MPI_THREAD_MULTIPLE. mpi_overhead runs it with and without the profiler.
 #include <mpi.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <ctime>
+
+#include "../median.hpp"
 
 namespace {
 
@@ -20,14 +21,12 @@ double cpu_ns() {
 /// The median of several batches, each long enough to pay for writing a trace.
 void report(const char* name, int calls_in_step, const auto& step) {
   constexpr int steps = 100'000;
-  std::array<double, 5> batches{};
-  for (double& ns : batches) {
+  const double ns = multigrain::bench::median_of(5, [&] {
     const double before = cpu_ns();
     for (int i = 0; i < steps; ++i) step();
-    ns = (cpu_ns() - before) / (steps * calls_in_step);
-  }
-  std::sort(batches.begin(), batches.end());
-  std::printf("%s\"%s\": %.1f", separator, name, batches[batches.size() / 2]);
+    return (cpu_ns() - before) / (steps * calls_in_step);
+  });
+  std::printf("%s\"%s\": %.1f", separator, name, ns);
   separator = ", ";
 }
 

@@ -7,14 +7,13 @@ sweep: what the links' idle time before sleep trades.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
-from runs import BIN, SOURCE, Record, Rows, driver, print_table
+from runs import BIN, SOURCE, Record, Rows, driver, print_table, usage_of
 
 TOPOLOGIES = "fat-tree", "torus", "dragonfly"
 JOBS = "stencil", "neighbours", "solver", "fft", "alltoall"
@@ -24,12 +23,8 @@ DELAYS = "1us,10us,100us,1ms,10ms,never"
 def simulate(traces: list[Path], topology: str, *flags: object) -> tuple[Record, float, float]:
     """The record, the CPU seconds and the peak bytes."""
     command = driver("simulate", *traces, "--cluster", SOURCE / f"examples/simulate/{topology}.toml", *flags)
-    with tempfile.TemporaryFile() as output:
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
-        if status != 0:
-            sys.exit(f"{' '.join(command)} failed")
-        output.seek(0)
-        return json.load(output), usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+    printed, cpu_s, peak_bytes = usage_of(command)
+    return json.loads(printed), cpu_s, peak_bytes
 
 
 def cost_rows(folder: Path, topologies: list[str]) -> Rows:
