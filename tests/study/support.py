@@ -38,6 +38,11 @@ def environment_of(mpi):
     return os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
 
 
+def write_script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
 def write_study(folder, text, **values):
     """Each value replaces @NAME@, as a TOML string."""
     for name, value in values.items():

@@ -5,15 +5,10 @@ import subprocess
 
 import pytest
 from study.results.reading import read_results
-from support import mg_study, write_study
+from support import mg_study, write_script, write_study
 
 ALONE = 'repeats = 2\nwarmup = 0\n[launch]\nlauncher = "none"\n[[sweep]]\n'
 FIGURE = "\nfigure = { name = 'n', pattern = 'n (.*)' }\n"
-
-
-def write_script(path, text):
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
 
 
 def run(folder, sweep, **options):

@@ -7,10 +7,8 @@ import re
 import statistics
 
 import pytest
+from forecasts import forecast
 from study.cli import main
-from study.predict.forecast import Forecast
-from study.predict.question import Question
-from study.results.reading import read_results
 from support import write_record
 
 
@@ -24,10 +22,6 @@ def measure(folder, law, sizes, noise=0.03, seed=0, resident=None, nodes=1, thre
         for _ in range(3):
             seconds = law(math.prod(size)) * draw.lognormvariate(0, noise)
             write_record(folder, seconds, size=list(size), placement=slots, driver="foreign")
-
-
-def forecast(folder, **question):
-    return Forecast(read_results(folder).workloads[0], Question(**question))
 
 
 def predicted(folder, **question):

@@ -8,18 +8,13 @@ from study.common import InputError
 from study.common.plan import load_plan
 from study.run.runner import schedule
 from study.run.study_file import read_study
-from support import AWKWARD, SOURCE, mg_study, write_study
+from support import AWKWARD, SOURCE, mg_study, write_script, write_study
 
 JACOBI = '[[sweep]]\ndriver = "jacobi"\n'
 
 
 def plan_of(folder, text):
     return read_study(write_study(folder, text), folder / "out")
-
-
-def stand_in(folder, name, script):
-    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-    (folder / name).chmod(0o755)
 
 
 @pytest.mark.parametrize(
@@ -33,14 +28,14 @@ def stand_in(folder, name, script):
     ],
 )
 def test_ranks_are_bound_to_their_share_of_a_node(tmp_path, launch, version, expected):
-    stand_in(tmp_path, "launcher", f"echo {version}")
+    write_script(tmp_path / "launcher", f"echo {version}")
     text = f'[launch]\nprogram = "{tmp_path}/launcher"\ncores_per_node = 32\n{launch}\n'
     (point,) = plan_of(tmp_path, text + JACOBI + "nodes = 2\nranks_per_node = 4").points
     assert expected in shlex.join(point.command)
 
 
 def test_a_drivers_gpu_ranks_bind_themselves_where_mpirun_cannot_know_their_sockets(tmp_path):
-    stand_in(tmp_path, "launcher", "echo Open MPI")
+    write_script(tmp_path / "launcher", "echo Open MPI")
     text = f'[launch]\nprogram = "{tmp_path}/launcher"\ncores_per_node = 32\nsockets_per_node = 2\n'
     points = plan_of(
         tmp_path, text + JACOBI + "device = 'gpu'\nthreads = 2\nranks_per_node = [1, 3, 4]"
@@ -127,8 +122,8 @@ def test_the_slurm_example_asks_for_whole_nodes_of_each_kind(tmp_path):
 
 
 def test_a_batch_job_makes_its_runs_and_keeps_text_as_text(tmp_path):
-    stand_in(tmp_path, "sbatch", 'shift; exec sh "$1"')
-    stand_in(tmp_path, "srun", 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"')
+    write_script(tmp_path / "sbatch", 'shift; exec sh "$1"')
+    write_script(tmp_path / "srun", 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"')
     text = 'repeats = 1\nwarmup = 0\n[launch]\nlauncher = "sbatch"\ncores_per_node = 2\n'
     text += "sbatch_options = [@NOTE@]\n"
     text += '[[sweep]]\nname = @TEXT@\ncommand = ["echo", @TEXT@]'

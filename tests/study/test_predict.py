@@ -6,10 +6,10 @@ import random
 import re
 
 import pytest
+from forecasts import forecast
 from study.cli import main
 from study.predict.candidates import choose, pareto_front
-from study.predict.forecast import Forecast
-from study.predict.question import Network, Question
+from study.predict.question import Network
 from study.results.reading import read_results
 from support import read_csv, write_record
 
@@ -56,10 +56,6 @@ def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("sweep")
     write_sweep(path)
     return path
-
-
-def forecast(folder, **question):
-    return Forecast(read_results(folder).workloads[0], Question(**question))
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -3,16 +3,15 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from study.common import InputError
 from study.report.page import write_report
 from study.results.estimate import mean_of, ratio
 from study.results.reading import read_results
-from support import read_csv, write_record
+from support import SOURCE, read_csv, write_record
 
-SAMPLE = Path(__file__).parents[1] / "formats" / "record-1.json"
+SAMPLE = SOURCE / "tests/formats/record-1.json"
 
 
 def summary(folder, device):
@@ -265,3 +264,29 @@ def test_an_examples_runs_of_other_lengths_are_not_averaged(tmp_path):
     for steps in (10, 100):
         write_record(tmp_path, steps, driver="diffusion", config={"size": "9x9x9", "steps": steps})
     assert times(tmp_path) == {"diffusion": [10, 100]}
+
+
+def write_job(folder, seconds, *parts):
+    """Each part is a command, and the ranks that ran it."""
+    commands = [{"command": command.split(), "ranks": ranks} for command, ranks in parts]
+    config = {"command": commands[0]["command"]} | ({"commands": commands} if len(parts) > 1 else {})
+    write_record(folder, seconds, nodes=3, driver="monitor", config=config, results={"exit_status": 0})
+
+
+def test_jobs_that_differ_beyond_rank_0_are_no_repeats(tmp_path):
+    write_job(tmp_path, 1, ("ocean", [0, 1, 2]))
+    write_job(tmp_path, 2, ("ocean", [0]), ("air coarse", [1, 2]))
+    write_job(tmp_path, 4, ("ocean", [0]), ("air fine", [1, 2]))
+    write_job(tmp_path, 8, ("ocean", [0, 1]), ("air fine", [2]))
+    assert times(tmp_path) == {
+        "ocean": [1],
+        "-n 1 ocean : -n 2 air coarse": [2],
+        "-n 1 ocean : -n 2 air fine": [4],
+        "-n 2 ocean : -n 1 air fine": [8],
+    }
+
+
+def test_the_same_coupled_job_is_a_repeat_however_its_programs_are_named(tmp_path):
+    write_job(tmp_path, 2, ("ocean", [0]), ("./air", [1, 2]))
+    write_job(tmp_path, 4, ("ocean", [0]), ("/models/air", [1, 2]))
+    assert times(tmp_path) == {"ocean": [3]}

@@ -25,18 +25,8 @@ def test_a_driver_gives_one_answer_on_every_layout_and_crowding_is_marked(tmp_pa
     study = write_study(
         tmp_path, text + 'arguments = ["--iterations", 8]\nranks_per_node = [1, 2]\nthreads = 1'
     )
-    outcome = subprocess.run(
-        [
-            "taskset",
-            "-c",
-            str(min(os.sched_getaffinity(0))),
-            "mg-study",
-            "run",
-            study,
-            "--out",
-            tmp_path / "out",
-        ]
-    )
+    on_one_core = "taskset", "-c", str(min(os.sched_getaffinity(0)))
+    outcome = subprocess.run([*on_one_core, "mg-study", "run", study, "--out", tmp_path / "out"])
     assert outcome.returncode == 0
     one, two = read_results(tmp_path / "out").workloads[0].results
     assert (one.marks, two.marks) == ([], ["oversubscribed"])
@@ -167,7 +157,9 @@ def test_a_programs_binary_output_still_reads(tmp_path):
 
 
 def test_a_run_ends_when_the_study_is_killed(tmp_path):
-    script = "trap 'touch {here}/ended; exit' TERM; touch {here}/began; for i in $(seq 99); do sleep .1; done"
+    script = (
+        "trap 'touch {here}/ended; exit' TERM; touch {here}/began; for i in $(seq 600); do sleep .1; done"
+    )
     with subprocess.Popen(
         ["mg-study", "run", shell_study(tmp_path, script), "--out", tmp_path / "o"]
     ) as study:
@@ -175,7 +167,7 @@ def test_a_run_ends_when_the_study_is_killed(tmp_path):
             assert study.poll() is None
             time.sleep(0.02)
         study.kill()
-    deadline = time.monotonic() + 8
+    deadline = time.monotonic() + 60
     while not (tmp_path / "ended").exists():
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from study.results.reading import read_results
-from support import environment_of, mg_study, on_cluster, write_study
+from support import environment_of, mg_study, on_cluster, write_script, write_study
 
 ONCE = "repeats = 1\nwarmup = 0\ntimeout_s = 60\n"
 BATCH = ONCE + "[launch]\nlauncher = 'sbatch'\ncores_per_node = 1\n"
@@ -74,8 +74,7 @@ def foreign_study(folder, mpi, launch, nodes):
     libraries = Path(shutil.which("mpicc", path=environment["PATH"])).parents[1] / "lib"
     build = ["mpicc", "solver.c", "-o", "solver", f"-Wl,-rpath,{libraries}"]
     subprocess.run(build, cwd=folder, env=environment, check=True)
-    (folder / "wrapper").write_text('#!/bin/sh\nexec "$(dirname "$0")/solver"\n')
-    (folder / "wrapper").chmod(0o755)
+    write_script(folder / "wrapper", 'exec "$(dirname "$0")/solver"')
     sweep = f"[[sweep]]\ncommand = ['{{here}}/wrapper']\nnodes = {nodes}\nranks_per_node = {2 // nodes}\n"
     return write_study(folder, f"{ONCE}[launch]\n{launch}\n{sweep}")
 

@@ -5,12 +5,12 @@ import shutil
 import subprocess
 
 import pytest
+from cluster_files import LINK, MISTAKES, OFFER, SHAPES
 from study.cli import main
 from study.common import InputError
 from study.common.cluster import read_cluster
 from study.common.toml_file import read_toml
 from support import SOURCE, mg_study, write_study
-from test_cluster_file import LINK, MISTAKES, OFFER, SHAPES
 
 HEAD = "repeats = 1\nwarmup = 0\nlaunch.cores_per_node = 2\nlaunch.bind = false\n"
 HEAD += "launch.options = ['--oversubscribe']\n" * (
