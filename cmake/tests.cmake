@@ -110,6 +110,16 @@ function(multigrain_python_test name file)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${folders})
 endfunction()
 
+# multigrain_stand_in(NAME SOURCE) builds bin/NAME.so. It takes the place of a system's library, and like that
+# is built without sanitizers.
+function(multigrain_stand_in name source)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  multigrain_compile_options(${name})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+endfunction()
+
 # bin/gpu-tests.txt lists each program with GPU suites and its rank count, for scripts/gpu-test.
 function(multigrain_list_gpu_tests)
   get_property(tests GLOBAL PROPERTY multigrain_gpu_tests)

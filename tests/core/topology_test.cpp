@@ -5,10 +5,10 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "gpu_choice.hpp"
+#include "support/environment.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain {
@@ -20,10 +20,8 @@ using testing::IsEmpty;
 using testing::IsSubsetOf;
 
 host::Topology topology_from(const char* variable, const std::string& value) {
-  setenv(variable, value.c_str(), 1);
-  host::Topology topology(host::Topology::Pci::with);
-  unsetenv(variable);
-  return topology;
+  const test::ScopedVariable made_up(variable, value.c_str());
+  return host::Topology(host::Topology::Pci::with);
 }
 
 class TwoSockets : public testing::Test {

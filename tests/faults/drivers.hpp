@@ -3,20 +3,20 @@
 
 #include <gmock/gmock.h>
 
-#include "common/text/words.hpp"
+#include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/record.hpp"
-#include "support/scratch.hpp"
 
 namespace multigrain::faults {
 
-using app::Words;
 using nlohmann::json;
+using test::in_folder;
+using test::names_in;
+using test::run_script;
+using test::side_by_side;
+using test::Words;
+using test::operator+;
 using testing::HasSubstr;
-
-inline Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
 
 inline std::string sample(const std::string& name) { return test::source_file("tests/formats/" + name); }
 
@@ -71,30 +71,9 @@ inline void expect_failure(const test::Outcome& outcome, const Job& job, int sta
   EXPECT_THAT(outcome.err, HasSubstr(words));
 }
 
-/// One rank of each command, as one job.
-inline Words side_by_side(const Words& first, const Words& second) {
-  return test::on_ranks(1, first) + Words{":", "-n", "1"} + second;
-}
-
-inline Words in_folder(const std::string& folder) { return {"env", "-C", folder}; }
-
-/// Runs a shell script in that folder, with the command as its arguments.
-inline test::Outcome run_script(const test::Scratch& folder, const std::string& script,
-                                const Words& command) {
-  return test::run(in_folder(folder.path()) + Words{"bash", "-c", script, "script"} + command, 90);
-}
-
 /// Before a program: adds its process's number to the file "ranks" in that folder.
 inline Words noting_its_id(const test::Scratch& folder) {
   return {"sh", "-c", R"(echo $$ >> "$0"; exec "$@")", folder.path("ranks")};
-}
-
-inline Words names_in(const std::string& folder) {
-  Words names;
-  for (const auto& item : std::filesystem::directory_iterator(folder))
-    names.push_back(item.path().filename());
-  std::sort(names.begin(), names.end());
-  return names;
 }
 
 inline json results_of(const Words& command, int ranks = 0) {

@@ -1,5 +1,6 @@
 // Each fault ends a run promptly with one message, and leaves earlier files whole.
 #include <filesystem>
+#include <utility>
 
 #include "faults/drivers.hpp"
 #include "support/gpu.hpp"
@@ -26,11 +27,10 @@ class Fault : public testing::TestWithParam<Job> {
   /// Starts an endless run on two ranks, and signals the later of them once there is a checkpoint.
   [[nodiscard]] test::Outcome signal_a_rank(const std::string& signal) const {
     const Words flags{"--checkpoint", checkpoint, "--checkpoint-every", "0.02", "--json", record};
-    const char* script = R"sh(cd "$0"; signal=$1; shift; "$@" &
-        until [ -e c.nc ] || ! kill -0 $!; do sleep 0.02; done; kill -s "$signal" "$(tail -n 1 ranks)"; wait $!)sh";
-    return test::run(Words{"sh", "-c", script, folder.path(), signal} +
-                         test::on_ranks(2, noting_its_id(folder) + job.endless_run(folder) + flags),
-                     60);
+    const std::string script = R"("$@" & until [ -e c.nc ] || ! kill -0 $!; do sleep 0.02; done; kill -s )" +
+                               signal + " $(tail -n 1 ranks); wait $!";
+    return run_script(folder, script,
+                      test::on_ranks(2, noting_its_id(folder) + job.endless_run(folder) + flags));
   }
 
   const Job& job = GetParam();
@@ -63,7 +63,7 @@ TEST_P(Fault, ADiskThatFillsAtTheLastByteLeavesTheEarlierCheckpoint) {
   EXPECT_THAT(outcome.out, testing::Not(HasSubstr("go on with")));
   expect_failure(outcome, job, 1, checkpoint + ": cannot write it: File too large");
   EXPECT_TRUE(folder.read("c.nc") == earlier);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+  EXPECT_EQ(names_in(folder.path()).size(), 2);
 
   const std::string cut = folder.write("cut.nc", earlier.substr(0, earlier.size() - 100));
   expect_failure(test::run(job.brief_run() + Words{"--restart", cut}), job, 2, "cut short");
@@ -87,7 +87,7 @@ TEST_P(Fault, AStopLeavesAnotherRunsCheckpointAndReplacesItsOwn) {
   const std::string stem = std::filesystem::path(job.input).stem();
   std::ignore = folder.write(stem + ".checkpoint.nc", "earlier");
   const std::string own = stem + ".2.checkpoint.nc";
-  const Words command = Words{"env", "-C", folder.path()} + job.brief_run() + Words{"--stop-at", job.halfway};
+  const Words command = in_folder(folder.path()) + job.brief_run() + Words{"--stop-at", job.halfway};
   EXPECT_THAT(test::run(command).out, HasSubstr("--restart " + own));
   EXPECT_THAT(test::run(command + Words{"--restart", own}).out, HasSubstr("--restart " + own));
   EXPECT_EQ(folder.read(stem + ".checkpoint.nc"), "earlier");
@@ -100,57 +100,52 @@ TEST_P(Fault, TasksThatMpiDoesNotJoinAreRefused) {
 
 INSTANTIATE_TEST_SUITE_P(, Fault, every_driver(), testing::PrintToStringParamName());
 
-TEST(Signal, LeavesAnotherRunsCheckpointAlone) {
-  const test::Scratch folder;
-  std::ignore = folder.write("jacobi.checkpoint.nc", "earlier");
-  const char* script = R"sh(cd "$0"; "$@" 2> log &
-      until grep -q '^rank' log || ! kill -0 $!; do sleep 0.02; done; kill $!; wait $!)sh";
-  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
-                                           "--size", "9x9", "--iterations", "1e15", "--device", "cpu"},
-                                          60);
+class Signal : public testing::Test {
+ protected:
+  /// In `script`, `solving LOG` waits until the last job has written its placement there.
+  [[nodiscard]] test::Outcome run_jacobi(const std::string& script, const std::string& flags) const {
+    const char* solving =
+        R"(solving() { until grep -qs ^rank "$1" || ! kill -0 $!; do sleep 0.02; done; }; )";
+    return run_script(folder, solving + script, jacobi + test::words_of("--iterations 1e15 " + flags));
+  }
+
+  const Words jacobi{test::program("mg-jacobi"), "--device", "cpu"};
+  test::Scratch folder;
+};
+
+TEST_F(Signal, LeavesAnotherRunsCheckpointAlone) {
+  folder.write("jacobi.checkpoint.nc", "earlier");
+  const test::Outcome outcome = run_jacobi(R"("$@" 2> log & solving log; kill $!; wait $!)", "--size 9x9");
   EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.2.checkpoint.nc"));
   EXPECT_TRUE(std::filesystem::exists(folder.path("jacobi.2.checkpoint.nc")));
   EXPECT_EQ(folder.read("jacobi.checkpoint.nc"), "earlier");
 }
 
-TEST(Signal, GivesEachOfTwoRunsInOneFolderACheckpointOfItsOwn) {
-  const test::Scratch folder;
-  const char* script = R"sh(cd "$0"; ids=
-      for size in 9x9 11x11; do
-        "$@" --size $size 2> $size & ids="$ids $!"
-        until grep -q '^rank' $size || ! kill -0 $!; do sleep 0.02; done
-      done; kill $ids; wait)sh";
-  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
-                                           "--iterations", "1e15", "--device", "cpu", "--threads", "1"},
-                                          60);
+TEST_F(Signal, GivesEachOfTwoRunsInOneFolderACheckpointOfItsOwn) {
+  const test::Outcome outcome = run_jacobi(
+      R"(for size in 9x9 11x11; do "$@" --size $size 2> $size & solving $size; done; kill $(jobs -p); wait)",
+      "--threads 1");
   EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.checkpoint.nc"));
   EXPECT_THAT(outcome.out, HasSubstr("--restart jacobi.2.checkpoint.nc"));
   EXPECT_NE(folder.read("jacobi.checkpoint.nc").size(), folder.read("jacobi.2.checkpoint.nc").size());
 }
 
-TEST(Signal, LeavesNoEmptyCheckpointOnAFullDisk) {
-  const test::Scratch folder;
-  const char* script = R"sh(cd "$0"; "$@" 2> log &
-      until grep -q '^rank' log || ! kill -0 $!; do sleep 0.02; done; prlimit --pid $! --fsize=1000; kill $!; wait $!)sh";
-  const test::Outcome outcome = test::run({"sh", "-c", script, folder.path(), test::program("mg-jacobi"),
-                                           "--size", "99x99", "--iterations", "1e15", "--device", "cpu"},
-                                          60);
+TEST_F(Signal, LeavesNoEmptyCheckpointOnAFullDisk) {
+  const test::Outcome outcome = run_jacobi(
+      R"("$@" 2> log & solving log; prlimit --pid $! --fsize=1000; kill $!; wait $!)", "--size 99x99");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(folder.read("log"), HasSubstr("jacobi.checkpoint.nc: cannot write it"));
   EXPECT_FALSE(std::filesystem::exists(folder.path("jacobi.checkpoint.nc")));
 }
 
-TEST(Signal, SavesTheRunAtHomeIfTheWorkingFolderCannotBeWritten) {
-  const test::Scratch folder;
-  const char* script = R"sh(cd /proc; HOME="$0" "$@" 2> "$0/log" &
-      until grep -q '^rank' "$0/log" || ! kill -0 $!; do sleep 0.02; done; kill $!; wait $!)sh";
-  const Words command{test::program("mg-jacobi"), "--size", "9x9", "--device", "cpu"};
+TEST_F(Signal, SavesTheRunAtHomeIfTheWorkingFolderCannotBeWritten) {
   const test::Outcome outcome =
-      test::run(Words{"sh", "-c", script, folder.path()} + command + Words{"--iterations", "1e15"}, 60);
+      run_jacobi(R"(HOME=$PWD env -C /proc "$@" 2> log & solving log; kill $!; wait $!)", "--size 9x9");
   EXPECT_EQ(outcome.status, 143);
   const std::string checkpoint = folder.path("jacobi.checkpoint.nc");
   EXPECT_THAT(outcome.out, HasSubstr("--restart " + checkpoint));
-  EXPECT_EQ(results_of(command + Words{"--restart", checkpoint, "--method", "jacobi"})["ending"], "finished");
+  const Words restart{"--size", "9x9", "--restart", checkpoint, "--method", "jacobi"};
+  EXPECT_EQ(results_of(jacobi + restart)["ending"], "finished");
 }
 
 TEST(SmallDisk, IsReportedBeforeTheSolve) {

@@ -1,4 +1,6 @@
 // Ranks that would not do the same work are refused before they do any.
+#include <numeric>
+
 #include "common/output/picture.hpp"
 #include "faults/drivers.hpp"
 #include "multisplit/write_field.hpp"

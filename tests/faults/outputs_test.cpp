@@ -84,7 +84,7 @@ TEST_P(Outputs, HoldACheckpointAfterASignalInSuchAFolder) {
 
 TEST_P(Outputs, MayHaveAColonInTheirPathUnderRomio) {
   std::filesystem::create_directory(folder.path("run_12:00"));
-  const Words romio{"env", "-C", folder.path(), "OMPI_MCA_io=^ompio"};
+  const Words romio = in_folder(folder.path()) + Words{"OMPI_MCA_io=^ompio"};
   const test::Outcome outcome =
       test::run(romio + test::on_ranks(2, job.brief_run() + all_flags("run_12:00/")));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -146,34 +146,34 @@ TEST(LongOutput, ComesWholeThroughTheLauncherBesideWarnings) {
 
 class GrowingOutput : public testing::Test {
  protected:
+  /// It writes 101 records.
+  [[nodiscard]] Words with_steps_of(const std::string& length) const {
+    const std::string text = "grid = { size = [40, 40, 1] }\ntime = { end = 1, max_step = " + length +
+                             " }\ndiffusivity = { x = 1 }\noutput = { every = 0.01 }\n"
+                             "species = [{ name = 'c', initial = 'x' }]";
+    return multisplit_job.on("cpu", folder.write("c.toml", text));
+  }
+
   test::Scratch folder;
-  Words command =
-      multisplit_job.on(
-          "cpu",
-          folder.write(
-              "c.toml",
-              "grid = { size = [40, 40, 1] }\ntime = { end = 1, max_step = 1e-3 }\ndiffusivity = { x = 1 }\n"
-              "output = { every = 0.01 }\nspecies = [{ name = 'c', initial = 'x' }]")) +
-      Words{"--output", "o.nc"};
+  Words output{"--output", "o.nc"};
   Words often{"--checkpoint", "c.nc", "--checkpoint-every", "1e-3"};
 };
 
-// A shell's count of bytes written includes those of its children that have ended.
+// Each step ends with a checkpoint. A shell's count of bytes written includes those of its ended children.
 TEST_F(GrowingOutput, IsWrittenAtMostTwiceHoweverManyCheckpointsThereAre) {
-  ASSERT_EQ(test::run(in_folder(folder.path()) + command).status, 0);
+  const Words command = with_steps_of("4e-3");
+  ASSERT_EQ(test::run(in_folder(folder.path()) + command + output).status, 0);
   const std::string plain = folder.read("o.nc");
-  const char* script =
-      R"sh("$@" --checkpoint-every 1e-9 > /dev/null; awk '/^wchar/ { print $2 }' /proc/$$/io)sh";
-  const double with_output =
-      std::stod(run_script(folder, script, command + Words{"--checkpoint", "c.nc"}).out);
+  const char* script = R"sh("$@" --checkpoint c.nc --checkpoint-every 1e-9 > /dev/null
+      awk '/^wchar/ { print $2 }' /proc/$$/io)sh";
+  const double with_output = std::stod(run_script(folder, script, command + output).out);
   EXPECT_TRUE(folder.read("o.nc") == plain);
-  const double without = std::stod(
-      run_script(folder, script, Words(command.begin(), command.end() - 2) + Words{"--checkpoint", "c.nc"})
-          .out);
+  const double without = std::stod(run_script(folder, script, command).out);
   EXPECT_LT(with_output - without, 3.0 * static_cast<double>(plain.size()));
 }
 
 TEST_F(GrowingOutput, GetsItsEarlierRecordsBackIfItIsReplacedMeanwhile) {
+  const Words command = with_steps_of("1e-3") + output;
   ASSERT_EQ(test::run(in_folder(folder.path()) + command).status, 0);
   const std::string plain = folder.read("o.nc");
   const char* script = R"(rm o.nc; "$@" & until [ -e o.nc ] || ! kill -0 $!; do :; done
@@ -183,6 +183,7 @@ TEST_F(GrowingOutput, GetsItsEarlierRecordsBackIfItIsReplacedMeanwhile) {
 }
 
 TEST_F(GrowingOutput, IsWholeAfterKillsWhoseLitterALaterRunRemoves) {
+  const Words command = with_steps_of("1e-3") + output;
   ASSERT_EQ(test::run(in_folder(folder.path()) + command).status, 0);
   const std::string plain = folder.read("o.nc");
   const char* script = R"sh(rm o.nc; restart=

@@ -4,51 +4,39 @@
 #include <numbers>
 #include <sstream>
 
+#include "support/command.hpp"
 #include "support/gpu.hpp"
-#include "support/process.hpp"
-#include "support/scratch.hpp"
+#include "support/record.hpp"
 
 namespace multigrain::test {
 namespace {
 
-using Words = std::vector<std::string>;
+using nlohmann::json;
 constexpr double pi = std::numbers::pi;
 
-/// `flags` are separated by spaces. The device is the CPU unless they say otherwise.
-Outcome run_example(const std::string& name, int ranks, const std::string& flags, const Words& more = {}) {
-  Words command{program("mg-example-" + name), "--json", "-"};
-  if (flags.find("--device") == std::string::npos) command.insert(command.end(), {"--device", "cpu"});
-  std::istringstream words(flags);
-  for (std::string word; words >> word;) command.push_back(word);
-  command.insert(command.end(), more.begin(), more.end());
-  return run(on_ranks(ranks, command));
+/// The device is the CPU unless the flags say otherwise.
+Words example(const std::string& name, int ranks, const std::string& flags) {
+  return on_ranks(ranks,
+                  Words{program("mg-example-" + name), "--json", "-", "--device", "cpu"} + words_of(flags));
 }
 
-/// The text of a value in the run record.
-std::string entry(const Outcome& outcome, const std::string& key) {
-  const std::size_t at = outcome.out.find('"' + key + "\": ");
-  if (outcome.status != 0 || at == std::string::npos)
-    throw std::runtime_error("no " + key + ": " + outcome.err);
-  const std::size_t begin = at + key.size() + 4;
-  return outcome.out.substr(begin, outcome.out.find_first_of(",}", begin) - begin);
-}
-
-double number(const Outcome& outcome, const std::string& key) { return std::stod(entry(outcome, key)); }
+std::string checksum_of(const Words& command) { return record_of(command).at("results").at("checksum"); }
 
 TEST(DiffusionExample, ConservesTheScalarOverTerrain) {
-  const Outcome outcome = run_example("diffusion", 2, "--size 43x30x7 --steps 300");
-  EXPECT_GT(number(outcome, "decay_per_s") * 300 * 72, 3) << "the wave should have all but gone";
-  EXPECT_LT(std::abs(number(outcome, "relative_drift")), 1e-6);
-  EXPECT_EQ(entry(outcome, "driver"), "\"diffusion\"");
-  EXPECT_GT(number(outcome, "intra_node_bytes"), 0);
+  const json record = record_of(example("diffusion", 2, "--size 43x30x7 --steps 300"));
+  const json& results = record.at("results");
+  EXPECT_GT(results.at("decay_per_s").get<double>() * 300 * 72, 3) << "the wave should have all but gone";
+  EXPECT_LT(std::abs(results.at("relative_drift").get<double>()), 1e-6);
+  EXPECT_EQ(record.at("driver"), "diffusion");
+  EXPECT_GT(record.at("traffic").at("intra_node_bytes"), 0);
 }
 
 TEST(DiffusionExample, DampsASineModeAtDiffusivityTimesWavenumberSquared) {
   const double kx = 2 * pi * 5 / (425 * 12e3);
   const double ky = 2 * pi * 3 / (300 * 12e3);
   const double rate_per_s = 1e5 * (kx * kx + ky * ky);
-  EXPECT_NEAR(number(run_example("diffusion", 0, "--case sine --steps 30"), "decay_per_s") / rate_per_s, 1,
-              1e-3);
+  const json record = record_of(example("diffusion", 0, "--case sine --steps 30"));
+  EXPECT_NEAR(record.at("results").at("decay_per_s").get<double>() / rate_per_s, 1, 1e-3);
 }
 
 /// The velocity along a point force in an unbounded solid, from Stokes's solution. The station lies along the
@@ -73,11 +61,12 @@ double stokes_velocity(double time_s, double r, bool along) {
 
 TEST(SeismicExample, WavesArriveAtTheMaterialsSpeedsAndTheEdgesAbsorbThem) {
   const Scratch scratch;
-  const Outcome outcome =
-      run_example("seismic", 0, "--size 96x96x72", {"--seismograms", scratch.path("v.csv")});
-  const double r = number(outcome, "p_distance_km");
-  EXPECT_NEAR(r / number(outcome, "p_arrival_s"), 6.0, 0.02 * 6.0);
-  EXPECT_NEAR(number(outcome, "s_distance_km") / number(outcome, "s_arrival_s"), 3.5, 0.01 * 3.5);
+  const Words command = example("seismic", 0, "--size 96x96x72 --seismograms") + Words{scratch.path("v.csv")};
+  const json results = record_of(command).at("results");
+  const double r = results.at("p_distance_km");
+  EXPECT_NEAR(r / results.at("p_arrival_s").get<double>(), 6.0, 0.02 * 6.0);
+  EXPECT_NEAR(results.at("s_distance_km").get<double>() / results.at("s_arrival_s").get<double>(), 3.5,
+              0.01 * 3.5);
 
   // An echo from an edge would show as a difference from the unbounded solid.
   std::istringstream table(scratch.read("v.csv"));
@@ -100,10 +89,10 @@ const std::array<std::pair<const char*, std::string>, 2> small_runs{
 
 void expect_the_bits_of_one_cpu_rank(const std::vector<std::pair<int, std::string>>& layouts) {
   for (const auto& [name, flags] : small_runs) {
-    const std::string checksum = entry(run_example(name, 0, flags + " --threads 1"), "checksum");
-    EXPECT_NE(entry(run_example(name, 0, flags + " --steps 8"), "checksum"), checksum);
+    const std::string checksum = checksum_of(example(name, 0, flags + " --threads 1"));
+    EXPECT_NE(checksum_of(example(name, 0, flags + " --steps 8")), checksum);
     for (const auto& [ranks, more] : layouts)
-      EXPECT_EQ(entry(run_example(name, ranks, flags + more), "checksum"), checksum) << name << ranks << more;
+      EXPECT_EQ(checksum_of(example(name, ranks, flags + more)), checksum) << name << ranks << more;
   }
 }
 
@@ -123,12 +112,13 @@ TEST(GpuExamples, GiveTheBitsOfTheCpu) {
 #ifdef MULTIGRAIN_HAS_OPENCL
 void expect_opencl_to_give_the_bits_of_the_cpu(const std::string& device) {
   const std::string flags = "--size 67x29x9 --steps 9";
-  const std::string checksum = entry(run_example("diffusion", 0, flags), "checksum");
+  const std::string checksum = checksum_of(example("diffusion", 0, flags));
   const std::string on_device = flags + " --device " + device;
   for (const int ranks : {0, 2}) {
-    const Outcome outcome = run_example("diffusion-opencl", ranks, on_device);
+    const Outcome outcome = run(example("diffusion-opencl", ranks, on_device));
     if (device == "cpu" && occurrences(outcome.err, "no OpenCL device") > 0) GTEST_SKIP() << outcome.err;
-    EXPECT_EQ(entry(outcome, "checksum"), checksum) << ranks;
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(json::parse(outcome.out).at("results").at("checksum"), checksum) << ranks;
   }
 }
 
@@ -140,7 +130,7 @@ TEST(GpuDiffusionExample, GivesTheSameBitsOnOpencl) {
 }
 
 TEST(DiffusionExample, RefusesAnOpenclDeviceThatIsNotThere) {
-  const Outcome outcome = run_example("diffusion-opencl", 0, "--size 9x9x9 --opencl abacus");
+  const Outcome outcome = run(example("diffusion-opencl", 0, "--size 9x9x9 --opencl abacus"));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_EQ(occurrences(outcome.err, "no OpenCL device"), 1) << outcome.err;
 }
@@ -148,7 +138,7 @@ TEST(DiffusionExample, RefusesAnOpenclDeviceThatIsNotThere) {
 
 TEST(Examples, RefuseBadFlagsWithOneMessage) {
   for (const char* flags : {"--size 9x9", "--steps -1", "--comm fast", "--colour red"}) {
-    const Outcome outcome = run_example("seismic", flags[2] == 's' ? 0 : 2, flags);
+    const Outcome outcome = run(example("seismic", flags[2] == 's' ? 0 : 2, flags));
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_EQ(occurrences(outcome.err, "seismic: "), 1) << outcome.err;
   }

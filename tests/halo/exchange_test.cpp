@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "allocations.hpp"
-#include "environment.hpp"
 #include "refusal.hpp"
 #include "specimen.hpp"
+#include "support/environment.hpp"
 
 namespace multigrain::halo {
 namespace {
@@ -186,7 +186,7 @@ TEST(Exchange, AutomaticTimesTheCandidatesAndAllRanksChooseAlike) {
 }
 
 TEST(Exchange, WithoutCudaAwareMpiRefusesDirectAndSaysWhyAutoLeftItOut) {
-  const ScopedVariable unaware("MULTIGRAIN_CUDA_AWARE_MPI", "0");
+  const test::ScopedVariable unaware("MULTIGRAIN_CUDA_AWARE_MPI", "0");
   const Grid grid = ring_of_slabs(8, 2);
   Specimen specimen(grid);
   const bool device = grid.rank() == grid.size() - 1;

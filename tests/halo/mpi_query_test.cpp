@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <multigrain/halo/halo.hpp>
 
-#include "environment.hpp"
+#include "support/environment.hpp"
 
 namespace {
 bool claims_cuda = false;
@@ -19,7 +19,7 @@ namespace multigrain::halo {
 namespace {
 
 TEST(CudaAwareness, ComesFromTheQueryThatCannotAbort) {
-  const ScopedVariable unstated("MULTIGRAIN_CUDA_AWARE_MPI", "");
+  const test::ScopedVariable unstated("MULTIGRAIN_CUDA_AWARE_MPI", "");
   for (const bool claim : {false, true}) {
     claims_cuda = claim;
     EXPECT_EQ(mpi_is_cuda_aware(), claim);
@@ -31,7 +31,7 @@ TEST(CudaAwareness, OnMpisWordAloneDirectIsUsedOnRequestButNeverTried) {
   const Grid grid(MPI_COMM_WORLD, {.cells = {8}});
   std::vector<int> u(layout(grid).elements);
   const auto made = [&](const char* stated, const ExchangeOptions& options) {
-    const ScopedVariable variable("MULTIGRAIN_CUDA_AWARE_MPI", stated);
+    const test::ScopedVariable variable("MULTIGRAIN_CUDA_AWARE_MPI", stated);
     return Exchange(grid, {view(u, grid)}, options);
   };
   const auto has_direct = testing::Contains(testing::Field(&Trial::transport, Transport::direct));

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "environment.hpp"
 #include "random_case.hpp"
+#include "support/environment.hpp"
 #include "support/gpu.hpp"
 
 namespace multigrain::halo {
@@ -9,7 +9,7 @@ namespace {
 
 void check_random_host_exchanges(Direction direction, unsigned cases) {
   // A simulated device's buffers are host memory, which any MPI can send.
-  const ScopedVariable aware("MULTIGRAIN_CUDA_AWARE_MPI", "1");
+  const test::ScopedVariable aware("MULTIGRAIN_CUDA_AWARE_MPI", "1");
   for (unsigned seed = 1; seed <= case_count(cases); ++seed)
     check_random_exchange(seed, Memory::host, static_cast<Transport>(seed % 10 == 0 ? 3 : seed % 3),
                           direction);

@@ -2,6 +2,9 @@
 #include <multigrain/io/reader.hpp>
 #include <multigrain/io/writer.hpp>
 
+#include <cstdlib>
+#include <memory>
+
 #include "support/scratch.hpp"
 
 namespace multigrain::io {
@@ -28,13 +31,16 @@ TEST(Writer, TakesOneLevelOfTwoGibibytesFromOneRank) {
   std::string path = folder.path("large.nc");
   broadcast(MPI_COMM_WORLD, path);
   const bool is_last = rank_of(MPI_COMM_WORLD) == size_of(MPI_COMM_WORLD) - 1;
-  std::vector<double> values(is_last ? side * side : 0);
+  // Pages that are only read take no memory.
+  const std::unique_ptr<double[], decltype(&std::free)> values(
+      static_cast<double*>(std::calloc(side * side, sizeof(double))), &std::free);
+  ASSERT_NE(values, nullptr);
   for (Index row = 0; is_last && row < side; ++row) values[row * side + 5] = static_cast<double>(row % 101);
 
   Writer file(MPI_COMM_WORLD, path);
   const int variable = file.variable(
       "v", Type::float64, {file.dimension("z", 1), file.dimension("y", side), file.dimension("x", side)});
-  file.write(variable, {{0, 0, 0}, {is_last ? 1 : 0, side, side}}, values.data());
+  file.write(variable, {{0, 0, 0}, {is_last ? 1 : 0, side, side}}, values.get());
   file.close();
   const std::vector<double> column = Reader(path).read("v", {{0, 0, 5}, {1, side, 1}});
   Index wrong = 0;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "jacobi/figures.hpp"
 #include "jacobi/files/checkpoint.hpp"
 #include "jacobi/reference.hpp"
 #include "support/gpu.hpp"
@@ -72,11 +73,6 @@ void check_thin_plates(Device device) {
       sweep(field, sweeps);
       EXPECT_EQ(distance(field, serial_sweeps(plate, kernel, sweeps)), 0) << nx << " x " << ny;
     }
-}
-
-auto figures_of(const Results& results) {
-  return std::tuple(results.iterations, results.converged, results.error_bound, results.readings.checksum,
-                    results.readings.probes, results.readings.charges);
 }
 
 void check_readings_against_one_cpu(Device device) {

@@ -21,9 +21,8 @@ class DefaultGoal : public testing::Test {
   [[nodiscard]] Words command(const std::string& plate, const Words& flags) const {
     const std::string file =
         folder.write("plate.toml", plate + "size = [129, 129]\nprobe = [{ at = [0.5, 0.5] }]");
-    Words words{test::program("mg-jacobi"), file, "--device", "cpu", "--threads", "1", "--json", "-"};
-    words.insert(words.end(), flags.begin(), flags.end());
-    return words;
+    return Words{test::program("mg-jacobi"), file, "--device", "cpu", "--threads", "1", "--json", "-"} +
+           flags;
   }
   /// With the fastest method that keeps its field in that precision.
   static Words in(const std::string& precision) {
@@ -35,6 +34,7 @@ class DefaultGoal : public testing::Test {
   test::Scratch folder;
 };
 
+// The figures are those of double precision.
 TEST_F(DefaultGoal, ResolvesOneVoltOnAThousandInSinglePrecision) {
   const json record =
       record_of(pin(1000, 1, {"--precision", "single", "--method", "chebyshev", "--size", "1025x1025"}));
@@ -100,10 +100,8 @@ TEST_F(DefaultGoal, IsMetWithAChargeOfAnySizeBesideAnyPotentials) {
                       "edges = {{ left = {0:e}, right = {1:e}, bottom = 'insulating', top = 'insulating' }}\n"
                       "charge = [{{ density = {2:e}, rectangle = [0, 0, {3:e}, {3:e}] }}]",
                       left, right, density, width));
-      Words words = in(precision);
-      words.insert(words.begin(),
-                   {test::program("mg-jacobi"), file, "--threads", "1", "--no-grid-error", "--json", "-"});
-      const json results = record_of(words)["results"];
+      const Words slab{test::program("mg-jacobi"), file, "--threads", "1", "--no-grid-error", "--json", "-"};
+      const json results = record_of(slab + in(precision))["results"];
       const double half = density * width * width / 2;
       EXPECT_EQ(results["converged"], true) << density << ", " << precision;
       EXPECT_NEAR(results["edges"][0]["charge"].get<double>() / half, (left - right) / half - 1, 10 * error)

@@ -5,10 +5,13 @@
 
 #include "common/output/picture.hpp"
 #include "jacobi/commands.hpp"
+#include "support/files.hpp"
 #include "support/gpu.hpp"
 
 namespace multigrain::jacobi {
 namespace {
+
+using test::read_variable;
 
 TEST(Program, WritesTheRunRecordAloneOnStandardOutput) {
   const json record = record_of(coax_command(
@@ -35,8 +38,8 @@ TEST(Program, GivesOneChecksumOnAnyLayoutAndAnotherAfterOneMoreSweep) {
 }
 
 TEST(Program, GivesTheSameChecksumAcrossNodes) {
-  Words command{test::source_file("scripts/virtual-cluster"), "3", "1gbit"};
-  for (const std::string& word : coax_command(3, odd_run({"--threads", "1"}))) command.push_back(word);
+  Words command = Words{test::source_file("scripts/virtual-cluster"), "3", "1gbit"} +
+                  coax_command(3, odd_run({"--threads", "1"}));
   command.insert(command.begin() + 4, {"-host", "vnode1:1,vnode2:1,vnode3:1"});
   const test::Outcome outcome = test::run(command);
   if (outcome.status == 77) GTEST_SKIP() << "network namespaces need root";
@@ -45,16 +48,6 @@ TEST(Program, GivesTheSameChecksumAcrossNodes) {
   EXPECT_EQ(record["results"], record_of(coax_command(0, odd_run({})))["results"]);
   EXPECT_GT(record["traffic"]["inter_node_bytes"], 0);
   EXPECT_EQ(record["traffic"]["intra_node_bytes"], 0);
-}
-
-/// By NetCDF's own reader, which shares no code with the writer.
-std::vector<double> read_variable(const std::string& path, const std::string& name) {
-  std::string text = test::run({"ncdump", "-p", "9,17", "-v", name, path}).out;
-  text = text.substr(text.find('=', text.find("data:")) + 1);
-  std::vector<double> values;
-  for (const std::string& word : app::split(text.substr(0, text.find(';')), ','))
-    values.push_back(app::parse_number(word));
-  return values;
 }
 
 TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
@@ -66,6 +59,7 @@ TEST(Program, WritesTheSameFieldAndPictureFromAnyRankCount) {
                                                   "--picture", folder.path(ranks + ".png")}));
   EXPECT_TRUE(folder.read("1.png") == folder.read("4.png"));
   const auto field = read_variable(folder.path("4.nc"), "potential");
+  ASSERT_EQ(field.size(), 321 * 289);
   EXPECT_TRUE(field == read_variable(folder.path("1.nc"), "potential"));
   EXPECT_NEAR(field.at(160 * 321 + 40), record["results"]["probes"][0]["potential"].get<double>(), 1e-12);
   EXPECT_DOUBLE_EQ(read_variable(folder.path("4.nc"), "y").back(), 0.9);
@@ -84,7 +78,7 @@ TEST(Program, WritesTheElectricFieldAndDrawsTheDielectric) {
   for (const auto& [node, field] : {std::pair{0, -0.5}, {7, -0.5}, {17, -1.5}, {24, -1.5}})
     EXPECT_NEAR(along_y.at(node), field, 1e-10);
   EXPECT_THAT(read_variable(folder.path("f.nc"), "electric_field_x"),
-              testing::Each(testing::DoubleNear(0, 1e-10)));
+              testing::AllOf(testing::SizeIs(25), testing::Each(testing::DoubleNear(0, 1e-10))));
 
   // The potential is the same along a row, so only the hatching changes it.
   const auto picture = app::read_grey_png(folder.path("f.png"));
@@ -95,16 +89,11 @@ TEST(Program, WritesTheElectricFieldAndDrawsTheDielectric) {
   EXPECT_EQ(shades(750), 2);
 }
 
+// grid_error_test.cpp names the source of the figures.
 TEST(Program, GivesAMicrostripsImpedanceOnAnyRankCount) {
-  const Words command{test::program("mg-jacobi"),
-                      test::source_file("examples/jacobi/microstrip.toml"),
-                      "--size",
-                      "81x41",
-                      "--capacitance",
-                      "--threads",
-                      "1",
-                      "--json",
-                      "-"};
+  const Words command =
+      Words{test::program("mg-jacobi"), test::source_file("examples/jacobi/microstrip.toml")} +
+      test::words_of("--size 81x41 --capacitance --threads 1 --json -");
   const json results = record_of(command)["results"];
   EXPECT_EQ(record_of(test::on_ranks(3, command))["results"], results);
   const json& found = results["capacitance"];

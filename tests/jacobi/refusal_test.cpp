@@ -1,23 +1,21 @@
 // Bad flags and files get one message and status 2, and destroy nothing.
 #include <gmock/gmock.h>
 
-#include "common/text/words.hpp"
-#include "support/process.hpp"
-#include "support/scratch.hpp"
+#include "jacobi/commands.hpp"
 
 namespace multigrain::jacobi {
 namespace {
 
-void expect_refusal(int ranks, app::Words words, const std::string& message) {
-  words.insert(words.begin(), {"env", "CUDA_VISIBLE_DEVICES=", test::program("mg-jacobi")});
-  const test::Outcome outcome = test::run(test::on_ranks(ranks, words));
+void expect_refusal(int ranks, const Words& flags, const std::string& message) {
+  const Words without_gpu{"env", "CUDA_VISIBLE_DEVICES=", test::program("mg-jacobi")};
+  const test::Outcome outcome = test::run(test::on_ranks(ranks, without_gpu + flags));
   EXPECT_EQ(outcome.status, 2) << message;
   EXPECT_EQ(test::occurrences(outcome.err, "mg-jacobi: "), 1) << outcome.err;
   EXPECT_THAT(outcome.err, testing::HasSubstr(message));
   EXPECT_EQ(outcome.out, "");
 }
 
-TEST(Refusal, OfBadFlags) {
+TEST(Refusal, NamesTheBadFlag) {
   expect_refusal(0, {"--tolerence", "1"}, "did you mean '--tolerance'?");
   expect_refusal(1, {"--size", "64"}, "--size: expected 2 counts");
   expect_refusal(2, {"--iterations", "5", "--tolerance", "1e-3"}, "not both");
@@ -33,23 +31,23 @@ TEST(Refusal, OfBadFlags) {
   expect_refusal(2, {"--size", "1e8x1e8"}, "this run needs");
 }
 
-TEST(Refusal, OfRanksThatReadDifferentPlates) {
+TEST(Refusal, ComesOnceForRanksThatReadDifferentPlates) {
   const test::Scratch folder;
   const std::string program = test::program("mg-jacobi");
   const auto outcome =
-      test::run(test::on_ranks(1, {program, folder.write("a", "size = [9, 9]\nedges.top = 1"), ":", "-n", "1",
-                                   program, folder.write("b", "size = [9, 9]\nedges.top = 2")}));
+      test::run(test::side_by_side({program, folder.write("a", "size = [9, 9]\nedges.top = 1")},
+                                   {program, folder.write("b", "size = [9, 9]\nedges.top = 2")}));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_EQ(test::occurrences(outcome.err, "the ranks read different input"), 1) << outcome.err;
 }
 
-TEST(Refusal, OfAPlateThatStatesNothing) {
+TEST(Refusal, SaysWhatAnEmptyPlateLacks) {
   const test::Scratch folder;
   expect_refusal(0, {folder.write("empty.toml", "")}, "'size' is missing");
   expect_refusal(0, {folder.write("empty.toml", ""), "--size", "9x9"}, "empty.toml: it states no potential");
 }
 
-TEST(Refusal, OfElectrodesThatTheGridWouldJoin) {
+TEST(Refusal, NamesElectrodesThatTheGridWouldJoin) {
   const test::Scratch folder;
   const std::string plate =
       folder.write("plate.toml",
@@ -60,7 +58,7 @@ TEST(Refusal, OfElectrodesThatTheGridWouldJoin) {
   EXPECT_EQ(test::run({test::program("mg-jacobi"), plate, "--size", "101x101", "--device", "cpu"}).status, 0);
 }
 
-TEST(Refusal, OfBadFiles) {
+TEST(Refusal, NamesTheBadFileAndLeavesEarlierOnes) {
   const test::Scratch folder;
   const std::string text = "size = [9, 9]\n[[electrode]]\npotential = 1\ncircle = [5, 5, 1]\n";
   const std::string plate = folder.write("plate.toml", text);

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <omp.h>
 
+#include "jacobi/figures.hpp"
 #include "support/gpu.hpp"
 #include "support/refusal.hpp"
 
@@ -24,11 +25,6 @@ Plate coaxial_line() {
           .edges = {5, 5, 5, 5},
           .electrodes = {{"left", 6, left}, {"right", 6, Rectangle{0.625, 0.25, 0.75, 0.75}}},
           .probes = {{"side", 0.125, 0.5}, {"corner", 0.875, 0.875}}};
-}
-
-auto figures_of(const Results& results) {
-  return std::tuple(results.ending, results.iterations, results.converged, results.error_bound,
-                    results.readings.checksum, results.readings.probes, results.readings.charges);
 }
 
 /// One ring of nodes is free. Less 5, its potentials from the middle of a side to a corner obey 4a = 1 + 2b,

@@ -4,15 +4,16 @@
 #include <regex>
 
 #include "common/text/words.hpp"
+#include "support/command.hpp"
 #include "support/gpu.hpp"
 #include "support/record.hpp"
-#include "support/scratch.hpp"
 
 namespace multigrain::linpack {
 namespace {
 
-using app::Words;
 using nlohmann::json;
+using test::Words;
+using test::operator+;
 using testing::HasSubstr;
 
 std::string hpl_dat(const std::string& device, const std::string& threshold,
@@ -24,9 +25,8 @@ std::string hpl_dat(const std::string& device, const std::string& threshold,
 class LinpackProgram : public testing::Test {
  protected:
   [[nodiscard]] Words command(const std::string& flags, int ranks = 0) const {
-    Words words{"env", "-C", folder_.path(), test::program("mg-linpack"), "--threads", "1"};
-    for (const std::string& word : app::split(flags, ' ')) words.push_back(word);
-    return test::on_ranks(ranks, words);
+    const Words linpack{test::program("mg-linpack"), "--threads", "1"};
+    return test::on_ranks(ranks, test::in_folder(folder_.path()) + linpack + test::words_of(flags));
   }
 
   test::Scratch folder_;
@@ -103,12 +103,9 @@ TEST_F(LinpackProgram, EfficiencyIsTheRateOverThePowerOfTheSolve) {
 
 TEST_F(LinpackProgram, ASignalKeepsTheFinishedRuns) {
   folder_.write("HPL.dat", hpl_dat("8", "16", "50 6000"));
-  Words script{
-      "bash", "-c",
-      R"(cd "$0"; "$@" & until grep -qs PASSED HPL.out; do sleep 0.01; done; kill -USR1 $!; wait $!)",
-      folder_.path()};
-  for (const std::string& word : command("--device cpu --grid 1x1 --json run.json")) script.push_back(word);
-  EXPECT_EQ(test::run(script).status, 128 + SIGTERM);
+  const char* script = R"("$@" & until grep -qs PASSED HPL.out; do sleep 0.01; done; kill -USR1 $!; wait $!)";
+  EXPECT_EQ(test::run_script(folder_, script, command("--device cpu --grid 1x1 --json run.json")).status,
+            128 + SIGTERM);
   EXPECT_EQ(test::occurrences(folder_.read("HPL.out"), "PASSED"), 1);
   const json results = json::parse(folder_.read("run.json"))["results"];
   EXPECT_EQ(results["ending"], "interrupted");
@@ -118,12 +115,9 @@ TEST_F(LinpackProgram, ASignalKeepsTheFinishedRuns) {
 TEST_F(LinpackProgram, AKilledJobLeavesNoVerdictOfAnEarlierOne) {
   folder_.write("HPL.dat", hpl_dat("8", "16", "8000 8000"));
   folder_.write("HPL.out", "...... PASSED\n");
-  Words script{
-      "bash", "-c",
-      R"(cd "$0"; "$@" & while grep -qx '...... PASSED' HPL.out; do sleep 0.01; done; kill -KILL $!; wait)",
-      folder_.path()};
-  for (const std::string& word : command("--device cpu --grid 1x1")) script.push_back(word);
-  test::run(script);
+  const char* script =
+      R"("$@" & while grep -qx '...... PASSED' HPL.out; do sleep 0.01; done; kill -KILL $!; wait $!)";
+  EXPECT_EQ(test::run_script(folder_, script, command("--device cpu --grid 1x1")).status, 128 + SIGKILL);
   EXPECT_EQ(test::occurrences(folder_.read("HPL.out"), "...... PASSED"), 0);
 }
 
@@ -157,10 +151,10 @@ TEST_F(LinpackProgramGpu, RanksThatShareACardFillItsAllowanceTogether) {
 
 TEST_F(LinpackProgramGpu, TheEnvironmentCannotTurnOnEmulatedProducts) {
   MULTIGRAIN_NEED_GPU();
-  Words emulating{"env", "CUBLAS_EMULATE_DOUBLE_PRECISION=1", "CUBLAS_EMULATION_STRATEGY=eager",
-                  "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT=16"};
-  for (const std::string& word : command("--device gpu --size 3001 --json -")) emulating.push_back(word);
-  EXPECT_EQ(test::record_of(emulating)["results"]["runs"][0]["passed"], true);
+  const Words emulating{"env", "CUBLAS_EMULATE_DOUBLE_PRECISION=1", "CUBLAS_EMULATION_STRATEGY=eager",
+                        "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT=16"};
+  const json record = test::record_of(emulating + command("--device gpu --size 3001 --json -"));
+  EXPECT_EQ(record["results"]["runs"][0]["passed"], true);
 }
 
 }  // namespace

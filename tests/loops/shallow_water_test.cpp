@@ -3,40 +3,24 @@
 #include <cmath>
 #include <fstream>
 #include <functional>
-#include <sstream>
 
+#include "support/command.hpp"
+#include "support/files.hpp"
 #include "support/gpu.hpp"
 #include "support/record.hpp"
-#include "support/scratch.hpp"
 
 namespace multigrain::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
-/// `flags` are separated by spaces.
 Words water_command(int ranks, const std::string& flags, const Words& more = {}) {
-  Words command{program("mg-example-shallow-water"), "--json", "-", "--device", "cpu"};
-  std::istringstream words(flags);
-  for (std::string word; words >> word;) command.push_back(word);
-  command.insert(command.end(), more.begin(), more.end());
-  return on_ranks(ranks, command);
+  const Words example{program("mg-example-shallow-water"), "--json", "-", "--device", "cpu"};
+  return on_ranks(ranks, example + words_of(flags) + more);
 }
 
 nlohmann::json water_results(int ranks, const std::string& flags, const Words& more = {}) {
   nlohmann::json results = record_of(water_command(ranks, flags, more))["results"];
   results.erase("least_traffic_bytes_per_s");
   return results;
-}
-
-/// All values of a variable, as NetCDF's own tool reads them.
-std::vector<double> dumped(const std::string& path, const std::string& variable) {
-  const std::string text = run({"ncdump", "-v", variable, path}).out;
-  std::istringstream data(text.substr(text.find('=', text.find("data:")) + 1));
-  std::vector<double> values;
-  char comma = 0;
-  for (double value = 0; data >> value >> comma;) values.push_back(value);
-  return values;
 }
 
 /// Of a rising function, between 1 and 3.
@@ -58,7 +42,7 @@ TEST(ShallowWater, ABrokenDamAndItsBoreAtTheWallHaveTheExactDepths) {
 
   const Scratch scratch;
   water_results(2, "--size 2400x1 --steps 1600 --every 400 --output", {scratch.path("dam.nc")});
-  const std::vector<double> depths = dumped(scratch.path("dam.nc"), "h");
+  const std::vector<double> depths = read_variable(scratch.path("dam.nc"), "h");
   ASSERT_EQ(depths.size(), 4 * 2400U);
   EXPECT_NEAR(depths[1130], middle, 1e-3);
   EXPECT_NEAR(depths[3 * 2400 + 10], at_wall, 2e-3);

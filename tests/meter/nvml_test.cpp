@@ -2,6 +2,7 @@
 #include <multigrain/meter/timer.hpp>
 
 #include "meter/sensor_tree.hpp"
+#include "support/environment.hpp"
 #include "support/process.hpp"
 
 namespace multigrain::meter {
@@ -93,13 +94,12 @@ TEST(Nvml, TracesTheCardAndRecordsItsLimitAndOtherUsers) {
 
 TEST(Nvml, LeavesOutTheCardsThatTheJobCannotSee) {
   const auto visible = [](const char* list) {
-    setenv("CUDA_VISIBLE_DEVICES", list, 1);
+    const test::ScopedVariable variable("CUDA_VISIBLE_DEVICES", list);
     return visible_gpus({.nvml_library = test::program("fake-nvml.so")});
   };
   EXPECT_THAT(visible("1"), testing::ElementsAre("GPU-ours"));
   EXPECT_THAT(visible("GPU-ol,1,-1,0"), testing::ElementsAre("GPU-old", "GPU-ours"));
   EXPECT_THAT(visible(""), testing::IsEmpty());
-  unsetenv("CUDA_VISIBLE_DEVICES");
 }
 
 TEST(Nvml, SaysWhyACardOrTheLibraryIsMissing) {

@@ -51,15 +51,14 @@ TEST_F(Monitor, PassesOnStatusAndSignals) {
 
 TEST_F(Monitor, LeavesTheCommandAllItsCoresWhenOpenMpBinds) {
   const Words show{"grep", "Cpus_allowed_list", "/proc/self/status"};
-  Words words{"env", "OMP_PROC_BIND=true", test::program("mg-monitor"), "--"};
-  words.insert(words.end(), show.begin(), show.end());
-  EXPECT_EQ(test::run(words).out, test::run(show).out);
+  const Words monitor{"env", "OMP_PROC_BIND=true", test::program("mg-monitor"), "--"};
+  EXPECT_EQ(test::run(monitor + show).out, test::run(show).out);
 }
 
 TEST_F(Monitor, TracesTheJobsOwnGpuOnceAndSplitsIdleFromActive) {
-  Words words = command("sleep 0.6", {"--nvml", test::program("fake-nvml.so"), "--trace",
-                                      out_.path("trace.csv"), "--idle", "0.55"});
-  words.insert(words.begin(), {"env", "CUDA_VISIBLE_DEVICES=2"});
+  const Words words = Words{"env", "CUDA_VISIBLE_DEVICES=2"} +
+                      command("sleep 0.6", {"--nvml", test::program("fake-nvml.so"), "--trace",
+                                            out_.path("trace.csv"), "--idle", "0.55"});
   const test::Outcome outcome = test::run(test::on_ranks(2, words));
   EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("J idle"), HasSubstr("SM 1400 MHz")));
   const json parts = record()["energy"]["parts"];
@@ -94,8 +93,8 @@ TEST_F(Monitor, CountsTheCpuTimeOfWorkersThatTheCommandDoesNotReap) {
 }
 
 TEST_F(Monitor, ListsAMigInstanceAsAnUnavailableGpu) {
-  Words words = command("sleep 0.05; burn 40", {"--nvml", test::program("fake-nvml.so")});
-  words.insert(words.begin(), {"env", "CUDA_VISIBLE_DEVICES=MIG-4f2c"});
+  const Words words = Words{"env", "CUDA_VISIBLE_DEVICES=MIG-4f2c"} +
+                      command("sleep 0.05; burn 40", {"--nvml", test::program("fake-nvml.so")});
   EXPECT_EQ(test::run(words).status, 0);
   const json energy = record()["energy"];
   EXPECT_EQ(energy["complete"], false);
@@ -143,7 +142,7 @@ TEST_F(Monitor, RefusesBadInputBeforeTheCommandRuns) {
   EXPECT_THAT(test::run({test::program("mg-monitor"), "sleep", "1"}).err, HasSubstr("after --"));
 }
 
-TEST_F(Monitor, DriversTraceToo) {
+TEST_F(Monitor, IsNotNeededForADriverToWriteATraceOfItsPower) {
   const test::Outcome outcome =
       test::run({test::program("mg-jacobi"), "--size", "33x33", "--device", "cpu", "--sysfs", out_.path(),
                  "--trace", out_.path("trace.csv"), "--cluster", test::source_file("examples/cluster.toml")});

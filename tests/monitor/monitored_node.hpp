@@ -5,13 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "meter/sensor_tree.hpp"
-#include "support/process.hpp"
+#include "support/command.hpp"
 
 namespace multigrain::monitor {
 
 using nlohmann::json;
+using test::Words;
+using test::operator+;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 /// A node with one package, whose counter the monitored shell command can set by calling `burn JOULES`.
 class Monitor : public testing::Test {
@@ -19,12 +20,10 @@ class Monitor : public testing::Test {
   Monitor() { tree_.add("intel-rapl:0", "package-0"); }
 
   [[nodiscard]] Words command(const std::string& script, const Words& flags = {}) const {
-    Words words{test::program("mg-monitor"), "--sysfs", tree_.options().sysfs, "--json",
-                out_.path("run.json")};
-    words.insert(words.end(), flags.begin(), flags.end());
     const std::string burn = R"(burn() { echo "$1"000000 >"$0.$$" && mv "$0.$$" "$0"; }; )";
-    words.insert(words.end(), {"--", "sh", "-c", burn + script, tree_.counter("intel-rapl:0")});
-    return words;
+    return Words{test::program("mg-monitor"), "--sysfs", tree_.options().sysfs, "--json",
+                 out_.path("run.json")} +
+           flags + Words{"--", "sh", "-c", burn + script, tree_.counter("intel-rapl:0")};
   }
   [[nodiscard]] json record() const { return json::parse(out_.read("run.json")); }
 

@@ -1,28 +1,12 @@
 // mg-monitor under a launcher.
-#include <filesystem>
-
 #include "monitor/monitored_node.hpp"
+#include "support/files.hpp"
 
 namespace multigrain::monitor {
 namespace {
 
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
-/// A job of two ranks, each with its own command line.
-Words rank_pair(const Words& first, const Words& second) {
-  return test::on_ranks(1, first + Words{":", "-n", "1"} + second);
-}
-
-Words files_in(const std::string& folder) {
-  Words names;
-  for (const auto& entry : std::filesystem::directory_iterator(folder))
-    names.push_back(entry.path().filename());
-  return names;
-}
-
+using test::names_in;
+using test::side_by_side;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
@@ -34,7 +18,7 @@ TEST_F(Monitor, CountsANodeOnceAndUntilItsLastRankEnds) {
   EXPECT_EQ(test::occurrences(outcome.err, "energy "), 1);
   EXPECT_EQ(record()["energy"]["joules"], 70);
   EXPECT_EQ(record()["placement"].size(), 4);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(out_.path()), {}), 1);
+  EXPECT_THAT(names_in(out_.path()), ElementsAre("run.json"));
 }
 
 TEST_F(Monitor, LetsAnMpiProgramStartMpi) {
@@ -48,7 +32,8 @@ TEST_F(Monitor, RecordsEachCommandOfACoupledJobWithItsRanks) {
   const auto sleeping = [&](const char* seconds) {
     return Words{test::program("mg-monitor"), "--json", out_.path("run.json"), "--", "sleep", seconds};
   };
-  const Words job = rank_pair(sleeping("0.02"), sleeping("0.01")) + Words{":", "-n", "1"} + sleeping("0.02");
+  const Words job =
+      side_by_side(sleeping("0.02"), sleeping("0.01")) + Words{":", "-n", "1"} + sleeping("0.02");
   ASSERT_EQ(test::run(job).status, 0);
   EXPECT_EQ(record()["config"]["command"], json(Words{"sleep", "0.02"}));
   EXPECT_EQ(record()["config"]["commands"], json::parse(R"([{"command": ["sleep", "0.02"], "ranks": [0, 2]},
@@ -71,18 +56,19 @@ TEST_F(Monitor, WritesTheRecordOfAJobThatTheLauncherEnds) {
     0) trap 'sleep 0.1; exit 1' TERM; sleep 100 & wait;; 1) sleep 0.2; exit 5;; *) exec sleep 100;; esac)";
   test::run(Words{"env", "OMPI_MCA_odls_base_sigkill_timeout=2"} + test::on_ranks(3, command(script)), 30);
   EXPECT_EQ(record()["placement"].size(), 3);
-  EXPECT_THAT(files_in(out_.path()), ElementsAre("run.json"));
+  EXPECT_THAT(names_in(out_.path()), ElementsAre("run.json"));
 }
 
 TEST_F(Monitor, RefusesRanksWithDifferentFlagsBeforeAnyCommandRuns) {
   for (const auto& [flags, named] :
        {std::pair{Words{"--work", "5"}, "--work: rank 0 does not have it, and rank 1 has 5"},
         {{"--idle", "1"}, "--idle: rank 0 does not have it"}}) {
-    const test::Outcome outcome = test::run(rank_pair(command("echo ran"), command("echo ran", flags)), 60);
+    const test::Outcome outcome =
+        test::run(side_by_side(command("echo ran"), command("echo ran", flags)), 60);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_EQ(test::occurrences(outcome.err, named), 1) << outcome.err;
     EXPECT_THAT(outcome.out, testing::Not(HasSubstr("ran\n")));
-    EXPECT_THAT(files_in(out_.path()), IsEmpty());
+    EXPECT_THAT(names_in(out_.path()), IsEmpty());
   }
 }
 
@@ -100,7 +86,7 @@ TEST_F(Monitor, NamesARankWithOtherOutputsOrABadFlag) {
          test::program("mg-monitor")});
     EXPECT_EQ(outcome.out, "2\n2\n");
     EXPECT_EQ(test::occurrences(outcome.err, named), 1) << outcome.err;
-    EXPECT_THAT(files_in(out_.path()) + files_in(elsewhere.path()), IsEmpty());
+    EXPECT_THAT(names_in(out_.path()) + names_in(elsewhere.path()), IsEmpty());
   }
 }
 
@@ -114,8 +100,8 @@ TEST_F(Monitor, KeepsApartNamelessJobsWithOtherOutputs) {
 
 TEST_F(Monitor, SaysThatARankCannotWriteAndLetsTheOthersFinish) {
   // Its file takes no more bytes, as on a full disk.
-  const test::Outcome outcome =
-      test::run(rank_pair(command("sleep 0.3; echo finished"), command("prlimit --pid $PPID --fsize=0")), 30);
+  const test::Outcome outcome = test::run(
+      side_by_side(command("sleep 0.3; echo finished"), command("prlimit --pid $PPID --fsize=0")), 30);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, HasSubstr("finished"));
   EXPECT_EQ(test::occurrences(outcome.err, "rank 1 cannot write in"), 1);
@@ -128,7 +114,7 @@ TEST_F(Monitor, RemovesTheFolderOfAKilledJob) {
     const std::string both = R"(PMI_RANK=1 "$@" & PMI_RANK=0 "$@"; wait)";
     test::run(Words{"env", "-C", out_.path(), "PMI_SIZE=2", "sh", "-c", both, "sh"} +
               command(script, {"--device", "cpu"}));
-    EXPECT_EQ(files_in(out_.path()).size(), 1);  // first the folder, then the record
+    EXPECT_EQ(names_in(out_.path()).size(), 1);  // first the folder, then the record
   }
   EXPECT_EQ(record()["placement"].size(), 2);
 }
@@ -138,7 +124,7 @@ TEST_F(Monitor, HearsOfEveryRankWhereMissingFilesAreRemembered) {
                      "ASAN_OPTIONS=verify_asan_link_order=0"};
   const Words flags{"--device", "cpu"};
   const test::Outcome outcome = test::run(
-      rank_pair(on_nfs + command("true", flags), on_nfs + command("sleep 0.3; burn 30", flags)), 60);
+      side_by_side(on_nfs + command("true", flags), on_nfs + command("sleep 0.3; burn 30", flags)), 60);
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(record()["energy"]["joules"], 30);
   EXPECT_EQ(record()["placement"].size(), 2);
@@ -151,7 +137,8 @@ TEST_F(Monitor, LeavesOutWhatARankMeasuredAfterTheJobHadEnded) {
                       command("echo $PPID >" + pid, {"--nvml", test::program("fake-nvml.so")});
   const std::string script = "sleep 1; kill -STOP $(cat " + pid +
                              "); setsid sh -c 'sleep 2; kill -CONT $(cat " + pid + ")' >&- 2>&- &";
-  ASSERT_EQ(test::run(rank_pair(first, command(script + " sleep 0.1", {"--device", "cpu"})), 60).status, 0);
+  ASSERT_EQ(test::run(side_by_side(first, command(script + " sleep 0.1", {"--device", "cpu"})), 60).status,
+            0);
   const double seconds = record()["time"]["solve_s"];
   EXPECT_NEAR(record()["energy"]["parts"][1]["joules"].get<double>() / seconds, 200, 10);
 }
@@ -181,7 +168,7 @@ TEST_F(MonitorOnNodes, MeetInTheWorkingFolderIfOnlyOneSeesThatOfTheOutput) {
   const test::Scratch shared;
   EXPECT_EQ(run_in(shared.path()).status, 0);
   EXPECT_EQ(record()["placement"][1]["host"], "vnode2");
-  EXPECT_THAT(files_in(out_.path()) + files_in(own_.path()) + files_in(shared.path()),
+  EXPECT_THAT(names_in(out_.path()) + names_in(own_.path()) + names_in(shared.path()),
               ElementsAre("run.json"));
 }
 
@@ -191,7 +178,7 @@ TEST_F(MonitorOnNodes, WriteAnIncompleteRecordIfTheyShareNoFolder) {
   EXPECT_THAT(outcome.err, HasSubstr("rank 1 has not come"));
   EXPECT_EQ(test::occurrences(outcome.out, "ran\n"), 2);
   EXPECT_EQ(record()["energy"]["complete"], false);
-  EXPECT_THAT(files_in(out_.path()) + files_in(own_.path()), ElementsAre("run.json"));
+  EXPECT_THAT(names_in(out_.path()) + names_in(own_.path()), ElementsAre("run.json"));
 }
 
 }  // namespace

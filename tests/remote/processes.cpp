@@ -21,8 +21,8 @@ bool comes_true(const Condition& holds) {
   return false;
 }
 
-Command server_command(const std::string& key, Hardware hardware, int number) {
-  Command command{program("mg-gpu-server"), "--key", key, "--listen", "127.0.0.1:0"};
+Words server_command(const std::string& key, Hardware hardware, int number) {
+  Words command{program("mg-gpu-server"), "--key", key, "--listen", "127.0.0.1:0"};
   if (hardware == Hardware::stand_in)
     command.insert(command.begin(),
                    {"env", "LD_PRELOAD=" + program("stand-in-gpu.so"),
@@ -32,7 +32,7 @@ Command server_command(const std::string& key, Hardware hardware, int number) {
 
 }  // namespace
 
-Background::Background(const Command& command) {
+Background::Background(const Words& command) {
   std::vector<char*> words;
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
@@ -104,27 +104,12 @@ std::string new_key(const Scratch& scratch, const std::string& name) {
   return scratch.path(name);
 }
 
-Command remotely(const std::string& key, const std::string& servers, const Command& command,
-                 const Command& flags) {
-  Command words{"env",
-                "-u",
-                "CUDA_VISIBLE_DEVICES",
-                "ASAN_OPTIONS=verify_asan_link_order=0",
-                program("mg-remote"),
-                "--key",
-                key,
-                "--server",
-                servers};
-  words.insert(words.end(), flags.begin(), flags.end());
-  words.emplace_back("--");
-  words.insert(words.end(), command.begin(), command.end());
-  return words;
+Words remotely(const std::string& key, const std::string& servers, const Words& command, const Words& flags) {
+  const Words environment{"env", "-u", "CUDA_VISIBLE_DEVICES", "ASAN_OPTIONS=verify_asan_link_order=0"};
+  return environment + Words{program("mg-remote"), "--key", key, "--server", servers} + flags + Words{"--"} +
+         command;
 }
 
-Command scenarios(const Command& names) {
-  Command command{program("mg-remote-scenarios")};
-  command.insert(command.end(), names.begin(), names.end());
-  return command;
-}
+Words scenarios(const Words& names) { return Words{program("mg-remote-scenarios")} + names; }
 
 }  // namespace multigrain::test

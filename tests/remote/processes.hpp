@@ -7,17 +7,14 @@
 #include <thread>
 
 #include "remote/link/endpoint.hpp"
-#include "support/process.hpp"
-#include "support/scratch.hpp"
+#include "support/command.hpp"
 
 namespace multigrain::test {
-
-using Command = std::vector<std::string>;
 
 /// It is killed when this goes.
 class Background {
  public:
-  explicit Background(const Command& command);
+  explicit Background(const Words& command);
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
   ~Background();
@@ -66,8 +63,8 @@ class Cable {
 /// A new key in that folder.
 std::string new_key(const Scratch& scratch, const std::string& name = "key");
 
-Command remotely(const std::string& key, const std::string& servers, const Command& command,
-                 const Command& flags = {});
-Command scenarios(const Command& names);
+Words remotely(const std::string& key, const std::string& servers, const Words& command,
+               const Words& flags = {});
+Words scenarios(const Words& names);
 
 }  // namespace multigrain::test

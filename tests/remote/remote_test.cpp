@@ -22,25 +22,25 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const Command on_any_gpu{"copies",   "errors", "order",           "launches",  "threads", "graphs",
-                         "compiled", "blas",   "blas_per_thread", "long_copy", "reset",   "fault"};
+const Words on_any_gpu{"copies",   "errors", "order",           "launches",  "threads", "graphs",
+                       "compiled", "blas",   "blas_per_thread", "long_copy", "reset",   "fault"};
 
 class Remote : public testing::Test {
  protected:
   void SetUp() override { server.emplace(key, Hardware::stand_in); }
 
-  Command on_server(const Command& command, const Command& flags = {}) const {
+  Words on_server(const Words& command, const Words& flags = {}) const {
     return remotely(key, server->address(), command, flags);
   }
 
-  void expect_pass(const Command& command) const {
+  void expect_pass(const Words& command) const {
     const Outcome outcome = run(command);
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err << server->output();
     EXPECT_THAT(outcome.out, testing::EndsWith("passed\n"));
   }
   void expect_service() const { expect_pass(on_server(scenarios({"reset"}))); }
 
-  static void expect_refusal(const Command& command, const std::string& message, int status = 2) {
+  static void expect_refusal(const Words& command, const std::string& message, int status = 2) {
     const Outcome outcome = run(command);
     EXPECT_EQ(outcome.status, status) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr(message));
@@ -49,7 +49,7 @@ class Remote : public testing::Test {
   }
 
   /// Gives the record.
-  nlohmann::json record_of(Command command) const {
+  nlohmann::json record_of(Words command) const {
     command.insert(command.end(), {"--quiet", "--device", "gpu", "--json", scratch.path("record.json")});
     const Outcome outcome = run(command);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
@@ -134,7 +134,7 @@ TEST_F(Remote, TheVariableThatALocalDriverReadsNamesNoGpuFirst) {
 TEST_F(Remote, AFolderWithASpaceServesAChildThatOutlivesTheProgramAndOneWithAColonIsRefused) {
   namespace fs = std::filesystem;
   const fs::path launcher = program("mg-remote"), libraries = "lib/multigrain/remote";
-  const auto from = [&](const fs::path& folder, Command command) {
+  const auto from = [&](const fs::path& folder, Words command) {
     fs::create_directories(folder / libraries);
     fs::create_directory(folder / "bin");
     fs::copy(launcher, folder / "bin");
@@ -401,8 +401,8 @@ TEST_F(RemoteGpu, NeitherMappedMemoryNorTheStaticRuntimeReachesAGpu) {
 TEST_F(RemoteGpu, TheLocalDriverFindsNoGpuEvenIfItIsLoadedByItsPath) {
   Dl_info driver{};
   ASSERT_NE(dladdr(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"), &driver), 0);
-  const Command command{"env", std::string("DRIVER=") + driver.dli_fname, "CUDA_VISIBLE_DEVICES=0",
-                        program("mg-remote-scenarios"), "driver"};
+  const Words command{"env", std::string("DRIVER=") + driver.dli_fname, "CUDA_VISIBLE_DEVICES=0",
+                      program("mg-remote-scenarios"), "driver"};
   EXPECT_EQ(run(command).status, 3);
   expect_pass(on_server(command));
 }
@@ -429,13 +429,13 @@ TEST_F(RemoteGpu, ProgramsThatKnowNothingOfItGiveTheirLocalResults) {
 
 TEST_F(RemoteGpu, JacobiGivesItsLocalResultsOnSeveralRanks) {
   for (const std::string method : {"chebyshev", "multigrid"}) {
-    const Command plate{program("mg-jacobi"),
-                        source_file("examples/jacobi/coax.toml"),
-                        "--size",
-                        "257x257",
-                        "--method",
-                        method,
-                        "--no-grid-error"};
+    const Words plate{program("mg-jacobi"),
+                      source_file("examples/jacobi/coax.toml"),
+                      "--size",
+                      "257x257",
+                      "--method",
+                      method,
+                      "--no-grid-error"};
     const auto local = record_of(plate), remote = record_of(on_ranks(2, on_server(plate)));
     EXPECT_EQ(remote["results"]["checksum"], local["results"].at("checksum"));
     EXPECT_EQ(remote["placement"][1]["gpu_server"], server->address());

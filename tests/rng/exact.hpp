@@ -24,7 +24,8 @@ inline double quantile_error(std::uint32_t word, double z) {
   return static_cast<double>(std::abs(normal_tail(-z) - (word + 0.5L) * 0x1p-32L) / density);
 }
 
-/// The bounds that docs/random.md states. A pair near the origin loses most, to the rounding of u near 1.
+/// The bounds that docs/library/random.md states. A pair near the origin loses most, to the rounding of u
+/// near 1.
 template <class Real>
 double pair_tolerance(const Pair<double>& pair) {
   const double radius = std::hypot(pair.first, pair.second);

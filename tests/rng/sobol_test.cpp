@@ -56,7 +56,7 @@ TEST(Sobol, ScramblesAreUnbiasedAndNested) {
   EXPECT_NEAR(squares / scrambles / variance, 1, 0.3);
 }
 
-TEST(Sobol, SeedZeroRepeatsAboveDimension32) {
+TEST(Sobol, SeedZeroGivesTheSamePointsAgainInEveryDimensionAndAnotherSeedOthers) {
   Sobol first{full_table().data(), 40, 0};
   const auto rebuilt = sobol_table(40);
   const Sobol second{rebuilt.data(), 40, 0};

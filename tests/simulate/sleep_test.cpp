@@ -1,4 +1,4 @@
-// The closed form is derived in docs/simulation.md.
+// The closed form is derived in docs/comparing/simulation.md.
 #include "machine.hpp"
 
 namespace multigrain::simulate {

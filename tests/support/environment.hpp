@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace multigrain::halo {
+namespace multigrain::test {
 
 /// Sets an environment variable until the end of the scope.
 class ScopedVariable {
@@ -22,4 +22,4 @@ class ScopedVariable {
   std::optional<std::string> before_;
 };
 
-}  // namespace multigrain::halo
+}  // namespace multigrain::test
