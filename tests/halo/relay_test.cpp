@@ -10,16 +10,20 @@
 namespace multigrain::halo {
 namespace {
 
+Relay relay_of(RandomCase& random) {
+  return Relay(random.grid, random.fields(),
+               {.corners = random.corners,
+                .in_flight = random.draw(1, 3),
+                .max_message_bytes = random.max_message_bytes,
+                .simulate_device = random.simulate_device});
+}
+
 /// Each rank makes its own number of steps. The halo must always hold exactly the versions that the relay
 /// reports, and those must never go back.
 void check_random_relay(unsigned seed, Memory memory) {
   SCOPED_TRACE(testing::Message() << "seed " << seed);
   RandomCase random(seed, memory);
-  Relay relay(random.grid, random.fields(),
-              {.corners = random.corners,
-               .in_flight = random.draw(1, 3),
-               .max_message_bytes = random.max_message_bytes,
-               .simulate_device = random.simulate_device});
+  Relay relay = relay_of(random);
   const auto steps_of = [&](int rank) { return static_cast<Index>((seed + 5 * rank) % 7); };
   std::vector<Index> versions(random.grid.size(), 0);
   Index& own = versions[random.grid.rank()];
@@ -63,11 +67,7 @@ TEST(RandomGpuRelay, HoldsTheVersionsThatItReportsAndDrainsToTheLast) {
 void check_unchanged_drain(unsigned seed, Memory memory) {
   SCOPED_TRACE(testing::Message() << "seed " << seed);
   RandomCase random(seed, memory);
-  Relay relay(random.grid, random.fields(),
-              {.corners = random.corners,
-               .in_flight = random.draw(1, 3),
-               .max_message_bytes = random.max_message_bytes,
-               .simulate_device = random.simulate_device});
+  Relay relay = relay_of(random);
   std::vector<Index> contents(random.grid.size(), 1);
   for (Specimen& specimen : random.specimens) specimen.update(1);
   for (unsigned phase = 0; phase < 3; ++phase) {
