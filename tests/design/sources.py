@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SUFFIXES = ".cpp", ".hpp", ".cu", ".cuh", ".h", ".hpp.in", ".inc"
+INCLUDE_FOLDERS = sorted(ROOT.glob("lib/*/include"))
 PRODUCTS = "apps/pricer/products/*.hpp"
 
 
@@ -14,6 +15,7 @@ def matching(pattern: str) -> list[Path]:
     return sorted(path.relative_to(ROOT) for path in ROOT.glob(pattern) if path.name.endswith(SUFFIXES))
 
 
+@functools.cache
 def sources() -> list[Path]:
     return matching("lib/**/*") + matching("apps/**/*")
 
@@ -32,7 +34,7 @@ def code_of(path: Path) -> str:
 def find(name: str, includer: Path) -> Path | None:
     """Nothing for another project's header. A header that CMake writes stands for its template."""
     private = Path(*includer.parts[:2], "src")
-    for folder in (includer.parent, private, Path("apps"), *sorted(ROOT.glob("lib/*/include"))):
+    for folder in (includer.parent, private, Path("apps"), *INCLUDE_FOLDERS):
         for candidate in (ROOT / folder / name, ROOT / folder / f"{name}.in"):
             if candidate.is_file():
                 return Path(os.path.relpath(candidate, ROOT))
