@@ -5,8 +5,8 @@ target_compile_definitions(multigrain_portable PUBLIC
 
 multigrain_library(core
   SOURCES src/buffer.cpp src/core_division.cpp src/gpu_choice.cpp src/host.cpp src/launch.cpp src/mpi.cpp src/node_plan.cpp
-          src/output_file.cpp src/part_folder.cpp src/placement.cpp src/remote_gpu.cpp src/thread_guard.cpp
-          src/topology.cpp src/waits.cpp src/loops/kernel.cpp src/loops/reduce.cpp
+          src/output_file.cpp src/part_folder.cpp src/placement.cpp src/remote_gpu.cpp src/requests.cpp
+          src/thread_guard.cpp src/topology.cpp src/waits.cpp src/loops/kernel.cpp src/loops/reduce.cpp
   CUDA_SOURCES src/gpu_cuda.cpp)
 if(NOT MULTIGRAIN_HAS_CUDA)
   target_sources(multigrain_core PRIVATE src/gpu_absent.cpp)

@@ -4,7 +4,6 @@ multigrain_library(halo
           src/gather/gather.cpp src/gather/whole_field.cpp
           src/grid/field.cpp src/grid/field_check.cpp src/grid/grid.cpp src/grid/process_grid.cpp
           src/loops/array.cpp src/loops/overlap.cpp
-          src/mpi/requests.cpp
           src/packing/copy.cpp src/packing/local_packer.cpp src/packing/packer.cpp src/packing/plan.cpp
           src/packing/queue_simulated.cpp src/packing/region_copies.cpp src/packing/regions.cpp src/packing/tiling.cpp
           src/relay/relay.cpp src/relay/ring.cpp src/relay/vote.cpp

@@ -1,12 +1,16 @@
 // The two ends of a relay's link. No function here waits.
 #pragma once
 
+#include <multigrain/core/detail/requests.hpp>
 #include <multigrain/halo/statistics.hpp>
 
-#include "mpi/requests.hpp"
 #include "packing/packer.hpp"
 
 namespace multigrain::halo::detail {
+
+using multigrain::detail::in_parts;
+using multigrain::detail::Message;
+using multigrain::detail::Requests;
 
 /// Opens each message. Its size keeps the cells behind it aligned.
 struct alignas(16) RelayHeader {

@@ -1,11 +1,14 @@
 // A variant is a way to call MPI. To add one, write its file and list it here.
 #pragma once
 
+#include <multigrain/core/detail/requests.hpp>
 #include <multigrain/halo/exchange.hpp>
 
-#include "mpi/requests.hpp"
-
 namespace multigrain::halo::detail {
+
+using multigrain::detail::in_parts;
+using multigrain::detail::Message;
+using multigrain::detail::Requests;
 
 /// The messages of one exchange, which never change. Those of one peer are adjacent.
 struct Messages {

@@ -1,8 +1,7 @@
 #include "ranks/redistribution.hpp"
 
+#include <multigrain/core/detail/requests.hpp>
 #include <multigrain/core/stopwatch.hpp>
-
-#include <algorithm>
 
 namespace multigrain::multigrid::detail {
 
@@ -12,9 +11,9 @@ Redistribution::Redistribution(const halo::Grid& grid, Executor& executor, const
   const int rank = grid.rank();
   kept_ = intersect(from.areas[rank], to.areas[rank]);
   Index bytes = 0;
-  const auto add = [&](std::vector<Message>& messages, int peer, const Area& area) {
+  const auto add = [&](std::vector<Overlap>& overlaps, int peer, const Area& area) {
     if (peer == rank || area.empty()) return;
-    messages.push_back({peer, area, bytes});
+    overlaps.push_back({peer, area, bytes});
     bytes += area.count() * Index{sizeof(double)};
   };
   for (int peer = 0; peer < grid.size(); ++peer) {
@@ -25,28 +24,31 @@ Redistribution::Redistribution(const halo::Grid& grid, Executor& executor, const
 }
 
 void Redistribution::send_and_receive(Index element_bytes) {
+  using multigrain::detail::Message;
   constexpr Index longest_part = Index{1} << 30;
   constexpr int tag = 0;
   const host::Stopwatch stopwatch;
-  std::vector<MPI_Request> requests;
-  const auto post = [&](const Message& message, const auto& call, const char* name) {
-    const Index bytes = message.area.count() * element_bytes;
-    for (Index first = 0; first < bytes; first += longest_part)
-      check_mpi(call(buffer_.on_host() + message.offset + first,
-                     static_cast<int>(std::min(longest_part, bytes - first)), MPI_BYTE, message.peer, tag,
-                     grid_.comm(), &requests.emplace_back()),
-                name);
-    return bytes;
+  const auto messages_of = [&](const std::vector<Overlap>& overlaps) {
+    std::vector<Message> all;
+    for (const auto& [peer, area, offset] : overlaps)
+      for (const Message& part : multigrain::detail::in_parts(
+               buffer_.on_host() + offset, area.count() * element_bytes, peer, longest_part))
+        all.push_back(part);
+    return all;
   };
-  for (const Message& message : receives_) post(message, MPI_Irecv, "MPI_Irecv");
-  for (const Message& message : sends_) {
-    (grid_.shares_node_with(message.peer) ? statistics_.intra_node_bytes : statistics_.inter_node_bytes) +=
-        post(message, MPI_Isend, "MPI_Isend");
-    ++statistics_.messages;
+  const std::vector<Message> receives = messages_of(receives_), sends = messages_of(sends_);
+  multigrain::detail::Requests requests(receives.size(), sends.size());
+  for (std::size_t i = 0; const Message& in : receives)
+    check_mpi(MPI_Irecv(in.data, in.bytes, MPI_BYTE, in.peer, tag, grid_.comm(), requests.receive(i++)),
+              "MPI_Irecv");
+  for (std::size_t i = 0; const Message& out : sends) {
+    check_mpi(MPI_Isend(out.data, out.bytes, MPI_BYTE, out.peer, tag, grid_.comm(), requests.send(i++)),
+              "MPI_Isend");
+    (grid_.shares_node_with(out.peer) ? statistics_.intra_node_bytes : statistics_.inter_node_bytes) +=
+        out.bytes;
   }
-  const Waiting waiting;
-  check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE),
-            "MPI_Waitall");
+  statistics_.messages += std::ssize(sends);
+  requests.wait();
   statistics_.wait_s += stopwatch.seconds();
 }
 

@@ -20,15 +20,15 @@ class Redistribution {
   void run(Nodes<const From> from, Nodes<To> to, From value = 0) {
     if (!sends_.empty() || !receives_.empty()) {
       executor_->wait();  // for the last run to have left the buffer
-      for (const Message& message : sends_) {
-        executor_->copy(message.area, from, buffered<To>(message), value);
-        buffer_.to_host(message.offset, message.area.count() * sizeof(To), executor_->stream());
+      for (const Overlap& overlap : sends_) {
+        executor_->copy(overlap.area, from, buffered<To>(overlap), value);
+        buffer_.to_host(overlap.offset, overlap.area.count() * sizeof(To), executor_->stream());
       }
       executor_->wait();
       send_and_receive(sizeof(To));
-      for (const Message& message : receives_) {
-        buffer_.to_kernels(message.offset, message.area.count() * sizeof(To), executor_->stream());
-        executor_->copy(message.area, buffered<To>(message).read_only(), to);
+      for (const Overlap& overlap : receives_) {
+        buffer_.to_kernels(overlap.offset, overlap.area.count() * sizeof(To), executor_->stream());
+        executor_->copy(overlap.area, buffered<To>(overlap).read_only(), to);
       }
     }
     executor_->copy(kept_, from, to, value);
@@ -37,25 +37,26 @@ class Redistribution {
   [[nodiscard]] const halo::Statistics& statistics() const { return statistics_; }
 
  private:
-  struct Message {
+  /// The nodes that pass between this rank and another, one way.
+  struct Overlap {
     int peer;
     Area area;
     Index offset;  ///< In the buffer.
   };
 
   template <class T>
-  Nodes<T> buffered(const Message& message) const {
-    return rows_of(static_cast<T*>(address_of(message)), message.area, message.area.width());
+  Nodes<T> buffered(const Overlap& overlap) const {
+    return rows_of(static_cast<T*>(address_of(overlap)), overlap.area, overlap.area.width());
   }
-  [[nodiscard]] void* address_of(const Message& message) const {
-    return buffer_.for_kernels() + message.offset;
+  [[nodiscard]] void* address_of(const Overlap& overlap) const {
+    return buffer_.for_kernels() + overlap.offset;
   }
   void send_and_receive(Index element_bytes);
 
   halo::Grid grid_;
   Executor* executor_;
   Area kept_;
-  std::vector<Message> sends_, receives_;
+  std::vector<Overlap> sends_, receives_;
   gpu::MappedBuffer<std::byte> buffer_;
   halo::Statistics statistics_;
 };

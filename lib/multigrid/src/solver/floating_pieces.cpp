@@ -1,8 +1,9 @@
 #include "solver/floating_pieces.hpp"
 
+#include <multigrain/core/wire.hpp>
+
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <numeric>
 #include <set>
@@ -76,9 +77,11 @@ double global_name(const halo::Grid& grid, Index piece) {
   return static_cast<double>(piece * grid.size() + grid.rank());
 }
 
+using NamePair = std::array<double, 2>;
+
 /// The pairs of names that a link between two blocks joins, on all ranks.
-std::vector<double> links_between_blocks(const halo::Grid& grid, const Blocks& blocks, const Graph& graph,
-                                         const std::vector<Run>& runs) {
+std::vector<NamePair> links_between_blocks(const halo::Grid& grid, const Blocks& blocks, const Graph& graph,
+                                           const std::vector<Run>& runs) {
   if (!blocks.split(0) && !blocks.split(1)) return {};
   const Area& block = blocks.areas[grid.rank()];
   const Area held = grown(block, 1);
@@ -88,27 +91,30 @@ std::vector<double> links_between_blocks(const halo::Grid& grid, const Blocks& b
   Executor host(Memory::host);
   Redistribution(grid, host, blocks, blocks.grown(1)).run(names.read_only(), names);
 
-  std::set<std::array<double, 2>> pairs;
+  std::set<NamePair> pairs;
   for (Index y = block.y0, x = block.x1 - 1; y < block.y1; ++y)
     if (graph.east(x, y) > 0) pairs.insert({names(x, y), names(x + 1, y)});
   for (Index x = block.x0, y = block.y1 - 1; x < block.x1; ++x)
     if (graph.north(x, y) > 0) pairs.insert({names(x, y), names(x, y + 1)});
 
-  std::string mine;
-  for (const auto& pair : pairs) mine.append(reinterpret_cast<const char*>(pair.data()), sizeof pair);
-  std::string bytes;
-  for (const std::string& part : gather_all(grid.comm(), mine)) bytes += part;
-  std::vector<double> all(bytes.size() / sizeof(double));
-  if (!all.empty()) std::memcpy(all.data(), bytes.data(), bytes.size());
+  std::vector<NamePair> all;
+  for (const std::string& bytes :
+       gather_all(grid.comm(), wire::pack(std::vector(pairs.begin(), pairs.end())))) {
+    std::vector<NamePair> theirs;
+    wire::unpack(bytes, theirs);
+    all.insert(all.end(), theirs.begin(), theirs.end());
+  }
   return all;
 }
 
 /// For each name in `pairs`, the number of its whole piece, counted from 0. Returns how many there are.
-Index join_pairs(const std::vector<double>& pairs, std::map<double, Index>& numbers) {
+Index join_pairs(const std::vector<NamePair>& pairs, std::map<double, Index>& numbers) {
   DisjointSets sets;
-  for (const double name : pairs)
-    if (!numbers.contains(name)) numbers[name] = sets.add();
-  for (std::size_t k = 0; k < pairs.size(); k += 2) sets.join(numbers[pairs[k]], numbers[pairs[k + 1]]);
+  for (const NamePair& pair : pairs) {
+    for (const double name : pair)
+      if (!numbers.contains(name)) numbers[name] = sets.add();
+    sets.join(numbers[pair[0]], numbers[pair[1]]);
+  }
   std::map<Index, Index> counted;
   for (auto& [name, number] : numbers)
     number = counted.try_emplace(sets.find(number), counted.size()).first->second;

@@ -3,6 +3,7 @@
 // residual.
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/thread_guard.hpp>
+#include <multigrain/core/wire.hpp>
 #include <multigrain/multigrid/multigrid.hpp>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ halo::Grid private_grid(const halo::Grid& grid) {
 Memory checked_memory(MPI_Comm comm, const Options& options) {
   const Device device = options.device;
   const int nodes = options.direct_nodes;
-  if (global_max(comm, nodes) != global_min(comm, nodes) || nodes < 4 || nodes > 1024)
+  if (!same_on_all(comm, wire::pack(nodes)) || nodes < 4 || nodes > 1024)
     throw InputError("multigrid: direct_nodes must be from 4 to 1024, and the same on all ranks");
   agree(comm, [&] {
     if (device != Device::cpu && device != Device::gpu)
@@ -100,11 +101,9 @@ class Solver::State {
 };
 
 void Solver::State::read_weights(const Operator& a) {
-  const double constants[] = {a.east.value, a.north.value};
   const bool any_array =
       global_max(context_.comm(), a.east.data != nullptr || a.north.data != nullptr ? 1 : 0) > 0;
-  if (!any_array &&
-      same_on_all(context_.comm(), {reinterpret_cast<const char*>(constants), sizeof constants})) {
+  if (!any_array && same_on_all(context_.comm(), wire::pack(a.east.value, a.north.value))) {
     weights_ = {};
     given_ = {nullptr, a.east.value, a.north.value};
     return;

@@ -1,17 +1,18 @@
 #include "solver/stopping.hpp"
 
 #include <multigrain/core/detail/agreement.hpp>
+#include <multigrain/core/wire.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 
 namespace multigrain::multigrid::detail {
 
 void check_goal(MPI_Comm comm, const Goal& goal) {
-  const double numbers[] = {goal.largest, goal.scaled, goal.reduction,
-                            static_cast<double>(goal.max_iterations)};
-  multigrain::detail::require_same(comm, {reinterpret_cast<const char*>(numbers), sizeof numbers},
-                                   "multigrid: the goal");
+  const std::array numbers{goal.largest, goal.scaled, goal.reduction,
+                           static_cast<double>(goal.max_iterations)};
+  multigrain::detail::require_same(comm, wire::pack(numbers), "multigrid: the goal");
   if (!std::ranges::all_of(numbers, [](double number) { return number >= 0; }))
     throw InputError("multigrid: the goal's tolerances and max_iterations must be 0 or more");
 }

@@ -1,8 +1,8 @@
-#include "mpi/requests.hpp"
+#include <multigrain/core/detail/requests.hpp>
 
 #include <algorithm>
 
-namespace multigrain::halo::detail {
+namespace multigrain::detail {
 
 std::vector<Message> in_parts(std::byte* data, Index bytes, int peer, Index limit_bytes) {
   std::vector<Message> parts;
@@ -36,4 +36,4 @@ void Requests::wait() {
             "MPI_Waitall");
 }
 
-}  // namespace multigrain::halo::detail
+}  // namespace multigrain::detail

@@ -1,3 +1,4 @@
+// Point-to-point messages of any length, and the owner of their requests.
 #pragma once
 
 #include <multigrain/core/mpi.hpp>
@@ -6,7 +7,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace multigrain::halo::detail {
+namespace multigrain::detail {
 
 /// One MPI message.
 struct Message {
@@ -38,4 +39,4 @@ class Requests {
   std::size_t receives_;
 };
 
-}  // namespace multigrain::halo::detail
+}  // namespace multigrain::detail
