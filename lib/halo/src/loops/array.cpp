@@ -1,5 +1,6 @@
 #include <multigrain/core/loops/reduce.hpp>
 #include <multigrain/halo/array.hpp>
+#include <multigrain/halo/gather.hpp>
 
 #include <atomic>
 #include <bit>
@@ -71,12 +72,8 @@ Storage::Storage(Grid grid, const Executor& executor, FieldOptions options, std:
 }
 
 Box Storage::block() const {
-  Box cells = grid_.block();
-  if (cells.empty()) return cells;
-  for (int axis = 0; axis < grid_.dimensions(); ++axis)
-    if (options_.staggered[axis] && !grid_.periodic(axis) && grid_.owned().end[axis] == grid_.cells(axis))
-      ++cells.end[axis];
-  return cells;
+  const Box owned = owned_box(grid_, options_, grid_.rank());
+  return owned.empty() ? grid_.block() : Box{.end = {owned.size(0), owned.size(1), owned.size(2)}};
 }
 
 void Storage::check_component(Index component) const {
@@ -115,9 +112,10 @@ std::uint64_t Storage::checksum() const {
       const auto* const element =
           static_cast<const std::byte*>(first_cell()) + layout_(i, j, k, component) * element_bytes_;
       std::uint64_t hash = 0;
-      for (Index byte = 0; byte < element_bytes_; ++byte)
-        hash = (byte % 8 == 0 ? mixed(hash, 0) : hash) ^ std::to_integer<std::uint64_t>(element[byte])
-                                                             << byte % 8 * 8;
+      for (Index byte = 0; byte < element_bytes_; ++byte) {
+        if (byte % 8 == 0) hash = mixed(hash, 0);
+        hash ^= std::to_integer<std::uint64_t>(element[byte]) << 8 * (byte % 8);
+      }
       // Terms of 52 bits are exact as doubles.
       return mixed(mixed(mixed(hash, first[0] + i), first[1] + j), first[2] + k) >> 12;
     };

@@ -85,7 +85,7 @@ class PinnedBytes {
 };
 
 /// The parts of the host's messages that go one way, side by side in a job's buffer.
-struct Passage {
+struct MessageRange {
   struct Part {
     std::byte* host;
     Index offset;
@@ -197,10 +197,10 @@ class OpenclJob final : public detail::Job {
   }
 
   template <class Enqueue>
-  void transfer(Enqueue enqueue, const Passage& passage) {
+  void transfer(Enqueue enqueue, const MessageRange& range) {
     cl_event event = nullptr;
-    check(enqueue(commands_.get(), messages_.get(), CL_FALSE, passage.begin, passage.end - passage.begin,
-                  pinned_->data() + passage.begin, 0, nullptr, &event),
+    check(enqueue(commands_.get(), messages_.get(), CL_FALSE, range.begin, range.end - range.begin,
+                  pinned_->data() + range.begin, 0, nullptr, &event),
           "queueing a transfer of the halo");
     last_.reset(event);
     commands_.order();
@@ -224,8 +224,8 @@ class OpenclJob final : public detail::Job {
   std::size_t group_size_ = 1;
   std::vector<detail::Launch> launches_;
   std::vector<bool> used_;  ///< By field. The others may be host arrays.
-  Passage up_;
-  Passage down_;
+  MessageRange up_;
+  MessageRange down_;
   Owned<cl_mem> copies_;
   Owned<cl_mem> tiles_;
   Owned<cl_mem> messages_;

@@ -34,7 +34,7 @@ MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<st
   MessageBuffer buffer{.data = owner.emplace_back(staging_buffer(plan, bytes)).data()};
   if (plan.field_memory() != FieldMemory::host && !plan.foreign &&
       (bytes >= copy_engine_bytes || on_remote_gpu(plan)))
-    buffer.mirror = owner.emplace_back(device_buffer(plan, bytes)).data();
+    buffer.on_device = owner.emplace_back(device_buffer(plan, bytes)).data();
   return buffer;
 }
 
@@ -44,18 +44,18 @@ void PackingList::add(const Copy& copy) {
 
 void PackingList::add(const MessageLayout& message, const MessageBuffer& buffer, CopyEnd Copy::*buffer_end) {
   const bool packing = buffer_end == &Copy::to;
-  std::vector<Transfer>& transfers = packing ? device_.downloads : device_.uploads;
+  std::vector<BulkCopy>& transfers = packing ? device_.downloads : device_.uploads;
   Index transferred_to = -1;
   for (Copy copy : message.copies) {
-    const bool mirrored = buffer.mirror != nullptr && plan_.on_device[copy.field];
+    const bool by_engine = buffer.on_device != nullptr && plan_.on_device[copy.field];
     CopyEnd& end = copy.*buffer_end;
-    end.buffer = mirrored ? buffer.mirror : buffer.data;
+    end.buffer = by_engine ? buffer.on_device : buffer.data;
     add(copy);
-    if (!mirrored) continue;
+    if (!by_engine) continue;
     std::byte* pinned = buffer.data + end.offset;
-    std::byte* device = buffer.mirror + end.offset;
+    std::byte* device = buffer.on_device + end.offset;
     if (end.offset != transferred_to)
-      transfers.push_back(packing ? Transfer{pinned, device, 0} : Transfer{device, pinned, 0});
+      transfers.push_back(packing ? BulkCopy{pinned, device, 0} : BulkCopy{device, pinned, 0});
     transfers.back().bytes += copy.bytes();
     transferred_to = end.offset + copy.bytes();
   }

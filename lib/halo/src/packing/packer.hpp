@@ -10,7 +10,7 @@ namespace multigrain::halo::detail {
 struct MessageBuffer {
   std::byte* data = nullptr;
   /// If set, device fields use this device copy of the buffer, and a copy engine moves their bytes.
-  std::byte* mirror = nullptr;
+  std::byte* on_device = nullptr;
 };
 
 /// Null if all of the plan's fields are on the host.
@@ -25,7 +25,7 @@ Buffer<std::byte> staging_buffer(const Plan& plan, Index bytes);
 /// Its kernels then cannot reach host memory, and neither MPI nor other ranks can reach its memory.
 bool on_remote_gpu(const Plan& plan);
 
-/// Staging memory for one message, with a mirror if it is long or the GPU is remote. `owner` keeps both.
+/// Staging memory for one message, with a device copy if it is long or the GPU is remote. `owner` keeps both.
 MessageBuffer staged_buffer(const Plan& plan, Index bytes, std::vector<Buffer<std::byte>>& owner);
 
 /// A list of copies, sorted into the host's and the device's.

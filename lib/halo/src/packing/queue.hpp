@@ -11,7 +11,7 @@
 namespace multigrain::halo::detail {
 
 /// Adjacent bytes, for a copy engine to move between device and pinned memory.
-struct Transfer {
+struct BulkCopy {
   std::byte* to;
   const std::byte* from;
   Index bytes;
@@ -19,9 +19,9 @@ struct Transfer {
 
 /// In the order of its members.
 struct DeviceWork {
-  std::vector<Transfer> uploads;
+  std::vector<BulkCopy> uploads;
   std::vector<Copy> copies;
-  std::vector<Transfer> downloads;
+  std::vector<BulkCopy> downloads;
 };
 
 /// Work that is ready to be launched, any number of times. It must not outlive its queue.

@@ -153,7 +153,7 @@ class CudaQueue final : public Queue {
       done();
       const gpu::StreamHandle stream = queue_.stream_.get();
       begin_.record(stream);
-      for (const Transfer& up : work_.uploads) gpu::copy(up.to, up.from, up.bytes, stream);
+      for (const BulkCopy& up : work_.uploads) gpu::copy(up.to, up.from, up.bytes, stream);
       for (const Launch& launch : launches_) {
         const Addresses rest = fields.subspan(launch.first_field);
         FieldAddresses addresses{};
@@ -162,7 +162,7 @@ class CudaQueue final : public Queue {
                                                            addresses);
         gpu::check_launch("the halo copy kernel");
       }
-      for (const Transfer& down : work_.downloads) gpu::copy(down.to, down.from, down.bytes, stream);
+      for (const BulkCopy& down : work_.downloads) gpu::copy(down.to, down.from, down.bytes, stream);
       end_.record(stream);
       running_ = true;
     }

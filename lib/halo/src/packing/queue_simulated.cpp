@@ -47,8 +47,8 @@ class SimulatedQueue final : public Queue {
       if (--steps_left_ == 1)
         copies_.run(fields_);
       else
-        for (const Transfer& transfer : steps_left_ == 2 ? work_.uploads : work_.downloads)
-          std::memcpy(transfer.to, transfer.from, transfer.bytes);
+        for (const BulkCopy& copy : steps_left_ == 2 ? work_.uploads : work_.downloads)
+          std::memcpy(copy.to, copy.from, copy.bytes);
       return steps_left_ == 0;
     }
 

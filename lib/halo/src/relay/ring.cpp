@@ -18,7 +18,7 @@ std::vector<RingEntry> make_entries(const RingContext& context, const Link& link
     std::byte* data = context.buffers.emplace_back(staging_buffer(context.plan, bytes)).data();
     MessageBuffer cells{.data = data + sizeof(RelayHeader)};
     if (on_remote_gpu(context.plan))
-      cells.mirror = context.buffers.emplace_back(device_buffer(context.plan, bytes)).data();
+      cells.on_device = context.buffers.emplace_back(device_buffer(context.plan, bytes)).data();
     PackingList list(context.plan);
     if (out)
       list.pack(link.out, cells);
