@@ -142,6 +142,7 @@ Grid::Grid(MPI_Comm comm, const GridOptions& options, const Box& owned) {
     mine.end[axis] = 1;
   }
   state->boxes.resize(state->nodes.size());
+  const Waiting waiting;
   check_mpi(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, state->boxes.data(), sizeof mine, MPI_BYTE,
                           state->comm.get()),
             "MPI_Allgather");

@@ -163,8 +163,9 @@ Plan::Plan(const Grid& on, const std::vector<Field>& arrays, const PlanOptions& 
                                    "halo exchange: its options, and the number, element sizes, components, "
                                    "widths, staggering and fills of its fields,");
   // Messages follow rank 0's memory order, which is usually everyone's.
-  check_mpi(MPI_Bcast(wire_orders.data(), static_cast<int>(3 * fields.size()), MPI_INT, 0, grid.comm()),
-            "MPI_Bcast");
+  std::string orders = wire::pack(wire_orders);
+  broadcast(grid.comm(), orders);
+  wire::unpack(orders, wire_orders);
   find_copies(*this);
 }
 

@@ -59,6 +59,7 @@ struct IpcRoutes final : Routes {
   [[nodiscard]] bool peers_have_unmapped() const noexcept {
     if (comm == MPI_COMM_NULL || !mpi_is_active() || std::uncaught_exceptions() > 0) return false;
     constexpr int unmapped_tag = 1;
+    const Waiting waiting;
     return std::all_of(peers.begin(), peers.end(), [&](int peer) {
       return MPI_Sendrecv(nullptr, 0, MPI_BYTE, peer, unmapped_tag, nullptr, 0, MPI_BYTE, peer, unmapped_tag,
                           comm, MPI_STATUS_IGNORE) == MPI_SUCCESS;
