@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <algorithm>
 #include <cerrno>
@@ -20,14 +20,13 @@ bool have_a_core_in_common(const std::vector<int>& some, const std::vector<int>&
 /// A name in Linux's abstract socket namespace has one holder, leaves no file, and goes with its process.
 /// Nothing listens on it. Returns 0 or the error's number.
 int hold_name(const std::string& name) {
-  const int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (holder < 0) return errno;
+  posix::Descriptor holder(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!holder) return errno;
   sockaddr_un address{.sun_family = AF_UNIX};
   ("multigrain-" + std::to_string(std::hash<std::string>()(name))).copy(&address.sun_path[1], 64);
-  if (bind(holder, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return 0;
-  const int cause = errno;
-  close(holder);
-  return cause;
+  if (bind(holder.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return errno;
+  holder.release();
+  return 0;
 }
 
 }  // namespace

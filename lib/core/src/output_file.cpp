@@ -5,6 +5,7 @@
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/host.hpp>
 #include <multigrain/core/output_file.hpp>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <cerrno>
 #include <cstdio>
@@ -15,12 +16,6 @@
 
 namespace multigrain {
 namespace {
-
-using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-Stream open_stream(const std::string& path, const char* mode) {
-  return {std::fopen(path.c_str(), mode), &std::fclose};
-}
 
 /// Refuses a file that may be written, but onto which no other can be renamed.
 void check_replaceable(const std::filesystem::path& path) {
@@ -74,13 +69,13 @@ OutputFile::OutputFile(const std::string& path) : path_(path), temporary_(path) 
   if (!folder_) cannot_write(path, errno);
   // MPI-IO names files of its own after this one, in folders that all jobs on a node share.
   temporary_ = folder_->path() / std::to_string(std::random_device{}());
-  if (!open_stream(temporary_, "wx")) cannot_write(path, errno);
+  if (!posix::open_file(temporary_, "wx")) cannot_write(path, errno);
   if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), ignored);
 }
 
 bool OutputFile::reserve(Index bytes) {
   if (temporary_ == path_ || bytes <= reserved_) return true;
-  const Stream stream = open_stream(temporary_, "r+");
+  const posix::File stream = posix::open_file(temporary_, "r+");
   if (!stream) cannot_write(path_, errno);
   // A claim that fails may fill the disk on its way, so look first.
   const auto more = static_cast<double>(bytes - reserved_);
@@ -101,7 +96,7 @@ bool OutputFile::reserve(Index bytes) {
 
 void OutputFile::commit() {
   if (temporary_ == path_) return;
-  const Stream written = open_stream(temporary_, "r+");
+  const posix::File written = posix::open_file(temporary_, "r+");
   if (!written || fsync(fileno(written.get())) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0)
     cannot_write(path_, errno);
   temporary_ = path_;
@@ -109,13 +104,13 @@ void OutputFile::commit() {
 }
 
 int create_new(const std::string& path, unsigned mode) {
-  const int descriptor = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-  return descriptor < 0 ? errno : close(descriptor);
+  const posix::Descriptor made(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  return made ? 0 : errno;
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);
-  Stream stream = open_stream(file.temporary(), "ab");
+  posix::File stream = posix::open_file(file.temporary(), "ab");
   const bool written = stream && std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size() &&
                        std::fclose(stream.release()) == 0;
   if (!written && errno != EPIPE) cannot_write(path, errno);
@@ -126,7 +121,7 @@ void check_writable(const std::string& path, Index bytes) {
   try {
     OutputFile trial(path);
     if (trial.reserve(bytes)) return;
-    const Stream stream = open_stream(trial.temporary(), "ab");
+    const posix::File stream = posix::open_file(trial.temporary(), "ab");
     if (!stream || std::fputc(0, stream.get()) == EOF || std::fflush(stream.get()) != 0 ||
         fsync(fileno(stream.get())) != 0)
       cannot_write(path, errno);

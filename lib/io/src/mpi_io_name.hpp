@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
-#include <unistd.h>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <string>
 
@@ -13,17 +13,12 @@ class MpiIoName {
  public:
   explicit MpiIoName(const std::string& path)
       : descriptor_(path.find(':') == std::string::npos ? -1 : open(path.c_str(), O_PATH | O_CLOEXEC)),
-        text_(descriptor_ < 0 ? path : "/proc/self/fd/" + std::to_string(descriptor_)) {}
-  MpiIoName(const MpiIoName&) = delete;
-  MpiIoName& operator=(const MpiIoName&) = delete;
-  ~MpiIoName() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+        text_(descriptor_ ? "/proc/self/fd/" + std::to_string(descriptor_.get()) : path) {}
 
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  int descriptor_;
+  posix::Descriptor descriptor_;
   std::string text_;
 };
 

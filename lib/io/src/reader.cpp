@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 #include <multigrain/core/error.hpp>
 #include <multigrain/core/wire.hpp>
 #include <multigrain/io/reader.hpp>

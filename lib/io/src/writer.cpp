@@ -1,3 +1,4 @@
+#include <unistd.h>
 #include <multigrain/core/error.hpp>
 #include <multigrain/io/soundness.hpp>
 #include <multigrain/io/writer.hpp>

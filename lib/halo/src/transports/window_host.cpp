@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <cerrno>
 #include <cstring>
@@ -23,18 +24,19 @@ using Mapping = std::unique_ptr<std::byte, Unmap>;
 /// Creates the object if `new_bytes` is not 0.
 Mapping map_shared(const std::string& name, Index new_bytes) {
   const bool create = new_bytes > 0;
-  const int file = shm_open(name.c_str(), create ? O_RDWR | O_CREAT | O_EXCL : O_RDWR, S_IRUSR | S_IWUSR);
-  int error = file < 0 ? errno : 0;
+  const posix::Descriptor file(
+      shm_open(name.c_str(), create ? O_RDWR | O_CREAT | O_EXCL : O_RDWR, S_IRUSR | S_IWUSR));
+  int error = file ? 0 : errno;
   // Reserving the pages turns a full /dev/shm into an error here, rather than SIGBUS later.
-  if (error == 0 && create) error = posix_fallocate(file, 0, new_bytes);
+  if (error == 0 && create) error = posix_fallocate(file.get(), 0, new_bytes);
   struct stat status {};
-  if (error == 0 && fstat(file, &status) != 0) error = errno;
+  if (error == 0 && fstat(file.get(), &status) != 0) error = errno;
   const auto bytes = static_cast<std::size_t>(status.st_size);
-  void* address = error == 0 ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : nullptr;
+  void* address =
+      error == 0 ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0) : nullptr;
   if (address == MAP_FAILED) error = errno;
-  if (file >= 0) close(file);
   if (error == 0) return {static_cast<std::byte*>(address), Unmap{bytes}};
-  if (create && file >= 0) shm_unlink(name.c_str());
+  if (create && file) shm_unlink(name.c_str());
   throw Error(std::string("cannot share memory through /dev/shm: ") + std::strerror(error));
 }
 
