@@ -97,6 +97,11 @@ TEST(Splitter, SharesHugeRangesAmongManyRanks) {
   }
 }
 
+TEST(Splitter, RefusesAGranuleThatWouldOverflow) {
+  EXPECT_THAT(test::refusal_of([] { return split(5, Costs(2), {.granule = unlimited}); }),
+              HasSubstr("a granule from 1 to 2^50"));
+}
+
 TEST(Splitter, RefusesCostsThatMeanNothing) {
   for (const Cost& cost : {Cost{.fixed_s = -1}, Cost{.unit_s = 0}, Cost{.unit_s = NAN}})
     EXPECT_THAT(test::refusal_of([&] { return split(5, Costs{cost}); }),

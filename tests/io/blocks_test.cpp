@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "support/refusal.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain::io {
@@ -23,6 +24,21 @@ TEST(Hyperslab, IsCutAlongAsFewAxesAsTheLimitAllows) {
   ASSERT_EQ(pieces.size(), 6);
   EXPECT_THAT(pieces[3].start, ElementsAre(7, 11, 23));
   EXPECT_THAT(pieces[3].count, ElementsAre(1, 1, 2));
+}
+
+TEST(Writer, RefusesAVariableThatOneRankMadeUpOnAllRanks) {
+  const test::Scratch folder;
+  std::string path = folder.path("small.nc");
+  broadcast(MPI_COMM_WORLD, path);
+  Writer file(MPI_COMM_WORLD, path);
+  const int variable = file.variable("v", Type::float64, {file.dimension("x", 1)});
+  const double value = 1;
+  const int given = rank_of(MPI_COMM_WORLD) == 0 ? 7 : variable;
+  EXPECT_THAT(test::refusal_of([&] {
+                file.write(given, {}, halo::Box{{0}, {1}}, &value);
+              }),
+              testing::HasSubstr("there is no variable 7"));
+  barrier(MPI_COMM_WORLD);
 }
 
 TEST(Writer, TakesOneLevelOfTwoGibibytesFromOneRank) {

@@ -345,6 +345,7 @@ TEST_F(Files, RefuseABadRequestOnEveryRankAndStayAsTheyWere) {
   EXPECT_THAT(refusal(state, {.coordinates = {{{1, 2}}}}), HasSubstr("there are 2 coordinates along x"));
   EXPECT_THAT(refusal(state, {.coordinates = {{{1, 3, 2}}}}), HasSubstr("all rise or all fall"));
   EXPECT_THAT(refusal(state, {.attributes = {{"v:units", "m"}}}), HasSubstr("the attribute 'v:units'"));
+  EXPECT_THAT(refusal(state, {.attributes = {{"u:", "m"}}}), HasSubstr("the attribute 'u:' has no name"));
   std::vector<void*> addresses(u.array().size());
   EXPECT_THAT(refusal({{"p", addresses}}), HasSubstr("give it as `number`"));
   if (grid.size() > 1) {

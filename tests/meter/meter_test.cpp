@@ -79,6 +79,14 @@ TEST(Meter, KeepsTheTimesIfTheEnergyCannotBePutTogether) {
   EXPECT_THAT(result.energy.parts.at(0).note, testing::HasSubstr("the readings were lost"));
 }
 
+TEST(Meter, RefusesAPlacementThatIsNotOfItsCommunicatorOnAllRanks) {
+  const Placement placement = place(MPI_COMM_WORLD, {.device = Device::cpu});
+  EXPECT_THROW(Meter(MPI_COMM_WORLD, placement.rank == 0 ? Placement{} : placement), InputError);
+  if (placement.slots.size() > 1) {
+    EXPECT_THROW(Meter(MPI_COMM_SELF, placement), InputError);
+  }
+}
+
 TEST(Meter, ThrowsOnceMovedFrom) {
   Meter meter(MPI_COMM_WORLD, place(MPI_COMM_WORLD, {.device = Device::cpu}));
   const Meter other = std::move(meter);

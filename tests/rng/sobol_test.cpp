@@ -1,5 +1,7 @@
 // Known answers: Joe and Kuo's new-joe-kuo-6.21201 direction numbers, in Gray-code order.
 #include <gtest/gtest.h>
+#include <multigrain/core/error.hpp>
+#include <multigrain/rng/batch.hpp>
 #include <multigrain/rng/sobol.hpp>
 
 #include <set>
@@ -67,6 +69,12 @@ TEST(Sobol, SeedZeroGivesTheSamePointsAgainInEveryDimensionAndAnotherSeedOthers)
       EXPECT_NE(other.coordinate(point, d), second.coordinate(point, d));
     }
   }
+}
+
+TEST(Sobol, FillsNothingWithoutADimension) {
+  Sobol engine{full_table().data(), 0};
+  std::vector<double> variates(4);
+  EXPECT_THROW(fill_uniform(engine, std::span(variates)), InputError);
 }
 
 TEST(Sobol, GoesOnPastTheLastDimensionWithIndependentWords) {

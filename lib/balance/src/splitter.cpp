@@ -15,8 +15,9 @@ using Costs = std::vector<Cost>;
 using Choice = std::optional<Split>;
 
 void check_costs(Index total, std::span<const Cost> costs, const SplitOptions& options) {
-  if (costs.empty() || total < 0 || total > Index{1} << 50 || options.granule < 1)
-    throw InputError("a split needs a rank, a granule of at least 1, and from 0 to 2^50 units");
+  constexpr Index most = Index{1} << 50;
+  if (costs.empty() || total < 0 || total > most || options.granule < 1 || options.granule > most)
+    throw InputError("a split needs a rank, a granule from 1 to 2^50, and from 0 to 2^50 units");
   for (const Cost& cost : costs)
     for (const double value : {cost.fixed_s, cost.unit_s, cost.border_s, cost.idle_w, cost.busy_w})
       if (!std::isfinite(value) || value < 0 || cost.unit_s == 0 || cost.capacity < 0)

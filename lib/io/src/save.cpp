@@ -170,6 +170,9 @@ class Snapshot {
   [[nodiscard]] std::pair<int, std::string> owner_of(const Attribute& attribute) const {
     const std::size_t colon = attribute.name.rfind(':');
     const std::string name = attribute.name.substr(colon + 1);
+    if (name.empty())
+      throw InputError(path_ + ": the attribute '" + attribute.name +
+                       "' has no name; write \"title\" or \"h:units\"");
     if (colon == std::string::npos || colon == 0) return {Writer::global, name};
     const std::string owner = attribute.name.substr(0, colon);
     if (find(owner) != declared_.end()) return {static_cast<int>(find(owner) - declared_.begin()), name};
@@ -203,8 +206,8 @@ class Snapshot {
   std::optional<double> time_;
   std::vector<Item> items_;
   std::vector<Coordinate> coordinates_;
-  std::vector<Declaration>
-      declared_;  ///< The coordinates, the time and the items, by their number in the file.
+  /// The coordinates, the time and the items, by their number in the file.
+  std::vector<Declaration> declared_;
 };
 
 void remove_dead_runs_parts(const std::string& path, const halo::Grid& grid) {

@@ -112,17 +112,22 @@ void Writer::end_definitions() {
 }
 
 Hyperslab Writer::block_of(int variable, const std::vector<Index>& outer, const halo::Box& box) const {
-  const int axes = extents_.at(variable).dimensions - static_cast<int>(outer.size());
+  if (variable < 0 || variable >= std::ssize(extents_)) return {};  // which reserve() refuses on all ranks
+  const int axes = extents_[variable].dimensions - static_cast<int>(outer.size());
   return Hyperslab::of(outer, box, std::clamp(axes, 0, 3));
 }
 
 /// Open MPI's own MPI-IO reports success for a write that found the disk full. So the space is claimed first.
 void Writer::reserve(int variable, const Hyperslab& block) {
-  const Extent& extent = extents_.at(variable);
   file_->agree([&] {
-    if (std::ssize(block.start) != extent.dimensions || std::ssize(block.count) != extent.dimensions)
+    if (variable < 0 || variable >= std::ssize(extents_))
+      throw InputError(path_ + ": there is no variable " + std::to_string(variable) +
+                       "; pass a number that variable() gave");
+    const int dimensions = extents_[variable].dimensions;
+    if (std::ssize(block.start) != dimensions || std::ssize(block.count) != dimensions)
       throw InputError(path_ + ": a block must have a start and a count for each dimension of its variable");
   });
+  const Extent& extent = extents_[variable];
   const Index end = extent.has_records && block.values() > 0 ? block.start[0] + block.count[0] : 1;
   const auto last_record = static_cast<Index>(global_max(file_->comm(), static_cast<double>(end))) - 1;
   file_->agree([&] {

@@ -94,6 +94,11 @@ std::uint32_t machine_id() {
 
 Meter::Meter(MPI_Comm comm, Placement placement, MeterOptions options)
     : comm_(Communicator::duplicate(comm)), placement_(std::move(placement)), site_(std::move(options.site)) {
+  agree(comm_.get(), [&] {
+    if (std::ssize(placement_.slots) != comm_.size() || placement_.rank != comm_.rank())
+      throw InputError(
+          "Meter: the placement is not that of the communicator; pass what place() gives for it");
+  });
   // A scheduler may hide a GPU from all ranks but those that use it.
   const Slot& mine = placement_.mine();
   bool reads_node = true;

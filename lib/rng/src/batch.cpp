@@ -1,3 +1,4 @@
+#include <multigrain/core/error.hpp>
 #include <multigrain/rng/batch.hpp>
 
 #include <algorithm>
@@ -51,6 +52,7 @@ void fill_words(Mrg32k3a& engine, std::span<std::uint32_t> words) {
 }
 
 void fill_words(Sobol& engine, std::span<std::uint32_t> words) {
+  if (engine.dimensions_ == 0) throw InputError("a Sobol engine needs at least 1 dimension");
   // A dimension at a time, so that its scramble is drawn once.
   const std::size_t stride = engine.dimensions_;
   for (std::size_t first = 0; first < std::min(stride, words.size()); ++first) {
