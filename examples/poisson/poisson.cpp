@@ -1,6 +1,6 @@
 // The resistance of a square sheet with a round inclusion that conducts a thousand times better. Its left
 // edge is held at 0 and its right edge at 1, and no current leaves through the other two.
-//   mpirun -np 2 mg-example-poisson [NODES [gpu]]
+//   mpirun -np 2 mg-example-poisson [NODES [cpu|gpu]]
 #include <multigrain/core/error.hpp>
 #include <multigrain/multigrid/multigrid.hpp>
 
@@ -16,7 +16,8 @@ int main(int argc, char** argv) try {
   const Index n = argc > 1 ? std::atoll(argv[1]) : 513;
   if (n < 3) throw InputError("give 3 or more nodes a side");
   const Device device = argc > 2 && argv[2] == name(Device::gpu) ? Device::gpu : Device::cpu;
-  if (device == Device::gpu) gpu::select(rank_of(MPI_COMM_WORLD) % std::max(gpu::count(), 1));
+  if (argc > 2 && argv[2] != name(device)) throw InputError("the device is cpu or gpu");
+  place(MPI_COMM_WORLD, {.device = device});
 
   const halo::Grid grid{MPI_COMM_WORLD, {.cells = {n, n}}};
   const halo::Box block = grid.owned();
