@@ -5,9 +5,9 @@ multigrain_library(multigrid
           src/solver/solver.cpp src/solver/stopping.cpp
   CUDA_SOURCES src/devices/gpu_launch.cu)
 # Nothing here traps, and GCC must know that to turn a choice between two values into a vector blend.
-set(MULTIGRAIN_FLAGS_baseline -fno-trapping-math)
-set(MULTIGRAIN_FLAGS_avx2 -fno-trapping-math)
-set(MULTIGRAIN_FLAGS_avx512 -fno-trapping-math)
+foreach(set baseline avx2 avx512)
+  list(APPEND MULTIGRAIN_FLAGS_${set} -fno-trapping-math)
+endforeach()
 multigrain_simd_sources(multigrain_multigrid src/devices/cpu_vector.cpp)
 # The GPU rounds each product, as the CPU does.
 target_compile_options(multigrain_multigrid PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
