@@ -13,8 +13,9 @@ set_source_files_properties(solver/water/potential_flow.cpp solver/water/water.c
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug,None>>:-O3;-fno-trapping-math>")
 multigrain_kernel_headers(mg_multisplit_solver multigrain::multisplit::kernel_headers
   FROM ${PROJECT_SOURCE_DIR}/apps common/expression/operation.hpp multisplit/kernels/array.hpp
-       multisplit/kernels/columns.hpp multisplit/kernels/factors.hpp multisplit/kernels/gpu_tile.cuh
-       multisplit/kernels/interpreter.hpp multisplit/kernels/transport.hpp
+       multisplit/kernels/columns.hpp multisplit/kernels/dense_level.hpp multisplit/kernels/factors.hpp
+       multisplit/kernels/gpu_tile.cuh multisplit/kernels/interpreter.hpp multisplit/kernels/level.hpp
+       multisplit/kernels/sparse_level.hpp multisplit/kernels/transport.hpp
   FROM ${PROJECT_SOURCE_DIR}/lib/core/include multigrain/core/portable.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS files/*.cpp)

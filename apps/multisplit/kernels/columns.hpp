@@ -7,11 +7,15 @@
 // the limit.
 #pragma once
 
-#include "multisplit/kernels/factors.hpp"
+#include "multisplit/kernels/dense_level.hpp"
+#include "multisplit/kernels/sparse_level.hpp"
 
 namespace multigrain::multisplit {
 
 inline constexpr int krylov_depth = 10;
+
+template <class Tile>
+using LevelOf = std::conditional_t<(Tile::species > 0), DenseLevel<Tile>, SparseLevel<Tile>>;
 
 /// What the three kernels have in common.
 struct Columns {
