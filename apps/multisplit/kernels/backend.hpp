@@ -60,7 +60,8 @@ class Backend {
   /// Whether it has kernels for dense factors.
   [[nodiscard]] virtual bool holds_dense_factors() const { return true; }
 
-  /// Either side may be on the host, and is free again on return.
+  /// Either side may be on the host, and is free again on return; but a pinned source only after the next
+  /// wait.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(std::span<double> values) = 0;
   virtual void drain() = 0;
@@ -92,7 +93,7 @@ class Backend {
 };
 
 /// The most results of any kernel.
-inline constexpr int most_results = 3 + 2 * most_species;
+inline constexpr int most_results = BoundaryFluxes::per_species * most_species;
 
 class CaseKernels;
 

@@ -1,10 +1,10 @@
 // The kernels of the Newton iteration for y - gamma f(y) = psi.
 //
-// The Newton matrix is P - E - gamma H. H is the horizontal transport; P holds the chemistry and the vertical
-// lines, and E is what its factors leave out (see factors.hpp). The Krylov method iterates on
-// P^-1 (E + gamma H) alone, and no Jacobian is stored beside the factors. Each kernel forms its right-hand
-// side on the way up a column and takes its norms on the way down: one pass over memory, whose bandwidth is
-// the limit.
+// The Newton matrix is P - E - gamma H. H is the horizontal transport, and that through the face at which a
+// periodic z wraps. P holds the chemistry and the vertical lines, and E is what its factors leave out (see
+// factors.hpp). The Krylov method iterates on P^-1 (E + gamma H) alone, and no Jacobian is stored beside the
+// factors. Each kernel forms its right-hand side on the way up a column and takes its norms on the way down:
+// one pass over memory, whose bandwidth is the limit.
 #pragma once
 
 #include "multisplit/kernels/dense_level.hpp"
@@ -58,8 +58,14 @@ struct Factor : SweepingKernel {
       const Line along_x(transport, 0, state, j, k), along_y(transport, 1, state, j, k);
       tile.each([&](const auto& lane) {
         const auto x = coupling(lane, along_x), y = coupling(lane, along_y);
-        stiffness = larger(stiffness, lane.keep(magnitude(x.low) + magnitude(x.high) + magnitude(y.low) +
-                                                magnitude(y.high) + magnitude(x.loss + y.loss)));
+        const Real sideways = magnitude(x.low) + magnitude(x.high) + magnitude(y.low) + magnitude(y.high) +
+                              magnitude(x.loss + y.loss);
+        stiffness = larger(stiffness, lane.keep(sideways));
+        for (int s = 0; level.is_at_wrap() && s < transport.species; ++s) {
+          const auto z = level.across_wrap(lane, s);
+          stiffness = larger(stiffness,
+                             lane.keep(sideways + magnitude(z.low) + magnitude(z.high) + magnitude(z.loss)));
+        }
       });
       for (int s = 0; s < transport.species; ++s) {
         const Index at = state.offset(j, k, s);
@@ -96,8 +102,8 @@ class SpeciesSums {
 };
 
 /// correction = P^-1 (psi + gamma f(state) - state).
-/// Sums: the weighted squares of the correction, then by species what reacts in the step to
-/// state + correction. Peak: the largest of those squares.
+/// Sums: the weighted squares of the correction, then by species the change from psi to state + correction
+/// that the state's transport leaves unexplained. Peak: the largest of those squares.
 struct Residual : SweepingKernel {
   Columns columns;
   Program reactions;  ///< It stores its results if the factors are sparse.
@@ -114,8 +120,8 @@ struct Residual : SweepingKernel {
   MULTIGRAIN_INLINE void operator()(Tile& tile) const {
     using Real = typename Tile::Real;
     const Transport& transport = columns.transport;
-    SpeciesSums<Tile> reacted;
-    upwards(tile, [&](int k) { go_up(tile, k, reacted); });
+    SpeciesSums<Tile> unexplained;
+    upwards(tile, [&](int k) { go_up(tile, k, unexplained); });
 
     Real squares{}, largest{};
     downwards(tile, [&](int k) {
@@ -131,16 +137,16 @@ struct Residual : SweepingKernel {
                 const Real scaled = value * tolerance.weight(s, own);
                 squares += scaled * scaled;
                 largest = larger(scaled * scaled, largest);
-                reacted.add(tile, s, lane.keep(transport.counted(lane, tile.j, k)) * value);
+                unexplained.add(tile, s, lane.keep(transport.counted(lane, tile.j, k)) * value);
               });
     });
     tile.sum(0, squares);
-    reacted.finish(tile);
+    unexplained.finish(tile);
     tile.peak(0, largest);
   }
 
   template <class Tile>
-  MULTIGRAIN_INLINE void go_up(Tile& tile, int k, SpeciesSums<Tile>& reacted) const {
+  MULTIGRAIN_INLINE void go_up(Tile& tile, int k, SpeciesSums<Tile>& unexplained) const {
     using Real = typename Tile::Real;
     constexpr int size = group_size<Tile>;
     const Transport& transport = columns.transport;
@@ -186,7 +192,7 @@ struct Residual : SweepingKernel {
         const Real production =
             Tile::species > 0 ? lane.result(reactions, s) : lane.load(correction.data + first + n * pitch);
         right[n] = wet ? unreacted + gamma * production : Real{};
-        if (n >= group.repeated) reacted.add(tile, s, wet ? -counted * unreacted : Real{});
+        if (n >= group.repeated) unexplained.add(tile, s, wet ? -counted * unreacted : Real{});
       }
     });
   }
@@ -272,6 +278,10 @@ struct KrylovStep : SweepingKernel {
         const Real change = gamma * linear_transport(lane, lines, links, row);
         right[n] = transport.moves(group.first + n) ? change : Real{};
       }
+      if (!level.is_at_wrap()) return;
+      MULTISPLIT_UNROLL
+      for (int n = 0; n < count; ++n)
+        right[n] += gamma * level.change_across_wrap(lane, group.first + n, rows + (group.first + n) * pitch);
     });
   }
 };

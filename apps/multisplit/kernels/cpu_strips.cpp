@@ -210,7 +210,7 @@ template <class Some>
 MULTIGRAIN_INLINE bool is_plain(const Some& kernel) {
   const Transport& transport = kernel.columns.transport;
   return transport.settling == nullptr && transport.volume.data == nullptr && transport.immobile.size == 0 &&
-         !(transport.limited && std::is_same_v<Some, Residual>);
+         !transport.faces[2].wraps && !(transport.limited && std::is_same_v<Some, Residual>);
 }
 
 /// Tells the compiler.
@@ -220,7 +220,7 @@ MULTIGRAIN_INLINE void make_plain(Columns& columns) {
   transport.volume = transport.faces[0].per_volume = transport.faces[1].per_volume =
       transport.faces[2].per_volume = columns.factors.vertical.per_volume = Array{};
   transport.immobile.size = columns.factors.settles.size = 0;
-  transport.limited = false;
+  transport.limited = transport.faces[2].wraps = columns.factors.vertical.wraps = false;
 }
 
 template <int species, bool plain, class Some>

@@ -9,6 +9,9 @@
 // Dense factors are exact, and store D^-1. Sparse ones store the LU factors of D, whose pattern is that of
 // the chemistry's Jacobian if they are inexact, and that of its inverse if they are exact.
 //
+// Where z is periodic, P leaves out the face at which it wraps, on the diagonal too. So the only matter that
+// a solve with P moves into or out of a column is what crosses a boundary.
+//
 // The inexact P is still exact without chemistry, without mixing, and for what the reactions conserve among
 // species with the same vertical transport. Where species that turn into each other move differently it can
 // underrate an error, so Chemistry does not choose it. Elsewhere it leaves out damping, and overrates one.

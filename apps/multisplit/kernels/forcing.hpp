@@ -70,47 +70,71 @@ struct OuterFace {
   std::int16_t axis = 0;
   std::int16_t side = 0;
   int count = 1;
+  bool is_closed = false;  ///< To all but what settles.
 };
 
-/// Sums: by species, the rates of inflow and outflow, in concentration times cells.
+/// The last correction of a step, which solves the vertical lines with the factors. It moves matter as their
+/// first-order transport does. Over a long step that can be far more than the correction's own mass.
+struct VerticalCorrection {
+  Faces faces;  ///< Of the factors.
+  Array values;
+  double weight = 0;  ///< The factors' gamma over the step's.
+};
+
+/// Sums, by species and in concentration times cells: the rates of inflow and of outflow, and the part of
+/// their difference that is the correction's.
 struct BoundaryFluxes : KernelTraits {
   static constexpr bool listed = true;
+  enum Sum { inflow, outflow, by_correction, per_species };
   Transport transport;
   Array state;
+  VerticalCorrection correction;
   const OuterFace* faces = nullptr;
 
-  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return 2 * transport.species; }
+  [[nodiscard]] MULTIGRAIN_INLINE int sums() const { return per_species * transport.species; }
 
   template <class Items>
   MULTIGRAIN_INLINE void operator()(Items& items) const {
-    constexpr int together = 4;
     for (int first = 0; first < transport.species; first += together) {
-      const int count = transport.species - first;
-      double totals[together][2]{};
-      items.each([&](Index n) {
-        OuterFace face = faces[n];
-        const Line line(transport, face.axis, state, face.j, face.k);
-        for (const int end = face.i + face.count; face.i < end; ++face.i) {
-          MULTISPLIT_UNROLL
-          for (int s = 0; s < together; ++s) {
-            if (s >= count) break;
-            const double flux = transport.moves(first + s) ? inward_flux(face, line, first + s) : 0;
-            totals[s][0] += larger(flux, 0.0);
-            totals[s][1] += larger(-flux, 0.0);
-          }
-        }
-      });
+      double totals[together][per_species]{};
+      items.each([&](Index n) { add_face(faces[n], first, totals); });
       MULTISPLIT_UNROLL_ON_GPU
-      for (int slot = 0; slot < 2 * together; ++slot) {
-        if (slot < 2 * count) items.sum(2 * first + slot, totals[slot / 2][slot % 2]);
+      for (int slot = 0; slot < per_species * together; ++slot) {
+        if (per_species * first + slot < sums())
+          items.sum(per_species * first + slot, totals[slot / per_species][slot % per_species]);
       }
     }
   }
 
-  [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, const Line& line, int s) const {
+ private:
+  static constexpr int together = 4;
+
+  MULTIGRAIN_INLINE void add_face(OuterFace face, int first, double (&totals)[together][per_species]) const {
+    const Faces& along = transport.faces[face.axis];
+    const Line line(transport, face.axis, state, face.j, face.k);
+    const Line factored(correction.faces, 2, transport.reach, correction.values, face.j, face.k);
+    const bool is_factored = face.axis == 2 && !(along.wraps && face.k == 0);
+    for (const int end = face.i + face.count; face.i < end; ++face.i) {
+      MULTISPLIT_UNROLL
+      for (int n = 0; n < together; ++n) {
+        const int s = first + n;
+        if (s >= transport.species) break;
+        if (!transport.moves(s) || (face.is_closed && transport.settling[s].rate == 0)) continue;
+        const double added =
+            is_factored ? correction.weight * inward_flux(face, factored, correction.values, s, false) : 0;
+        const double flux = inward_flux(face, line, state, s, transport.limited) + added;
+        totals[n][inflow] += larger(flux, 0.0);
+        totals[n][outflow] += larger(-flux, 0.0);
+        totals[n][by_correction] += added;
+      }
+    }
+  }
+
+  [[nodiscard]] MULTIGRAIN_INLINE double inward_flux(const OuterFace& face, const Line& line,
+                                                     const Array& values, int s, bool limited) const {
     const CellLane cell{face.i};
     const Faces& along = transport.faces[face.axis];
-    const double* row = state.row(face.j, face.k, s);
+    const double* row = values.row(face.j, face.k, s);
     const auto link = coupling(cell, line);
     const double own = cell.fetch(row);
     const double share = transport.counted(cell, face.j, face.k);
@@ -124,7 +148,7 @@ struct BoundaryFluxes : KernelTraits {
       return face.side == 0 ? share * flux : -share * flux;
     }
     AtFaces<double> d{};
-    if (transport.limited) d = gradients(cell, line, gradient_weights(cell, line), row);
+    if (limited) d = gradients(cell, line, gradient_weights(cell, line), row);
     const Settling settling =
         face.axis == 2 && transport.settling != nullptr ? transport.settling[s] : Settling{};
     if (face.side == 0) {

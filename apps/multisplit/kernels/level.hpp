@@ -51,6 +51,30 @@ class Level {
     return k_ + tile_.team < tile_.k_end ? tile_.team * rise_ : 0;
   }
 
+  /// Whether it lies beside the face at which a periodic z wraps.
+  [[nodiscard]] MULTIGRAIN_INLINE bool is_at_wrap() const {
+    return factors_.vertical.wraps && (is_lowest() || is_highest());
+  }
+  /// If so, a species' transport through that face.
+  template <class Lane>
+  [[nodiscard]] MULTIGRAIN_INLINE Coupling<Real> across_wrap(const Lane& lane, int species) const {
+    if (!transport_.moves(species)) return {Real{}, Real{}, Real{}, Real{}, Real{}};
+    Coupling<Real> part = wrapping_part(coupling(lane, line_));
+    if (factors_.settles.holds(species)) {
+      if (is_lowest()) part.loss += settling_out(lane, species);
+      if (is_highest()) part.high += settling_in(lane, species);
+    }
+    return part;
+  }
+  /// The rate of change that it gives to the species' `row` of a vector.
+  template <class Lane>
+  [[nodiscard]] MULTIGRAIN_INLINE Real change_across_wrap(const Lane& lane, int species,
+                                                          const double* row) const {
+    const Coupling<Real> part = across_wrap(lane, species);
+    return part.low * line_.value(lane, row, -1) - part.loss * lane.fetch(row) +
+           part.high * line_.value(lane, row, 1);
+  }
+
  protected:
   [[nodiscard]] MULTIGRAIN_INLINE int to_next_below() const {
     return k_ >= tile_.team ? -tile_.team * rise_ : 0;
@@ -72,6 +96,7 @@ class Level {
     const bool at_low_mirror = k_ == factors_.vertical.mirror_low,
                at_high_mirror = k_ == factors_.vertical.mirror_high;
     if (at_low_mirror || at_high_mirror) link = folded(link, at_low_mirror, at_high_mirror);
+    if (is_at_wrap()) link.loss -= wrapping_part(link).loss;
     return {factors_.gamma * link.low, factors_.gamma * link.loss, factors_.gamma * link.high, Real{},
             Real{}};
   }
@@ -82,11 +107,8 @@ class Level {
                                                       int species) const {
     if (!transport_.moves(species)) return {Real{}, Real{}, Real{}, Real{}, Real{}};
     if (!factors_.settles.holds(species)) return mixed;
-    const Settling& own = transport_.settling[species];
-    mixed.loss += factors_.gamma * settling_share(own, line_.reach_at(lane, -1), Real{} + 1.0) *
-                  settling_scale<0>(lane, line_, own);
-    mixed.high += factors_.gamma * settling_share(own, Real{} + 1.0, line_.reach_at(lane, 1)) *
-                  settling_scale<1>(lane, line_, own);
+    if (!(factors_.vertical.wraps && is_lowest())) mixed.loss += factors_.gamma * settling_out(lane, species);
+    mixed.high += factors_.gamma * settling_in(lane, species);
     return mixed;
   }
 
@@ -103,6 +125,25 @@ class Level {
   double* x_;
   int pitch_, rise_;
   int k_;
+
+ private:
+  [[nodiscard]] MULTIGRAIN_INLINE Coupling<Real> wrapping_part(const Coupling<Real>& whole) const {
+    const Real out_below = is_lowest() ? whole.low - whole.low_velocity : Real{};
+    const Real out_above = is_highest() ? whole.high + whole.high_velocity : Real{};
+    return {is_lowest() ? whole.low : Real{}, out_below + out_above, is_highest() ? whole.high : Real{},
+            Real{}, Real{}};
+  }
+
+  template <class Lane>
+  [[nodiscard]] MULTIGRAIN_INLINE Real settling_out(const Lane& lane, int species) const {
+    const Settling& own = transport_.settling[species];
+    return settling_share(own, line_.reach_at(lane, -1), Real{} + 1.0) * settling_scale<0>(lane, line_, own);
+  }
+  template <class Lane>
+  [[nodiscard]] MULTIGRAIN_INLINE Real settling_in(const Lane& lane, int species) const {
+    const Settling& own = transport_.settling[species];
+    return settling_share(own, Real{} + 1.0, line_.reach_at(lane, 1)) * settling_scale<1>(lane, line_, own);
+  }
 };
 
 // DenseLevel and SparseLevel add these members:

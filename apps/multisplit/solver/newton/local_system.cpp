@@ -97,8 +97,8 @@ const LocalSystem::ResidualNorms& LocalSystem::evaluate() {
   const auto results = backend.results(residual);
   norms_.length = std::sqrt(results.front());
   norms_.peak = std::isfinite(norms_.length) ? std::sqrt(results.back()) : HUGE_VAL;
-  norms_.reacted.assign(results.begin() + 1, results.end() - 1);
-  for (double& mass : norms_.reacted) mass *= workspace_.problem.mesh.cell_volume();
+  norms_.unexplained.assign(results.begin() + 1, results.end() - 1);
+  for (double& mass : norms_.unexplained) mass *= workspace_.problem.mesh.cell_volume();
   return norms_;
 }
 

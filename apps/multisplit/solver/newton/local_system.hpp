@@ -21,9 +21,10 @@ class LocalSystem {
  public:
   /// What one rank knows of the distance from the solution.
   struct ResidualNorms {
-    double peak = 0;              ///< The largest correction, in tolerances; infinite if any is not a number.
-    double length = 0;            ///< The root of the sum of their squares.
-    std::vector<double> reacted;  ///< By species, the mass in the step to state + correction.
+    double peak = 0;    ///< The largest correction, in tolerances; infinite if any is not a number.
+    double length = 0;  ///< The root of the sum of their squares.
+    /// By species, the mass in the step to state + correction that the state's transport does not explain.
+    std::vector<double> unexplained;
   };
   struct Counts {
     Index residuals = 0;
@@ -64,6 +65,9 @@ class LocalSystem {
   [[nodiscard]] const Storage& psi() const { return psi_; }
   /// Its owned cells are free for other use between steps.
   [[nodiscard]] const Storage& correction() const { return basis_[0]; }
+  [[nodiscard]] VerticalCorrection vertical_correction() const {
+    return {factors_.vertical, correction(), factors_.gamma / gamma_};
+  }
   /// The state at the last factor().
   [[nodiscard]] const Storage& linearised() const { return linearised_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }

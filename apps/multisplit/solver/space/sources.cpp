@@ -11,7 +11,7 @@ std::vector<OuterFace> in_order_of_memory(std::vector<OuterFace> faces, const Ce
   const auto row_of = [&](const OuterFace& face) {
     const Index row =
         face.axis == 1 ? cells.begin[1] + Index{face.k} * cells.size(1) / cells.size(2) : face.j;
-    return std::tuple(row, face.k, face.axis, face.side);
+    return std::tuple(row, face.k, face.axis, face.side, face.is_closed);
   };
   std::ranges::stable_sort(faces, {}, row_of);
   std::vector<OuterFace> joined;
@@ -80,9 +80,10 @@ void Sources::find_outer_faces() {
         const bool on_bed = settles && axis == 2 && side == 0 &&
                             ((at_edge && !mesh.periodic(2)) ||
                              water[(n - level + domain.owned_cells()) % domain.owned_cells()] == 0);
-        if (!on_bed && !(at_edge && (mesh.open(axis, side) || mesh.mirrored(axis)))) continue;
+        const bool is_open = at_edge && (mesh.open(axis, side) || mesh.mirrored(axis));
+        if (!on_bed && !is_open) continue;
         const auto [i, j, k] = domain.local(cell);
-        faces.push_back({i, j, k, axis, side});
+        faces.push_back({i, j, k, axis, side, 1, !is_open});
       }
     }
   }
@@ -163,17 +164,24 @@ std::vector<double> Sources::load_rates() const {
   return totals;
 }
 
-void Sources::measure_boundaries(const Array& state) {
+void Sources::measure_boundaries(const Array& state, const VerticalCorrection& correction) {
   if (face_count_ == 0) return;
   fluxes_ = workspace_.backend.start(
-      BoundaryFluxes{.transport = transport_, .state = state, .faces = faces_.data()}, list_of(face_count_));
+      BoundaryFluxes{
+          .transport = transport_, .state = state, .correction = correction, .faces = faces_.data()},
+      list_of(face_count_));
 }
 
-std::vector<double> Sources::boundary_rates() const {
-  std::vector<double> rates(2 * static_cast<std::size_t>(transport_.species));
+std::vector<Sources::BoundaryRates> Sources::boundary_rates() const {
+  std::vector<BoundaryRates> rates(transport_.species);
   if (face_count_ == 0) return rates;
-  const auto sums = workspace_.backend.results(fluxes_);
-  for (std::size_t n = 0; n < rates.size(); ++n) rates[n] = sums[n] * workspace_.problem.mesh.cell_volume();
+  const double volume = workspace_.problem.mesh.cell_volume();
+  const double* sums = workspace_.backend.results(fluxes_).data();
+  for (BoundaryRates& rate : rates) {
+    rate = {volume * sums[BoundaryFluxes::inflow], volume * sums[BoundaryFluxes::outflow],
+            volume * sums[BoundaryFluxes::by_correction]};
+    sums += BoundaryFluxes::per_species;
+  }
   return rates;
 }
 

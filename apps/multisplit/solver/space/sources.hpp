@@ -19,9 +19,13 @@ class Sources {
   /// Their rates, by species.
   [[nodiscard]] std::vector<double> load_rates() const;
   /// Starts to work out boundary_rates().
-  void measure_boundaries(const Array& state);
-  /// By species, the inflow and then the outflow.
-  [[nodiscard]] std::vector<double> boundary_rates() const;
+  void measure_boundaries(const Array& state, const VerticalCorrection& correction);
+  /// See BoundaryFluxes.
+  struct BoundaryRates {
+    double inflow = 0, outflow = 0, by_correction = 0;
+  };
+  /// By species.
+  [[nodiscard]] std::vector<BoundaryRates> boundary_rates() const;
 
  private:
   struct Side {

@@ -331,7 +331,7 @@ Integrator::StepStatus Integrator::attempt(const Plan& plan, int failures) {
   }
 
   const std::optional<StartWeights> next = likely_start(plan, failures);
-  sources_.measure_boundaries(system_.state());
+  sources_.measure_boundaries(system_.state(), system_.vertical_correction());
   const auto peaks = workspace.backend.run(
       EstimateErrors{
           .past = past_states(std::max(estimators[1].points, estimators[2].points)),
@@ -467,15 +467,20 @@ void Integrator::record_jumps(std::span<const Fronts::Jump> jumps) {
   }
 }
 
+/// Every term is that of the linear system which the last correction solves. Rates at the state alone, or at
+/// the corrected one, would multiply its error by the stiffness.
 void Integrator::record_budget(const StepControl::Corrector& corrector) {
-  const std::vector<double> crossing = sources_.boundary_rates(), loads = sources_.load_rates();
+  const std::vector<Sources::BoundaryRates> crossing = sources_.boundary_rates();
+  const std::vector<double> loads = sources_.load_rates();
+  const double gamma = corrector.gamma;
   std::vector<double>& masses = progress_.masses;
   const std::size_t per_state = masses.size() / history_depth;
   std::vector<double> newest(masses.begin(), masses.begin() + per_state);
   for (std::size_t s = 0; s < loads.size(); ++s) {
-    const std::array<double, budget_terms> gains{
-        corrector.gamma * crossing[2 * s], corrector.gamma * crossing[2 * s + 1], corrector.gamma * loads[s],
-        case_.species[s].production.is(0) ? 0 : system_.norms().reacted[s]};
+    const double by_reactions = system_.norms().unexplained[s] - gamma * crossing[s].by_correction;
+    const std::array<double, budget_terms> gains{gamma * crossing[s].inflow, gamma * crossing[s].outflow,
+                                                 gamma * loads[s],
+                                                 case_.species[s].production.is(0) ? 0 : by_reactions};
     for (int term = 0; term < budget_terms; ++term) {
       const std::size_t at = s * budget_terms + term;
       double gain = gains[term];
