@@ -37,6 +37,38 @@ TEST(Pulses, AReleaseEachNoonArrivesThirtyTimes) {
               30 * 86400 / (root_pi * std::sqrt(1e5)));
 }
 
+TEST(Pulses, ThatCountBrieflyInEachOfManyCellsTakeNoMoreStepsForMoreLevels) {
+  const std::string flats = loaded_by(
+      "if(z < dz and abs(offset) < 150 + x / 12, 1e-6 * min(20 * max(depth, 0), 1), 0)", 44712, R"toml(
+    grid = { x = [0, 6000], y = [-600, 600] }
+    solver.rtol = 1e-3
+    [define]
+    offset = "y - 150 * sin(2 * pi * x / 4000)"
+    bed = "(5 + x / 1500) * exp(-(offset / (90 + x / 40))^2) + 0.6 * sin(x / 310) * cos(y / 170) - 0.7"
+    depth = "bed + 1.1 * cos(2 * pi * t / 44712)"
+  )toml");
+  const auto steps = [&](Index levels) {
+    return solve(flats, {.size = CellIndex{240, 80, levels}, .options = {.checkpoints = {.stop_at = 600}}})
+        .results.counts.steps;
+  };
+  EXPECT_LT(steps(8), 2 * steps(1));
+}
+
+TEST(Pulses, AreNotSoughtInTheFilmOfADryingBed) {
+  const std::string flats = R"toml(
+    grid = { size = [200, 1, 1], x = [0, 1000], depth = "x / 300 - 1" }
+    time.end = 20000
+    flow.level = "cos(t / 7116)"
+    boundary.x_max = "outflow"
+    species = [{ name = "mud" }, { name = "bed", initial = 100, mobile = false }]
+    reaction = [{ equation = "bed -> mud", k = 1e-6 }]
+    [solver]
+    rtol = 1e-3
+  )toml";
+  EXPECT_LE(solve(flats).results.counts.steps,
+            1.02 * solve(flats + "test_forcing = false").results.counts.steps);
+}
+
 /// B falls from 100 as exp(-t / 1e6), and A is made at `rate` in each of three cells.
 void expect_windows(Device device) {
   const auto made_by = [&](const std::string& rate) {

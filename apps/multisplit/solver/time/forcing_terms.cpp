@@ -1,8 +1,8 @@
 #include "multisplit/solver/time/forcing_terms.hpp"
 
 #include <numeric>
-#include <queue>
 
+#include "multisplit/model/geometry.hpp"
 #include "multisplit/model/switches.hpp"
 
 namespace multigrain::multisplit {
@@ -23,12 +23,19 @@ bool entangles(const Node& node, const Nodes& nodes) {
   return node.op != Op::select || moves_through_cells(nodes(node.operands[0]));
 }
 
-/// Whether a function, threshold or quotient in it takes time and position together.
-bool mixes_time_and_position(Expr root) {
+/// Whether a function, threshold or quotient in it takes time and position together. The water's `depth`, and
+/// a quotient by a cell's `height`, do not count: they have no pulse but the level's, which is tested by
+/// itself.
+bool mixes_time_and_position(Expr root, const Node& depth, Expr height) {
   const Graph& graph = *root.graph;
-  const auto node_of = [&](int id) { return graph[id]; };
-  return root.varies(with_time) && std::ranges::any_of(graph.schedule({&root, 1}, is_prepared),
-                                                       [&](int id) { return entangles(graph[id], node_of); });
+  const auto is_given = [&](const Node& node) {
+    return is_prepared(node) || (node.op == depth.op && node.operands == depth.operands);
+  };
+  return root.varies(with_time) && std::ranges::any_of(graph.schedule({&root, 1}, is_given), [&](int id) {
+           const Node& node = graph[id];
+           return entangles(node, [&](int operand) { return graph[operand]; }) &&
+                  !(node.op == Op::divide && node.operands[1] == height.id);
+         });
 }
 
 Cells box_of(const Workspace& workspace, const Discretisation::Forcing& forcing) {
@@ -42,7 +49,7 @@ Cells box_of(const Workspace& workspace, const Discretisation::Forcing& forcing)
   return box.holds(axis, edge) ? box.layer(axis, edge + (low ? -1 : 1)) : Cells{};
 }
 
-/// A search that is cut short finds a lower peak, which only tightens the steps.
+/// In each order. A search that is cut short finds a lower peak, which only tightens the steps.
 constexpr int most_regions = 2000;
 
 class PeakSearch {
@@ -74,24 +81,35 @@ class PeakSearch {
     int depth = 0;
     CellTree::Part part;
     Interval times;
-
-    bool operator<(const Region& other) const {
-      return std::pair(bound, depth) < std::pair(other.bound, other.depth);
-    }
   };
 
-  /// Raises the peak, and returns where, if it finds a higher one.
+  static bool is_lower(const Region& a, const Region& b) {
+    return std::pair(a.bound, a.depth) < std::pair(b.bound, b.depth);
+  }
+  static bool is_shallower(const Region& a, const Region& b) {
+    return std::pair(a.depth, a.bound) < std::pair(b.depth, b.bound);
+  }
+
+  /// Raises the peak, and returns where, if it finds a higher one. The highest bounds come first. But where a
+  /// term counts only briefly in each of many cells, their bounds all stay high and no sample hits it. With a
+  /// peak of 0 the steps would collapse wherever it begins, so the search then goes on depth first.
   std::optional<Region> search(ForcingScale& scale) {
-    std::priority_queue<Region> open;
+    std::vector<Region> open;
+    std::optional<Region> best;
+    auto* order = is_lower;
     const auto add = [&](const CellTree::Part& part, Interval times, int depth) {
       const Interval range = range_of(part, times);
-      if (!range.is_nan() && std::isfinite(range.least())) open.push({range.magnitude(), depth, part, times});
+      if (range.is_nan() || !std::isfinite(range.least())) return;
+      open.push_back({range.magnitude(), depth, part, times});
+      std::ranges::push_heap(open, order);
     };
-    std::optional<Region> best;
     add(forcing_.tree.whole(), times_, 0);
-    for (int n = 0; n < most_regions && !open.empty() && open.top().bound > 1.5 * scale.peak; ++n) {
-      const Region region = open.top();
-      open.pop();
+    for (int n = 0; n < 2 * most_regions && !open.empty();) {
+      std::ranges::pop_heap(open, order);
+      const Region region = open.back();
+      open.pop_back();
+      if (region.bound <= 1.5 * scale.peak) continue;
+      if (++n == most_regions) std::ranges::make_heap(open, order = is_shallower);
       if (!region.part.is_point()) {
         for (const CellTree::Part& half : region.part.halves()) add(half, region.times, region.depth + 1);
         continue;
@@ -221,9 +239,12 @@ std::optional<std::vector<double>> ForcingTerms::switches_of(const CellTree::Par
 
 RankForcing::RankForcing(const Workspace& workspace, const Discretisation& discrete)
     : uniform(workspace.problem, discrete.timed_forcing) {
+  const Node depth = Column(workspace.problem).depth.node();
+  const Expr height = cell_length(workspace.problem, 2);
   for (const Discretisation::Forcing& forcing : discrete.forcing) {
     std::vector<Expr> roots = forcing.values;
-    for (Expr& root : roots) root = mixes_time_and_position(root) ? root : root.graph->constant(0);
+    for (Expr& root : roots)
+      root = mixes_time_and_position(root, depth, height) ? root : root.graph->constant(0);
     if (std::ranges::all_of(roots, &Expr::is_constant)) continue;
     const Cells box = box_of(workspace, forcing);
     mixed.push_back({&forcing, ForcingTerms(workspace, roots, box), box.size(0) > 0});
