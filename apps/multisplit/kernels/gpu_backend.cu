@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <multigrain/core/cuda_check.cuh>
+#include <multigrain/core/device_attribute.cuh>
 
 #include "multisplit/kernels/case_kernels.hpp"
 #include "multisplit/kernels/gpu_tile.cuh"
@@ -40,12 +41,6 @@ SharedLayout layout_of(const Some& kernel, int width, int threads) {
   layout.registers = layout.code + staged * sizeof(Instruction) / sizeof(double);
   layout.end = layout.registers + program.registers * threads;
   return layout;
-}
-
-int attribute(cudaDeviceAttr which) {
-  int value = 0;
-  gpu::check(cudaDeviceGetAttribute(&value, which, gpu::current()), "cudaDeviceGetAttribute");
-  return value;
 }
 
 /// A local GPU's kernels write their results straight to the host's memory, which the host watches. On a
@@ -125,8 +120,8 @@ class GpuBackend : public Backend {
     if (!compiled_.is_wanted()) return;
     const int shared = std::visit([&](const auto& some) { return plan(some, cells).layout.code; }, kernel);
     if (shared * sizeof(double) > default_shared_limit) return;
-    const int architecture =
-        10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+    const int architecture = 10 * gpu::device_attribute(cudaDevAttrComputeCapabilityMajor) +
+                             gpu::device_attribute(cudaDevAttrComputeCapabilityMinor);
     if (auto source = source_of_kernel(*this, kernel, shared, architecture))
       compiled_.add(kernel.index(), std::move(*source));
   }
@@ -233,8 +228,8 @@ class GpuBackend : public Backend {
   std::string remedy_;
   CaseKernels& compiled_;
   gpu::Stream stream_;
-  int multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
-  int shared_limit_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  int multiprocessors_ = gpu::device_attribute(cudaDevAttrMultiProcessorCount);
+  int shared_limit_ = gpu::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   ResultMailbox mailbox_{stream_.get()};
   Cells mapped_;
   Buffer<Column> water_;

@@ -50,7 +50,6 @@ struct Transport {
   SpeciesSet immobile;                 ///< Those that stay where they are.
   const Settling* settling = nullptr;  ///< By species; null if nothing settles.
   bool limited = false;
-  bool has_land = false;
   int species = 0;
 
   [[nodiscard]] MULTIGRAIN_INLINE double level_share(int k) const {

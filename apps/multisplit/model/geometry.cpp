@@ -50,12 +50,6 @@ Expr level_above_bed(const Case& problem) {
   return depth_at_rest(problem) + (-problem.mesh.high[2] + level_of(problem));
 }
 
-std::vector<double> centres_along(const Mesh& mesh, int axis) {
-  std::vector<double> centres(mesh.cells[axis]);
-  for (Index n = 0; n < mesh.cells[axis]; ++n) centres[n] = mesh.coordinate(axis, n);
-  return centres;
-}
-
 /// From the nearest centre, by the directions of the grid's axes there.
 std::array<double, 2> indices_of(const Case& problem, const Point& world) {
   const Centres& centres = *problem.geometry.centres;
@@ -123,7 +117,7 @@ void set_curvilinear(Case& problem, Index columns, Index rows, Centres centres,
     mesh.edges[axis].clear();
   }
   Geometry& geometry = problem.geometry;
-  const std::array<std::vector<double>, 3> points{centres_along(mesh, 0), centres_along(mesh, 1), {}};
+  const std::array<std::vector<double>, 3> points{mesh.centres(0), mesh.centres(1), {}};
   for (int axis = 0; axis < 2; ++axis) {
     geometry.lengths[axis] = tabulated(problem, points, std::move(lengths[axis]));
     geometry.positions[axis] = tabulated(problem, points, centres.along[axis]);

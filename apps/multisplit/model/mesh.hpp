@@ -92,6 +92,13 @@ struct Mesh {
     return std::clamp(low[axis] + (steps + 0.5) * spacing(axis), low[axis], high[axis]);
   }
 
+  /// Of all cells along an axis.
+  [[nodiscard]] std::vector<double> centres(int axis) const {
+    std::vector<double> all(cells[axis]);
+    for (Index n = 0; n < cells[axis]; ++n) all[n] = coordinate(axis, n);
+    return all;
+  }
+
   /// The inverse of coordinate(): whole at the centres of cells.
   [[nodiscard]] double fractional_index(int axis, double position) const {
     if (const std::vector<double>& faces = edges[axis]; !faces.empty()) {

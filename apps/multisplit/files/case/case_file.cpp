@@ -35,10 +35,6 @@ std::string text_or(const Entry& table, const char* key, const std::string& abse
   return entry ? entry->text() : absent;
 }
 
-int species_named(const CaseFile& problem, const Entry& entry, const std::string& name) {
-  return entry.blame([&] { return find_species(name, problem.each(&Species::name)); });
-}
-
 /// What [boundary] gives for one side: its own entry, or the one for both sides of the axis.
 std::optional<Entry> boundary_entry(const Entry& file, int axis, int side) {
   const Entry boundaries =
@@ -380,6 +376,10 @@ void read_solver(const Entry& solver, SolverSettings& settings) {
 }
 
 }  // namespace
+
+int species_named(const Case& problem, const Entry& entry, const std::string& name) {
+  return entry.blame([&] { return find_species(name, problem.each(&Species::name)); });
+}
 
 CaseFile read_case(const Entry& file, const std::string& path, const std::optional<CellIndex>& size) {
   file.check_format(1);

@@ -25,6 +25,9 @@ struct CaseFile : Case {
   std::shared_ptr<const FlowFile> flow_file;  ///< If an ocean model gives the grid and the flow.
 };
 
+/// The number of a species. Refuses `entry` if there is none of that name.
+int species_named(const Case& problem, const app::Entry& entry, const std::string& name);
+
 /// `size` replaces the file's number of cells. Throws InputError.
 CaseFile read_case(const app::Entry& file, const std::string& path,
                    const std::optional<CellIndex>& size = {});

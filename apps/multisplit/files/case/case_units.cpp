@@ -1,4 +1,4 @@
-#include "multisplit/files/case/quantities.hpp"
+#include "multisplit/files/case/case_units.hpp"
 
 #include <fmt/format.h>
 

@@ -17,8 +17,7 @@ constexpr double most_skew = 5;
 constexpr Index most_mapped_columns = 50'000'000;
 
 void check_rising(const app::Entry& entry, const std::vector<double>& faces) {
-  const auto falls = [](double low, double high) { return !(high > low); };
-  if (faces.size() < 2 || std::ranges::adjacent_find(faces, falls) != faces.end())
+  if (faces.size() < 2 || !rises(faces))
     entry.refuse(faces.size() > 2 ? "expected faces whose positions rise"
                                   : "expected [low, high], with low below high");
   if (!std::isnormal(faces.back() - faces.front()))

@@ -2,16 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "multisplit/files/case/equation.hpp"
 #include "multisplit/model/geometry.hpp"
 #include "multisplit/model/sampler.hpp"
 
 namespace multigrain::multisplit {
 namespace {
-
-int species_in(const app::Entry& entry, const std::string& name, const Case& problem) {
-  return entry.blame([&] { return find_species(name, problem.each(&Species::name)); });
-}
 
 /// The z that lies at a depth below the surface at the start, in the column of a point of the mesh.
 double height_at_depth(const app::Entry& key, const Case& problem, const Point& column) {
@@ -61,7 +56,7 @@ void read_thresholds(const app::Entry& entry, Case& problem) {
   const int probe = static_cast<int>(problem.probes.size()) - 1;
   if (entry.is_table()) {
     for (const app::Entry& one : entry.members())
-      problem.thresholds.push_back({probe, species_in(one, one.key(), problem), one.number()});
+      problem.thresholds.push_back({probe, species_named(problem, one, one.key()), one.number()});
     return;
   }
   for (int s = 0; s < problem.species_count(); ++s) problem.thresholds.push_back({probe, s, entry.number()});
@@ -71,7 +66,7 @@ Slice read_slice(const app::Entry& picture, const Case& problem) {
   const Mesh& mesh = problem.mesh;
   Slice slice;
   if (const auto species = picture.find("species"))
-    slice.species = species_in(*species, species->text(), problem);
+    slice.species = species_named(problem, *species, species->text());
   const bool on_the_bed = !problem.species[slice.species].mobile;
   slice.axis = mesh.cells[2] > 1 && mesh.cells[1] == 1 && !on_the_bed ? 1 : 2;
   slice.index = mesh.cells[slice.axis] - 1;

@@ -62,10 +62,7 @@ void lay_on_centres(GriddedField& field, const Mesh& mesh, const std::shared_ptr
     return values;
   };
   field.source = std::make_shared<ComputedField>(at_centres, std::ssize(field.coordinates[2]), 0);
-  for (int axis = 0; axis < 2; ++axis) {
-    field.coordinates[axis].resize(mesh.cells[axis]);
-    for (Index n = 0; n < mesh.cells[axis]; ++n) field.coordinates[axis][n] = mesh.coordinate(axis, n);
-  }
+  for (int axis = 0; axis < 2; ++axis) field.coordinates[axis] = mesh.centres(axis);
 }
 
 bool names_raster(const app::Entry& entry) {

@@ -138,9 +138,7 @@ class NetcdfField final : public FieldSource {
     Mesh spread = mesh;
     if (dimension.length != mesh.cells[axis]) spread.edges[axis].clear();
     spread.cells[axis] = dimension.length;
-    std::vector<double>& coordinates = axes_[axis].coordinates;
-    coordinates.resize(dimension.length);
-    for (Index n = 0; n < dimension.length; ++n) coordinates[n] = spread.coordinate(axis, n);
+    axes_[axis].coordinates = spread.centres(axis);
   }
 
   void read_positions(const FieldDimension& dimension, const Mesh& mesh, const Geometry& geometry,

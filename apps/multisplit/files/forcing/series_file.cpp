@@ -1,11 +1,11 @@
 #include "multisplit/files/forcing/series_file.hpp"
-#include "common/input/csv_keys.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "common/input/csv_keys.hpp"
 #include "common/input/csv_numbers.hpp"
 #include "multisplit/files/forcing/gaps.hpp"
 #include "multisplit/files/forcing/series_table.hpp"

@@ -33,8 +33,8 @@ app::Words paths_matching(const app::Entry& key) {
                  path.substr(n, 1);
     glob_t found{};
     const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-    if (glob(pattern.c_str(), 0, nullptr, &found) !=
-        0)  // NOLINT(concurrency-mt-unsafe): one thread reads a case
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): one thread reads a case
+    if (glob(pattern.c_str(), 0, nullptr, &found) != 0)
       entry.refuse(fmt::format("no file matches {}", app::printable(path)));
     paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
   }

@@ -17,12 +17,6 @@ std::string unit_raised(const std::string& units, int power) {
                      units, power);
 }
 
-std::vector<double> centres_of_axis(const Mesh& mesh, int axis) {
-  std::vector<double> centres(mesh.cells[axis]);
-  for (Index n = 0; n < mesh.cells[axis]; ++n) centres[n] = mesh.coordinate(axis, n);
-  return centres;
-}
-
 /// From the grid's edge to each centre, in the middle row or column.
 std::vector<double> distances_along(const Case& problem, int axis) {
   CellIndex first{}, line{1, 1, 1};
@@ -104,7 +98,7 @@ void OutputGrid::define_axis(app::Dataset& file, int axis) {
   const std::string name = name_of_axis(case_, axis);
   const int variable = define_listed(
       file, name, {dimensions_[3 - axis]},
-      curved ? distances_along(workspace_.problem, axis) : centres_of_axis(mesh, axis),
+      curved ? distances_along(workspace_.problem, axis) : mesh.centres(axis),
       {{"long_name", curved ? "distance along the grid's middle line" : name + " of the grid"}});
   describe_units(file, variable, case_.length_units);
   if (is_length(case_.length_units)) {
@@ -148,7 +142,7 @@ void OutputGrid::define_levels(app::Dataset& file) {
   const std::string s = free_name("s"),
                     surface = fmt::format("eta: {} depth: {}", free_name("level"), free_name("depth"));
   const bool plain = terrain.transform == 0;
-  const int variable = define_listed(file, "s", {dimensions_[1]}, centres_of_axis(case_.mesh, 2),
+  const int variable = define_listed(file, "s", {dimensions_[1]}, case_.mesh.centres(2),
                                      {{"long_name", "level, from -1 at the bed to 0 at the surface"},
                                       {"units", "1"},
                                       {"axis", "Z"},

@@ -39,7 +39,6 @@ Coefficients::Coefficients(Workspace& workspace, const Discretisation& discrete)
   workspace.fill(reach_, reach.node().varies, {&reach, 1}, problem.start);
   transport_.reach = reach_;
   transport_.limited = problem.mesh.scheme == Scheme::limited;
-  transport_.has_land = !problem.water.is(1);
   transport_.species = problem.species_count();
   for (int s = 0; s < problem.species_count(); ++s) {
     if (!problem.species[s].mobile) transport_.immobile.add(s);

@@ -15,9 +15,7 @@ class Coefficients {
   void set_time(double time);
   /// The same for the rates of a flow that is corrected in each step, which set_time() leaves alone.
   void set_given_rates(double time);
-  /// Whether a speed of settling depends on concentrations. If so, set_state() must come before each
-  /// residual and each factorisation.
-  [[nodiscard]] bool follow_state() const { return settling_->follow_state(); }
+  /// For speeds of settling that depend on concentrations. It comes before each residual and factorisation.
   void set_state(const Array& state) { settling_->set_state(state); }
   /// Its arrays stay where they are for the whole run.
   [[nodiscard]] const Transport& transport() const { return transport_; }

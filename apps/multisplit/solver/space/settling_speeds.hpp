@@ -16,7 +16,6 @@ class SettlingSpeeds {
   void set_state(const Array& state);
   /// With time or with concentrations.
   [[nodiscard]] bool vary() const { return laws_.has_value(); }
-  [[nodiscard]] bool follow_state() const { return follow_state_; }
   /// The speeds for the factors as they are now, which stay until the next call.
   Array hold();
 
