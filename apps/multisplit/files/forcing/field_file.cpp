@@ -95,7 +95,7 @@ std::string objection_to_extent(const std::vector<double>& all, int axis, const 
 }
 
 bool names_field(const app::Entry& entry) {
-  if (const auto values = entry.find("values"))
+  if (const auto values = entry.find("values"); values && !entry.find("file"))
     return !entry.find("time") || values->array().shape.size() > 1;
   const auto file = entry.find("file");
   return entry.find("variable") || (file && app::lower(file->text()).ends_with(".nc")) || names_raster(entry);

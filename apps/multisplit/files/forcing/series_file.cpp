@@ -169,8 +169,10 @@ StatedSeries read_series(const app::Entry& entry, Timeline& timeline, SeriesFile
   const bool listed = entry.find("points").has_value();
   if (listed && entry.find("file")) entry.refuse("give 'points' or 'file', not both");
   const bool columns = entry.find("values") || entry.find("time");
-  if (columns && (listed || entry.find("file")))
-    entry.refuse("give 'time' and 'values', or 'points', or a 'file'");
+  if (columns && listed) entry.refuse("give 'points', or 'time' and 'values', not both");
+  if (columns && entry.find("file"))
+    entry.refuse(
+        "'time' and 'values' stand in place of a 'file'; choose its columns with 'time_column' and 'column'");
   StatedSeries series = listed    ? read_points(entry, timeline)
                         : columns ? read_columns(entry, timeline)
                                   : read_series_file(entry, timeline, files);
