@@ -70,7 +70,7 @@ class DriverRun {
   ~DriverRun() { frontend_.interrupt(); }
 
   void set_path(const nb::bytes& path) { path_.assign(path.c_str(), path.size()); }
-  void set_values(const nb::dict& values, const std::string& name) {
+  void set_values(const nb::typed<nb::dict, nb::str, nb::object>& values, const std::string& name) {
     dictionary_ = read_dictionary(values, name);
     name_ = name;
   }

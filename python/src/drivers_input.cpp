@@ -112,7 +112,7 @@ void bind_input_array(nb::module_& module) {
       .def(
           "__init__",
           [](InputArray* self, const HostValues& values) { new (self) InputArray(view_of_values(values)); },
-          "values"_a)
+          "values"_a, nb::sig("def __init__(self, values: object) -> None"))
       .def_rw("zone", &InputArray::zone)
       .def_rw("name", &InputArray::name)
       .def_rw("dimensions", &InputArray::dimensions)

@@ -20,6 +20,7 @@ from multigrain.errors import AccuracyError, Error, InputError, RunWarning
 R = TypeVar("R", bound=Result)
 
 _POLL_S = 0.05
+_YEAR_S = 3e7
 
 # NetCDF and UDUNITS serve one thread at a time, and each run takes all of its rank's cores.
 _turn = threading.RLock()
@@ -62,8 +63,13 @@ def run(
             cause = None if isinstance(error, InputError) else error
             reason = str(error) if cause is None else f"{driver.argument}: {type(error).__name__}: {error}"
             job.refuse(reason.encode(errors="replace"))
-        job.start(comm)
-        stop = _wait(job, display, stop)
+        try:
+            job.start(comm)
+            stop = _wait(job, display, stop)
+        finally:
+            # Ctrl-C may come between the two. A traceback would then keep the run alive.
+            job.interrupt()
+            job.wait(_YEAR_S)
         try:
             return _conclude(job, driver, display, stop)
         except InputError as error:

@@ -73,15 +73,18 @@ def _seconds_in(value: Any) -> NDArray[Any] | None:
     return None
 
 
-def _view(array: NDArray[Any]) -> "_core.InputArray":
+def _has_masked_values(array: Any) -> bool:
+    return isinstance(array, np.ma.MaskedArray) and bool(np.any(array.mask))
+
+
+def _view(array: Any) -> "_core.InputArray":
     """Only masked arrays, and types other than float64, float32, uint8 and bool, are copied."""
-    if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(float).filled(np.nan) if np.ma.is_masked(array) else array.data
+    array = np.where(array.mask, np.nan, array.data) if _has_masked_values(array) else np.asarray(array)
     if array.dtype == bool:
         array = array.view(np.uint8)
     elif array.dtype not in (np.float64, np.float32, np.uint8) or not array.flags.aligned:
         array = array.astype(np.float64)
-    return _core.InputArray(np.asarray(array))
+    return _core.InputArray(array)
 
 
 class Values:
@@ -152,7 +155,7 @@ class Values:
             raise _Refusal("this array is on a GPU; pass a copy on the host, as its get() makes")
         if hasattr(value, "__array__"):
             array = np.asanyarray(value)
-            if array.dtype.kind in "fiub" and (array.ndim > 0 or np.ma.is_masked(array)):
+            if array.dtype.kind in "fiub" and (array.ndim > 0 or _has_masked_values(array)):
                 return _view(array)
             if array.dtype.kind in "fiubU" or (array.dtype.kind in "OT" and array.ndim > 0):
                 return self._value(
@@ -238,7 +241,7 @@ class BookValues(Values):
             if str(frame.index.name).lower().startswith("strike"):
                 frame = frame.T
             return {"expiries": frame.index, "strikes": frame.columns, "values": frame.to_numpy()}
-        if key == "correlation" and not _is_numbered(frame.columns):
+        if key == "correlation" and not all(map(_is_numbered, frame.axes)):
             return self._in_order_of_assets(frame)
         return super()._frame(frame, key)
 
@@ -249,8 +252,10 @@ class BookValues(Values):
             else self._assets
         )
         names = [_member(asset, "name") for asset in assets or []]
-        if _is_numbered(matrix.index) and len(matrix.index) == len(matrix.columns):
-            matrix = matrix.set_axis(matrix.columns, axis=0)
+        if len(matrix.index) == len(matrix.columns):
+            labels = matrix.index if _is_numbered(matrix.columns) else matrix.columns
+            for axis in 0, 1:
+                matrix = matrix.set_axis(labels, axis=axis) if _is_numbered(matrix.axes[axis]) else matrix
         for name in names:
             if name not in matrix.index or name not in matrix.columns:
                 raise _Refusal(f"it has no row and column for the asset {name!r}")
@@ -295,6 +300,10 @@ class CaseValues(Values):
         is_list = key in ("times", "probe_times", "switches", "at", "size") or _is_numbered(series.index)
         return super()._series(series, key) if is_list else self._over_time(series)
 
+    def _frame(self, frame: Any, key: str) -> Any:
+        is_series = len(frame.columns) == 1 and key not in _LISTS_OF_TABLES and not _is_numbered(frame.index)
+        return frame.iloc[:, 0] if is_series else super()._frame(frame, key)
+
     def _labelled(self, array: Any, key: str) -> Any:
         if array.dtype.kind not in "fiub":
             return array.values
@@ -318,7 +327,7 @@ class CaseValues(Values):
         array.name = name
         array.dimensions = [str(dimension) for dimension in variable.dims]
         attributes = dict(variable.attrs)
-        if np.size(attributes.get("valid_range")) == 2:
+        if np.size(attributes.get("valid_range", 0)) == 2:
             attributes["valid_min"], attributes["valid_max"] = attributes["valid_range"]
         if "_FillValue" in attributes:
             attributes.setdefault("missing_value", attributes.pop("_FillValue"))

@@ -1,7 +1,7 @@
 """What the drivers return. Figures come from the run record, and fields from the solver's memory."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from multigrain.drivers._fields import Fields, optional_module
 from multigrain.errors import InputError
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 _MOST_LINES_SHOWN = 30
 

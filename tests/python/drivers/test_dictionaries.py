@@ -51,6 +51,8 @@ def test_a_labelled_correlation_matrix_is_put_in_the_order_of_the_assets(book):
     book["market"]["assets"] = pandas.DataFrame(book["market"]["assets"]).set_index("name")
     book["trades"] = pandas.DataFrame(book["trades"])
     assert priced(book) == expected
+    book["market"]["correlation"] = pandas.DataFrame(matrix.to_numpy()[::-1, ::-1], index=list("CBA"))
+    assert priced(book) == expected
 
 
 def test_nan_is_a_gap_in_a_surface(book):
@@ -141,6 +143,7 @@ def test_a_series_with_dates_equals_the_same_table(case):
     case["output"] = {"times": pandas.date_range("2024-06-01", periods=3, freq="30min")}
     for given in (
         series,
+        series.to_frame(),
         {"values": series.tz_localize("America/Chicago"), "interpolation": "linear"},
         {"points": [(time.to_pydatetime(), value) for time, value in series.items()]},
         {"points": np.array([[0, 1], [20, 4], [60, 2]])},
