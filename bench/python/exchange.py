@@ -8,13 +8,14 @@ import argparse
 import ctypes
 import importlib
 import os
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 BUILD = Path(os.environ.get("MULTIGRAIN_BUILD") or Path(__file__).resolve().parents[2] / "build")
 sys.path.insert(0, str(BUILD / "python"))
@@ -37,20 +38,24 @@ def run(exchange: halo.Exchange) -> None:
 
 def start_and_finish(exchange: halo.Exchange) -> None:
     for _ in range(BURST):
+        exchange.start().finish()
+
+
+def with_block(exchange: halo.Exchange) -> None:
+    for _ in range(BURST):
         with exchange.start():
             pass
 
 
-def median_us(bursts: list[Callable[[], object]], drain: Callable[[], object], repeats: int) -> list[float]:
-    """The time of one exchange in each kind of burst. They take turns."""
-    times: list[list[float]] = [[] for _ in bursts]
-    for _ in range(repeats):
-        for burst, own in zip(bursts, times, strict=True):
-            begin = time.perf_counter()
-            burst()
-            drain()
-            own.append((time.perf_counter() - begin) * 1e6 / BURST)
-    return [statistics.median(own) for own in times]
+def times_us(bursts: list[Callable[[], object]], drain: Callable[[], object], repeats: int) -> Any:
+    """The time of one exchange, by repeat and kind of burst. The kinds take turns."""
+    times = np.empty((repeats, len(bursts)))
+    for repeat, kind in np.ndindex(times.shape):
+        begin = time.perf_counter()
+        bursts[kind]()
+        drain()
+        times[repeat, kind] = (time.perf_counter() - begin) * 1e6 / BURST
+    return times
 
 
 def compare(xp: Any, side: int, transport: Literal["staged", "ipc"], repeats: int) -> None:
@@ -66,11 +71,13 @@ def compare(xp: Any, side: int, transport: Literal["staged", "ipc"], repeats: in
             partial(run, exchange),
             partial(CPP.start_and_finish_exchanges, *arguments),
             partial(start_and_finish, exchange),
+            partial(with_block, exchange),
         ]
-        times = median_us(bursts, stream.synchronize if stream else lambda: None, repeats)
+        times = times_us(bursts, stream.synchronize if stream else lambda: None, repeats)
     CPP.destroy_exchange(twin)
     if grid.rank == 0:
-        cells = [f"{cpp:.2f} | {python:.2f} | {python - cpp:.2f}" for cpp, python in (times[:2], times[2:])]
+        more = times[:, [1, 3, 4]] - times[:, [0, 2, 2]]
+        cells = [f"{np.median(times[:, 0]):.2f}", *(f"{us:+.2f}" for us in np.median(more, axis=0))]
         print(f"| {xp.__name__} | {grid.size} | {side}² | {transport} | {' | '.join(cells)} |", flush=True)
 
 
@@ -85,9 +92,10 @@ def main() -> None:
     xp = importlib.import_module(options.arrays)
     job = halo.Grid(1)
     if job.rank == 0:
-        calls = [f"{call} in C++, µs | In Python | More" for call in ("run", "start, finish")]
-        print(f"| Arrays | Ranks | Grid | Transport | {' | '.join(calls)} |")
-        print("|---|--:|--:|---|--:|--:|--:|--:|--:|--:|")
+        print(
+            "| Arrays | Ranks | Grid | Transport | C++, µs | `run()` | `start().finish()` | `with start()` |"
+        )
+        print("|---|--:|--:|---|--:|--:|--:|--:|")
     for side in options.sides:
         compare(xp, side, "staged", options.repeats)
         if job.size > 1:
