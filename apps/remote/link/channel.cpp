@@ -14,6 +14,8 @@ namespace multigrain::remote {
 namespace {
 
 constexpr std::size_t record_bytes = 16 << 10;
+/// What one system call may read.
+constexpr long receive_bytes = 256 << 10;
 /// Beyond this, the sender is left to wait.
 constexpr std::size_t most_held_bytes = 16 << 20;
 
@@ -51,8 +53,6 @@ SSL* new_tls(Side side) {
       SSL_CTX_set_ciphersuites(context.get(), cipher_name) != 1)
     throw Error("this OpenSSL does not offer TLS 1.3");
   SSL_CTX_set_num_tickets(context.get(), 0);
-  // With the default buffer: OpenSSL moves all that it has read ahead again for each record.
-  SSL_CTX_set_read_ahead(context.get(), 1);
   SSL* tls = SSL_new(context.get());
   if (tls == nullptr) throw std::bad_alloc();
   if (side == Side::client) {
@@ -66,8 +66,24 @@ SSL* new_tls(Side side) {
   return tls;
 }
 
+using OwnedBio = std::unique_ptr<BIO, void (*)(BIO*)>;
+
+OwnedBio owned(BIO* bio) {
+  if (bio == nullptr) throw std::bad_alloc();
+  return {bio, BIO_free_all};
+}
+
+/// TLS reads through a buffer, so that many records share one system call. Its own read-ahead would not do:
+/// for each record, it moves all that lies behind.
+OwnedBio reading_from(const Descriptor& socket) {
+  OwnedBio source = owned(BIO_new(BIO_f_buffer()));
+  if (BIO_set_read_buffer_size(source.get(), receive_bytes) != 1) throw std::bad_alloc();
+  BIO_push(source.get(), owned(BIO_new_socket(socket.get(), BIO_NOCLOSE)).release());
+  return source;
+}
+
 /// TLS writes to a string, so that many records share one system call, and none raises SIGPIPE.
-BIO* appending_to(std::string& bytes) {
+OwnedBio appending_to(std::string& bytes) {
   static const BIO_METHOD* const method = [] {
     BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "string");
     BIO_meth_set_write(made, [](BIO* sink, const char* data, int length) {
@@ -78,10 +94,14 @@ BIO* appending_to(std::string& bytes) {
                       [](BIO*, int command, long, void*) { return command == BIO_CTRL_FLUSH ? 1L : 0L; });
     return made;
   }();
-  BIO* sink = BIO_new(method);
-  BIO_set_data(sink, &bytes);
-  BIO_set_init(sink, 1);
+  OwnedBio sink = owned(BIO_new(method));
+  BIO_set_data(sink.get(), &bytes);
+  BIO_set_init(sink.get(), 1);
   return sink;
+}
+
+bool has_unread_bytes(const SSL* tls) {
+  return SSL_has_pending(tls) == 1 || BIO_pending(SSL_get_rbio(tls)) > 0;
 }
 
 /// Of the call that has just failed.
@@ -109,7 +129,8 @@ Channel::Channel(Descriptor socket, const Key& key, Side side, double timeout_s)
   const int yes = 1;
   setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   SSL_set_app_data(tls_.get(), &key_);
-  SSL_set_bio(tls_.get(), BIO_new_socket(socket_.get(), BIO_NOCLOSE), appending_to(sealed_));
+  SSL_set0_rbio(tls_.get(), reading_from(socket_).release());
+  SSL_set0_wbio(tls_.get(), appending_to(sealed_).release());
   shake_hands(side);
   since_heard_ = {};
 }
@@ -182,7 +203,7 @@ bool Channel::read_some() {
   // A whole frame is passed on at once, with any that TLS has read ahead. A long one then stays in the cache.
   const std::size_t held_before = frames_.held_bytes();
   ERR_clear_error();
-  while (total < record_bytes ? total == 0 || SSL_has_pending(tls_.get()) == 1
+  while (total < record_bytes ? total == 0 || has_unread_bytes(tls_.get())
                               : frames_.held_bytes() == held_before) {
     const std::span<char> space = frames_.space();
     const int length = SSL_read(tls_.get(), space.data(), static_cast<int>(space.size()));
