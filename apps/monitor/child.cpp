@@ -13,6 +13,7 @@
 #include <cstring>
 #include <optional>
 
+#include "common/process/command.hpp"
 #include "monitor/descendants.hpp"
 
 namespace multigrain::monitor {
@@ -60,10 +61,7 @@ void Supervisor::become(char** arguments, Output output, int parent) const {
 }
 
 Ending Supervisor::run(const app::Words& command, Output output) {
-  app::Words words = command;
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-
+  std::vector<char*> arguments = app::argv_of(command);
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // orphans come here, and their CPU time with them
   const host::Stopwatch watch;
   const pid_t parent = getpid();

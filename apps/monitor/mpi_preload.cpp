@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "common/process/command.hpp"
+
 namespace multigrain::monitor {
 namespace {
 
@@ -17,7 +19,9 @@ constexpr const char* preload_library = "libmg-mpi-preload.so";
 constexpr const char* wrappers_library = "libmg-mpi-wrappers.so";
 
 /// It also serves descendants whose parent has closed their descriptors, as Python does.
-std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/{}/fd/{}", getpid(), descriptor); }
+std::string path_of_descriptor(const app::Descriptor& file) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+}
 
 void set_text(profiler::Text& field, const std::string& text) { text.copy(field.data(), field.size() - 1); }
 
@@ -53,49 +57,41 @@ std::string trace_failure_in(const profiler::SharedProfile& shared) {
 }  // namespace
 
 std::filesystem::path profiler_folder() {
-  std::error_code failed;
-  const std::filesystem::path programs =
-      std::filesystem::read_symlink("/proc/self/exe", failed).parent_path();
-  for (const char* way : {MULTIGRAIN_INSTALLED_PLUGINS, MULTIGRAIN_BUILT_PLUGINS}) {
-    std::filesystem::path folder = (programs / way).lexically_normal();
-    if (exists(folder / preload_library, failed) && exists(folder / wrappers_library, failed)) return folder;
+  try {
+    return app::folder_of_libraries({preload_library, wrappers_library},
+                                    {MULTIGRAIN_INSTALLED_PLUGINS, MULTIGRAIN_BUILT_PLUGINS});
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--mpi: {}", error.what()));
   }
-  throw InputError(fmt::format("--mpi needs {} and {} in {}; install them with mg-monitor", preload_library,
-                               wrappers_library,
-                               (programs / MULTIGRAIN_INSTALLED_PLUGINS).lexically_normal().string()));
 }
+
+void MpiPreload::Unmap::operator()(profiler::SharedProfile* shared) const { munmap(shared, bytes); }
 
 MpiPreload::MpiPreload(int rank, const std::vector<int>& nodes, const std::string& trace_folder)
     : memory_file_(memfd_create("mg-monitor", MFD_CLOEXEC)) {
   const int ranks = static_cast<int>(nodes.size());
   const std::size_t bytes = profiler::SharedProfile::file_bytes(ranks);
   void* memory = MAP_FAILED;
-  if (memory_file_ >= 0 && ftruncate(memory_file_, static_cast<off_t>(bytes)) == 0)
-    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_file_, 0);
+  if (memory_file_.get() >= 0 && ftruncate(memory_file_.get(), static_cast<off_t>(bytes)) == 0)
+    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_file_.get(), 0);
   if (memory == MAP_FAILED)
     throw Error(std::string("no memory for the MPI profile: ") + std::strerror(errno));
-  shared_ = new (memory) profiler::SharedProfile{.rank = rank, .ranks = ranks};
+  shared_ = {new (memory) profiler::SharedProfile{.rank = rank, .ranks = ranks}, Unmap{bytes}};
   std::copy(nodes.begin(), nodes.end(), shared_->nodes().begin());
+
   const std::filesystem::path folder = profiler_folder();
   set_text(shared_->wrappers, folder / wrappers_library);
   set_text(shared_->trace_folder, trace_folder);
   setenv(profiler::profile_variable, path_of_descriptor(memory_file_).c_str(), 1);
 
   // LD_PRELOAD cannot quote these characters.
-  std::string preload = folder / preload_library;
-  if (preload.find_first_of(" :$") != std::string::npos) {
-    library_file_ = open(preload.c_str(), O_RDONLY | O_CLOEXEC);
-    preload = path_of_descriptor(library_file_);
+  std::string library = folder / preload_library;
+  if (library.find_first_of(" :$") != std::string::npos) {
+    library_file_ = app::Descriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+    if (library_file_.get() < 0) throw Error(fmt::format("{}: {}", library, std::strerror(errno)));
+    library = path_of_descriptor(library_file_);
   }
-  // Others come first: a sanitizer insists on it, and a PMPI tool passes its calls on to this library.
-  if (const char* others = std::getenv("LD_PRELOAD")) preload = fmt::format("{}:{}", others, preload);
-  setenv("LD_PRELOAD", preload.c_str(), 1);
-}
-
-MpiPreload::~MpiPreload() {
-  munmap(shared_, profiler::SharedProfile::file_bytes(shared_->ranks));
-  close(memory_file_);
-  if (library_file_ >= 0) close(library_file_);
+  app::preload(library);
 }
 
 RankProfile MpiPreload::read(std::int64_t started_ns, double seconds) const {

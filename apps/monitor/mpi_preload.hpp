@@ -2,9 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "common/process/descriptor.hpp"
 #include "monitor/mpi/shared_profile.hpp"
 
 namespace multigrain::monitor {
@@ -36,17 +38,18 @@ class MpiPreload {
  public:
   /// `nodes` has each rank's node. With a `trace_folder`, which must exist, the rank's events go there.
   MpiPreload(int rank, const std::vector<int>& nodes, const std::string& trace_folder);
-  MpiPreload(const MpiPreload&) = delete;
-  MpiPreload& operator=(const MpiPreload&) = delete;
-  ~MpiPreload();
 
   /// For a command that ran for `seconds` from `started_ns`, a reading of profiler::now_ns().
   [[nodiscard]] RankProfile read(std::int64_t started_ns, double seconds) const;
 
  private:
-  int memory_file_;
-  int library_file_ = -1;
-  profiler::SharedProfile* shared_ = nullptr;
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(profiler::SharedProfile* shared) const;
+  };
+
+  app::Descriptor memory_file_, library_file_;
+  std::unique_ptr<profiler::SharedProfile, Unmap> shared_;
 };
 
 }  // namespace multigrain::monitor

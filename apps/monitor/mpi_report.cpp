@@ -23,8 +23,7 @@ std::vector<std::string> warnings_of(const RankProfile& rank) {
   else if (rank.phase == Phase::before_init)
     warnings.emplace_back(
         "no MPI profile: no call of MPI_Init was seen; the program must call it, be linked to MPI "
-        "dynamically, "
-        "and inherit LD_PRELOAD");
+        "dynamically, and inherit LD_PRELOAD");
   else if (rank.phase == Phase::aborted)
     warnings.emplace_back("the program called MPI_Abort, so the MPI profile ends there");
   else if (rank.phase == Phase::running)

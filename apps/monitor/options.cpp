@@ -8,6 +8,7 @@
 #include "common/cli/shared_flags.hpp"
 #include "common/input/cluster_file.hpp"
 #include "common/output/power_trace.hpp"
+#include "common/process/command.hpp"
 #include "common/trace/archive.hpp"
 
 namespace multigrain::monitor {
@@ -75,7 +76,8 @@ Options read_arguments(const app::Words& arguments) {
   if (options.lists_sensors && !options.command.empty())
     throw InputError("give --sensors or a command, not both");
   if (!options.lists_sensors && options.command.empty()) throw InputError(no_command);
-  if (const std::string launcher = launcher_in(options.command); options.profiles_mpi && !launcher.empty())
+  if (const std::string launcher = app::launcher_in(options.command);
+      options.profiles_mpi && !launcher.empty())
     throw InputError(fmt::format("to profile MPI, put the launcher first: {} ... mg-monitor --mpi -- PROGRAM",
                                  app::printable(launcher)));
   options.sensors.sysfs = options.flags.sysfs;
@@ -85,11 +87,6 @@ Options read_arguments(const app::Words& arguments) {
 }
 
 }  // namespace
-
-std::string launcher_in(const app::Words& command) {
-  const std::string program = command.empty() ? "" : std::filesystem::path(command.front()).filename();
-  return program == "srun" || program.starts_with("mpirun") || program.starts_with("mpiexec") ? program : "";
-}
 
 Options parse_options(const app::Words& arguments) {
   try {

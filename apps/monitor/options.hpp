@@ -21,9 +21,6 @@ struct Options {
   std::string error;         ///< What is wrong with the arguments. All else is then at its default.
 };
 
-/// The name of the launcher that `command` starts, or "" if it starts none.
-std::string launcher_in(const app::Words& command);
-
 /// Reads the cluster file too. Bad input is not thrown, because the other ranks must hear of it.
 Options parse_options(const app::Words& arguments);
 

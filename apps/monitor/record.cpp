@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <map>
 
+#include "common/process/command.hpp"
+
 namespace multigrain::monitor {
 namespace {
 
@@ -175,7 +177,7 @@ meter::Record make_record(const Options& options, const Reports& reports) {
             "{} of {} ranks sent no report; they were killed, have other outputs, or can write in no folder "
             "that they share with rank 0: that of the output, or the working one",
             missing, reports.size()));
-  if (const std::string launcher = launcher_in(options.command); !launcher.empty())
+  if (const std::string launcher = app::launcher_in(options.command); !launcher.empty())
     leave_incomplete(
         "other nodes",
         fmt::format("this measures {} alone; for the whole job, run: {} ... mg-monitor -- PROGRAM",

@@ -20,8 +20,8 @@ struct Arrival {
 
 /// What all ranks know when their commands start.
 struct Start {
-  std::vector<int>
-      nodes;  ///< By rank, numbered from 0. A rank that has not come has a negative one of its own.
+  /// By rank, numbered from 0. A rank that has not come has a negative one of its own.
+  std::vector<int> nodes;
   std::string trace_part;
 
   [[nodiscard]] int node_count() const {
@@ -42,8 +42,8 @@ class Rendezvous {
 
   [[nodiscard]] bool is_root() const { return job_.rank == 0; }
 
-  /// Waits for all ranks. If one cannot run, or their flags differ, the
-  /// reason is printed once, and they get nothing.
+  /// Waits for all ranks. If one cannot run, or their flags differ, the reason is printed once, and they get
+  /// nothing.
   std::optional<Start> start(const Arrival& own);
   /// True for the first rank that asks for `name`.
   [[nodiscard]] bool claim(const std::string& name) const;

@@ -84,7 +84,7 @@ function(multigrain_client_library library version real)
 endfunction()
 
 multigrain_client_library(cudart ${major} CUDA::cudart
-  client/copies.cpp client/device.cpp client/endings.cpp client/forward.cpp client/gpus.cpp client/graphs.cpp
+  client/copies.cpp client/device.cpp client/diagnostics.cpp client/forward.cpp client/gpus.cpp client/graphs.cpp
   client/kernels.cpp client/link.cpp client/memory.cpp preload/nvml.cpp preload/runtime_devices.cpp
   preload/runtime_errors.cpp preload/runtime_kernels.cpp preload/runtime_memory.cpp preload/runtime_streams.cpp)
 target_link_libraries(mg-remote-cudart PRIVATE mg_remote_link Threads::Threads)

@@ -49,7 +49,7 @@ class Cable {
  public:
   explicit Cable(const std::string& server);
   ~Cable();
-  [[nodiscard]] std::string address() const { return own_end(socket_).text(); }
+  [[nodiscard]] std::string address() const { return remote::own_end(socket_).text(); }
   void cut() { cut_ = true; }
 
  private:

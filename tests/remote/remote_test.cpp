@@ -240,10 +240,10 @@ TEST_F(Remote, BadFlagsGiveOneMessage) {
 
 TEST_F(Remote, AServerThatIsNotThereIsNamed) {
   const remote::Descriptor silent = remote::listen_at({.port = 0});
-  expect_refusal(remotely(key, own_end(silent).text(), {"true"}, {"--timeout", "1"}),
-                 "cannot use the server " + own_end(silent).text(), 1);
+  expect_refusal(remotely(key, remote::own_end(silent).text(), {"true"}, {"--timeout", "1"}),
+                 "cannot use the server " + remote::own_end(silent).text(), 1);
   shutdown(silent.get(), SHUT_RDWR);
-  expect_refusal(remotely(key, own_end(silent).text(), {"true"}), "cannot reach", 1);
+  expect_refusal(remotely(key, remote::own_end(silent).text(), {"true"}), "cannot reach", 1);
 }
 
 TEST_F(Remote, ACutLinkEndsBothSidesAndOthersAreStillServed) {
@@ -263,7 +263,7 @@ TEST_F(Remote, AServerThatIsTooFarBehindToReadStillEndsADeadLink) {
   const Descriptor listening = listen_at({.port = 0});
   std::optional<Channel> client;
   std::thread connecting(
-      [&] { client.emplace(connect_to(own_end(listening), 60), read_key(key), Side::client, 60); });
+      [&] { client.emplace(connect_to(remote::own_end(listening), 60), read_key(key), Side::client, 60); });
   pollfd watched{listening.get(), POLLIN, 0};
   poll(&watched, 1, -1);
   Channel behind(Descriptor(accept4(listening.get(), nullptr, nullptr, SOCK_NONBLOCK)), read_key(key),

@@ -14,9 +14,6 @@ namespace {
 
 void make_key(const std::string&) { name_what_is_missing(); }
 void run_server(const Endpoint&, const std::string&) { name_what_is_missing(); }
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one changes its copy
-void run_remotely(Settings, const app::Words&) {
-  name_what_is_missing();
-}  // NOLINT(performance-unnecessary-value-param)
+void run_remotely(const Settings&, const app::Words&) { name_what_is_missing(); }
 
 }  // namespace multigrain::remote

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "common/process/command.hpp"
 #include "remote/cli/programs.hpp"
 #include "remote/client/greeting.hpp"
 
@@ -10,56 +11,36 @@ namespace {
 
 const app::Words client_libraries = app::split(MULTIGRAIN_CLIENT_LIBRARIES, ':');
 
-/// It is found from this program's own folder, installed or in the build.
 std::string client_folder() {
-  std::error_code failed;
-  const std::filesystem::path programs =
-      std::filesystem::read_symlink("/proc/self/exe", failed).parent_path();
-  for (const char* way : {MULTIGRAIN_INSTALLED_CLIENT, MULTIGRAIN_BUILT_CLIENT}) {
-    std::string folder = (programs / way).lexically_normal();
-    const auto is_there = [&](const std::string& name) {
-      return access((std::filesystem::path(folder) / name).c_str(), R_OK) == 0;
-    };
-    if (!std::ranges::all_of(client_libraries, is_there)) continue;
-    if (folder.find_first_of(":;$") == std::string::npos) return folder;
-    throw InputError("the loader cannot take libraries from " + app::printable(folder) +
-                     "; move Multigrain to a folder without ':', ';' or '$' in its path");
-  }
-  throw InputError("the client's libraries are not in " +
-                   (programs / MULTIGRAIN_INSTALLED_CLIENT).lexically_normal().string() +
-                   "; install them with mg-remote");
-}
-
-std::string value_of(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
+  std::string folder =
+      app::folder_of_libraries(client_libraries, {MULTIGRAIN_INSTALLED_CLIENT, MULTIGRAIN_BUILT_CLIENT});
+  if (folder.find_first_of(":;$") == std::string::npos) return folder;
+  throw InputError("the loader cannot take libraries from " + app::printable(folder) +
+                   "; move Multigrain to a folder without ':', ';' or '$' in its path");
 }
 
 void preload_from(const std::string& folder) {
   // This serves dlopen("libcuda.so") and its kin.
-  const std::string others = value_of("LD_LIBRARY_PATH");
-  setenv("LD_LIBRARY_PATH", (others.empty() ? folder : folder + ':' + others).c_str(), 1);
+  const char* others = std::getenv("LD_LIBRARY_PATH");
+  setenv("LD_LIBRARY_PATH", (others == nullptr || *others == '\0' ? folder : folder + ':' + others).c_str(),
+         1);
   // A whole path holds whatever becomes of the search path, but LD_PRELOAD cannot quote a space.
   const std::string prefix = folder.find(' ') == std::string::npos ? folder + '/' : "";
-  std::string list = value_of("LD_PRELOAD");  // others come first: a sanitizer insists on it
-  for (const std::string& name : client_libraries)
-    list.append(list.empty() ? "" : ":").append(prefix).append(name);
-  setenv("LD_PRELOAD", list.c_str(), 1);
+  for (const std::string& name : client_libraries) app::preload(prefix + name);
 }
 
 }  // namespace
 
-void run_remotely(Settings settings, const app::Words& command) {
+void run_remotely(const Settings& settings, const app::Words& command) {
   const std::string folder = client_folder();
   for (const Endpoint& server : settings.servers) greet(server, settings)->close();
-  settings.key_file = std::filesystem::absolute(settings.key_file);
-  export_settings(settings);
+  Settings inherited = settings;
+  inherited.key_file = std::filesystem::absolute(settings.key_file);
+  export_settings(inherited);
   hide_local_gpus();
   preload_from(folder);
 
-  std::vector<char*> arguments;
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = app::argv_of(command);
   execvp(arguments[0], arguments.data());
   throw InputError("cannot start " + app::printable(command[0]) + ": " + std::strerror(errno));
 }

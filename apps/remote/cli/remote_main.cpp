@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "common/process/command.hpp"
 #include "remote/cli/programs.hpp"
 
 namespace {
@@ -47,10 +48,9 @@ int main(int argc, char** argv) {
     if (settings.key_file.empty()) throw InputError("name the servers' key with --key");
     if (settings.servers.empty()) throw InputError("name a server with --server HOST:PORT");
     // A launcher need not pass the libraries on to other nodes, whose ranks would then use their own GPUs.
-    const std::string program = std::filesystem::path(command.front()).filename();
-    if (program == "srun" || program.starts_with("mpirun") || program.starts_with("mpiexec"))
+    if (const std::string launcher = app::launcher_in(command); !launcher.empty())
       throw InputError(
-          fmt::format("put the launcher first: {} ... mg-remote ... -- PROGRAM", app::printable(program)));
+          fmt::format("put the launcher first: {} ... mg-remote ... -- PROGRAM", app::printable(launcher)));
     remote::run_remotely(settings, command);
   });
 }

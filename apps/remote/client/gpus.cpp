@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "remote/client/endings.hpp"
+#include "remote/client/diagnostics.hpp"
 #include "remote/client/settings.hpp"
 
 namespace multigrain::remote {

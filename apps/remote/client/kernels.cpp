@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "remote/client/endings.hpp"
+#include "remote/client/diagnostics.hpp"
 #include "remote/client/forward.hpp"
 #include "remote/client/memory.hpp"
 #include "remote/protocol/code_size.hpp"

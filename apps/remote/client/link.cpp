@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "remote/client/endings.hpp"
+#include "remote/client/diagnostics.hpp"
 #include "remote/client/greeting.hpp"
 #include "remote/protocol/address_ranges.hpp"
 

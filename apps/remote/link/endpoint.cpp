@@ -85,10 +85,6 @@ std::vector<Endpoint> parse_servers(std::string_view text) {
   return servers;
 }
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 Descriptor connect_to(const Endpoint& server, double timeout_s) {
   return first_socket(server, "reach", [&](int socket, const addrinfo& address) {
     if (connect(socket, address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS) return errno;

@@ -3,8 +3,9 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
+
+#include "common/process/descriptor.hpp"
 
 namespace multigrain::remote {
 
@@ -23,21 +24,7 @@ Endpoint parse_endpoint(std::string_view text);
 /// A list of them with commas, in which none stands twice and each has a port other than 0.
 std::vector<Endpoint> parse_servers(std::string_view text);
 
-/// An owned file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
+using app::Descriptor;
 
 // These sockets do not block, and are closed by exec. Failures throw Error.
 Descriptor connect_to(const Endpoint& server, double timeout_s);

@@ -1,7 +1,7 @@
 // Statuses, and the way in for the other libraries.
 #include <cublas_v2.h>
 
-#include "remote/client/endings.hpp"
+#include "remote/client/diagnostics.hpp"
 #include "remote/client/kernels.hpp"
 #include "remote/preload/runtime.hpp"
 

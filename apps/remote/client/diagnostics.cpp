@@ -1,4 +1,4 @@
-#include "remote/client/endings.hpp"
+#include "remote/client/diagnostics.hpp"
 
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
