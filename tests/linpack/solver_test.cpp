@@ -136,7 +136,7 @@ TEST_F(Linpack, PassesItWhereBHasABlockColumnOfItsOwn) {
 
 TEST_F(Linpack, PassesItWithPanelsThatTravelInPieces) {
   const Problem problem{1100, 500, all_grids().front()};
-  ASSERT_GT(Layout(problem, 0).step(0).panel_words(), Network::piece_words);
+  ASSERT_GT(Layout(problem, 0).step(0).panel_words(), Messages::piece_words);
   expect_pass(problem, *backend_);
 }
 

@@ -219,9 +219,9 @@ class LinpackDriver final : public app::Driver {
       observer.warn(
           fmt::format("{}: {} tune HPL's own algorithm, and are ignored; each N, NB and grid runs once",
                       file_.path, input_.ignored));
-    std::string handicap = backend_->handicap();
-    broadcast(context_.comm, handicap);
-    if (!handicap.empty()) observer.warn(handicap);
+    std::string slow_library = backend_->speed_warning();
+    broadcast(context_.comm, slow_library);
+    if (!slow_library.empty()) observer.warn(slow_library);
     const int ranks = size_of(context_.comm);
     if (std::ranges::all_of(problems_, [&](const Problem& problem) { return problem.grid.ranks() < ranks; }))
       observer.warn(fmt::format("no grid uses all {} ranks; the others stay idle", ranks));

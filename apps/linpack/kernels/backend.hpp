@@ -25,9 +25,9 @@ struct Strip {
 };
 
 /// Messages that move while a product is computed.
-class Transit {
+class Transfer {
  public:
-  virtual ~Transit() = default;
+  virtual ~Transfer() = default;
   /// Waits only for ranks that are ready. False once all have been delivered.
   virtual bool advance() = 0;
   virtual void finish() = 0;
@@ -43,7 +43,7 @@ class Backend {
   /// Where the products come from.
   [[nodiscard]] virtual std::string library() const = 0;
   /// What slows that library down, and the cure. Empty if nothing is known.
-  [[nodiscard]] virtual std::string handicap() const { return ""; }
+  [[nodiscard]] virtual std::string speed_warning() const { return ""; }
 
   /// Waits for all that was queued, other than the product of an overlap() that is under way.
   virtual void drain() = 0;
@@ -69,8 +69,8 @@ class Backend {
   virtual void solve_upper(const View& upper, double* x) = 0;
 
   /// Subtracts the product while the calling thread does `work`, which must not touch what the product writes
-  /// nor write what it reads, and while `transit` moves. Later operations come after both.
-  virtual void overlap(const Product& product, const std::function<void()>& work, Transit& transit) = 0;
+  /// nor write what it reads, and while `transfer` moves. Later operations come after both.
+  virtual void overlap(const Product& product, const std::function<void()>& work, Transfer& transfer) = 0;
 
   /// Finds the largest entry of a panel's column from `first_row` on. Writes its row's number, or no_row, and
   /// then that whole row, into `offer`.

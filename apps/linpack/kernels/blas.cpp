@@ -47,7 +47,7 @@ std::string Blas::name() const {
   return dladdr(reinterpret_cast<void*>(dgemm_), &found) != 0 ? found.dli_fname : "a BLAS";
 }
 
-std::string Blas::handicap() const {
+std::string Blas::speed_warning() const {
   // OpenBLAS falls back on one of these for a processor that is newer than itself.
   const auto core = library_.find<const char*()>("openblas_get_corename");
   if (core == nullptr || best_isa() == Isa::baseline) return "";

@@ -15,7 +15,7 @@ class Blas {
   explicit Blas(const std::string& file);
 
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] std::string handicap() const;
+  [[nodiscard]] std::string speed_warning() const;
 
   void subtract_product(const Product& product) const;
   /// For sides that are stored by columns.

@@ -71,10 +71,12 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] Memory memory() const override { return Memory::host; }
   [[nodiscard]] std::string library() const override { return blas_.name(); }
-  [[nodiscard]] std::string handicap() const override { return blas_.handicap(); }
+  [[nodiscard]] std::string speed_warning() const override { return blas_.speed_warning(); }
 
   void drain() override {}
-  void copy(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+  void copy(void* to, const void* from, Index bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);  // a rank without rows has no array
+  }
 
   void reorder(const View& to, const View& from) override {
     in_ranges(from.lines(), 16, [&](Index begin, Index end) {
@@ -152,7 +154,7 @@ class CpuBackend final : public Backend {
 
   void solve_upper(const View& upper, double* x) override { blas_.solve_upper(upper, x); }
 
-  void overlap(const Product& product, const std::function<void()>& work, Transit& transit) override {
+  void overlap(const Product& product, const std::function<void()>& work, Transfer& transfer) override {
     if (product.c.empty()) return work();
     const int threads = free_threads();
     Tiles tiles(product, threads);
@@ -163,7 +165,7 @@ class CpuBackend final : public Backend {
       try {
         work();
         constexpr Index rows_between_polls = 192;
-        for (std::optional<Product> tile; transit.advance() && (tile = tiles.next(rows_between_polls));)
+        for (std::optional<Product> tile; transfer.advance() && (tile = tiles.next(rows_between_polls));)
           blas_.subtract_product(*tile);
       } catch (...) {
         failure = std::current_exception();

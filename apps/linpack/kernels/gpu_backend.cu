@@ -1,6 +1,7 @@
 // The large products run on a stream of their own. All else is on the path to the next panel, and runs on an
 // urgent stream, whose blocks take the multiprocessors as the product's blocks leave them.
 #include <multigrain/core/cuda_check.cuh>
+#include <multigrain/core/device_attribute.cuh>
 
 #include <array>
 
@@ -12,18 +13,12 @@
 namespace multigrain::linpack {
 namespace {
 
-int device_attribute(cudaDeviceAttr attribute) {
-  int value = 0;
-  gpu::check(cudaDeviceGetAttribute(&value, attribute, gpu::current()), "cudaDeviceGetAttribute");
-  return value;
-}
-
 class GpuBackend final : public Backend {
  public:
   GpuBackend() {
-    if (device_attribute(cudaDevAttrCooperativeLaunch) == 0) return;
+    if (gpu::device_attribute(cudaDevAttrCooperativeLaunch) == 0) return;
     constexpr int static_bytes = 1024;  // the kernel's own arrays
-    strip_bytes_ = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_bytes;
+    strip_bytes_ = gpu::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_bytes;
     gpu::check(
         cudaFuncSetAttribute(factor_strip_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, strip_bytes_),
         "cudaFuncSetAttribute");
@@ -73,14 +68,14 @@ class GpuBackend final : public Backend {
   }
   void solve_upper(const View& upper, double* x) override { urgent_blas_.solve_upper(upper, x); }
 
-  void overlap(const Product& product, const std::function<void()>& work, Transit& transit) override {
+  void overlap(const Product& product, const std::function<void()>& work, Transfer& transfer) override {
     if (product.c.empty()) return work();
     ready_.record(urgent_.get());
     ready_.enqueue_wait(bulk_.get());
     bulk_blas_.subtract_product(product);
     done_[0].record(bulk_.get());
     work();
-    transit.finish();
+    transfer.finish();
     done_[0].enqueue_wait(urgent_.get());
     // The host stays one product ahead: the GPU never runs dry, and progress and stops are timely.
     std::swap(done_[0], done_[1]);
@@ -138,7 +133,7 @@ class GpuBackend final : public Backend {
   Cublas urgent_blas_{urgent_.get()}, bulk_blas_{bulk_.get()};
   gpu::Event ready_;
   std::array<gpu::Event, 2> done_;
-  Index multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
+  Index multiprocessors_ = gpu::device_attribute(cudaDevAttrMultiProcessorCount);
   int strip_bytes_ = 0;  ///< The shared memory that a block has for its rows of a strip.
   Buffer<StripOffer> offers_{2 * multiprocessors_, Memory::device};
 };

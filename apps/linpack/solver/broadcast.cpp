@@ -4,36 +4,36 @@ namespace multigrain::linpack {
 
 void Broadcast::start(const Step& step) {
   if (context_.layout.across.parts == 1) return;
-  Network& network = context_.network;
+  Messages& messages = context_.messages;
   const BroadcastTree tree(context_.layout, step);
   words_ = panel_.host();
   count_ = step.panel_words();
   for (const int rank : tree.children)
-    network.expect_signal(children_.emplace_back(Child{rank}).ready, rank, Tag::panel_awaited);
+    messages.expect_signal(children_.emplace_back(Child{rank}).ready, rank, Tag::panel_awaited);
   if (!tree.parent) {
     panel_.download(0, count_);
     return pass_on(0, count_);
   }
-  network.expect_signal(parent_ready_, *tree.parent, Tag::panel_coming);
-  network.receive(receives_, *tree.parent, Tag::panel, words_, count_);
-  network.signal(signals_, *tree.parent, Tag::panel_awaited);
+  messages.expect_signal(parent_ready_, *tree.parent, Tag::panel_coming);
+  messages.receive(receives_, *tree.parent, Tag::panel, words_, count_);
+  messages.signal(signals_, *tree.parent, Tag::panel_awaited);
 }
 
 void Broadcast::pass_on(Index first, Index count) {
   for (Child& child : children_) {
-    if (first == 0) context_.network.signal(signals_, child.rank, Tag::panel_coming);
-    context_.network.send(child.sends, child.rank, Tag::panel, words_ + first, count);
+    if (first == 0) context_.messages.signal(signals_, child.rank, Tag::panel_coming);
+    context_.messages.send(child.sends, child.rank, Tag::panel, words_ + first, count);
   }
 }
 
 bool Broadcast::advance() {
-  Network& network = context_.network;
-  if (!receives_.empty() && !network.test({&parent_ready_, 1})) return true;
+  Messages& messages = context_.messages;
+  if (!receives_.empty() && !messages.test({&parent_ready_, 1})) return true;
   wait_for_arrival();
   bool unserved = false;
   for (Child& child : children_) {
-    if (network.test({&child.ready, 1}))
-      network.wait(child.sends);
+    if (messages.test({&child.ready, 1}))
+      messages.wait(child.sends);
     else
       unserved = true;
   }
@@ -43,8 +43,8 @@ bool Broadcast::advance() {
 void Broadcast::wait_for_arrival() {
   Index first = 0;
   for (MPI_Request& piece : receives_) {
-    const Index count = std::min(Network::piece_words, count_ - first);
-    context_.network.wait({&piece, 1});
+    const Index count = std::min(Messages::piece_words, count_ - first);
+    context_.messages.wait({&piece, 1});
     pass_on(first, count);
     panel_.upload(first, count);
     first += count;
@@ -54,14 +54,14 @@ void Broadcast::wait_for_arrival() {
 
 void Broadcast::finish() {
   if (count_ == 0) return;
-  Network& network = context_.network;
+  Messages& messages = context_.messages;
   wait_for_arrival();
-  network.wait({&parent_ready_, 1});
+  messages.wait({&parent_ready_, 1});
   for (Child& child : children_) {
-    network.wait({&child.ready, 1});
-    network.wait(child.sends);
+    messages.wait({&child.ready, 1});
+    messages.wait(child.sends);
   }
-  network.wait(signals_);
+  messages.wait(signals_);
   signals_.clear();
   children_.clear();
   count_ = 0;

@@ -8,7 +8,7 @@ namespace multigrain::linpack {
 /// Over TCP, and in shared memory without a single-copy mechanism, a long message moves only while both ranks
 /// are inside MPI. So each end signals when it is ready, and advance() stays with a transfer whose other end
 /// is.
-class Broadcast final : public Transit {
+class Broadcast final : public Transfer {
  public:
   /// Both arguments outlive it.
   Broadcast(const RankContext& context, Mirror<double>& panel) : context_(context), panel_(panel) {}

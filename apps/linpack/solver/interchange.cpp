@@ -47,7 +47,7 @@ void Interchange::sort_by_owner(const Step& step) {
 
 void Interchange::apply(const Panel& panel, const View& matrix, Index begin, Index end) {
   if (begin >= end) return;
-  const auto& [layout, backend, network] = context_;
+  const auto& [layout, backend, messages] = context_;
   const Step& step = panel.step();
   const View columns = matrix.columns_in(begin, end), block_row = upper(step).columns_in(begin, end);
   const View remaining = columns.rows_in(step.top, layout.rows);
@@ -62,7 +62,7 @@ void Interchange::apply(const Panel& panel, const View& matrix, Index begin, Ind
 }
 
 void Interchange::exchange(const Step& step, const View& columns, const View& upper) {
-  const auto& [layout, backend, network] = context_;
+  const auto& [layout, backend, messages] = context_;
   const Index length = columns.columns, first = starts_[layout.down.part],
               end = starts_[layout.down.part + 1];
   const Index own_start = first * length, own_words = (end - first) * length, all_words = step.width * length;
@@ -81,13 +81,13 @@ void Interchange::exchange(const Step& step, const View& columns, const View& up
   for (int distance = 1; distance < layout.down.parts; ++distance) {
     const int row = (layout.down.part + distance) % layout.down.parts, peer = layout.in_my_column(row);
     const Index start = starts_[row] * length, count = starts_[row + 1] * length - start;
-    network.receive(requests, peer, Tag::rows, pivot_rows_.host() + start, count);
-    network.send(requests, peer, Tag::rows, pivot_rows_.host() + own_start, own_words);
-    if (has_diagonal) network.send(requests, peer, Tag::rows, displaced_rows_.host() + start, count);
+    messages.receive(requests, peer, Tag::rows, pivot_rows_.host() + start, count);
+    messages.send(requests, peer, Tag::rows, pivot_rows_.host() + own_start, own_words);
+    if (has_diagonal) messages.send(requests, peer, Tag::rows, displaced_rows_.host() + start, count);
     if (row == step.owner_row)
-      network.receive(requests, peer, Tag::rows, displaced_rows_.host() + own_start, own_words);
+      messages.receive(requests, peer, Tag::rows, displaced_rows_.host() + own_start, own_words);
   }
-  network.wait(requests);
+  messages.wait(requests);
 
   pivot_rows_.upload(0, own_start);
   pivot_rows_.upload(own_start + own_words, all_words - own_start - own_words);

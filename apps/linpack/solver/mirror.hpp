@@ -1,19 +1,12 @@
 #pragma once
 
-#include "linpack/kernels/backend.hpp"
-#include "linpack/solver/network.hpp"
+#include "linpack/solver/rank_context.hpp"
 
 namespace multigrain::linpack {
 
-/// What all parts of one rank's solver work with. It outlives them.
-struct RankContext {
-  Layout layout;
-  Backend& backend;
-  Network& network;
-};
-
 /// An array of the back end's that the host or MPI also uses. On a GPU it has a twin in pinned memory; on the
-/// CPU there is one array, and nothing is copied.
+/// CPU there is one array, and nothing is copied. Unlike a gpu::MappedBuffer it always lies in the GPU's own
+/// memory, since products read it many times.
 template <class T>
 class Mirror {
  public:
@@ -37,13 +30,13 @@ class Mirror {
   void download(Index first, Index count) {
     if (!on_gpu()) return;
     // The wait for earlier kernels is no part of staging, but a short copy is not worth a second wait.
-    const bool timed = count >= Network::piece_words;
+    const bool timed = count >= Messages::piece_words;
     if (timed) context_.backend.drain();
     const host::Stopwatch watch;
     context_.backend.copy(twin_.data() + first, device() + first, count * Index{sizeof(T)});
     context_.backend.drain();
     uploading_ = false;
-    if (timed) context_.network.activity().staging_s += watch.seconds();
+    if (timed) context_.messages.activity().staging_s += watch.seconds();
   }
 
   /// Only queues the copy.

@@ -53,7 +53,7 @@ void Panel::factor(const Step& step, const View& matrix, bool by_columns) {
 
 /// With a copy of the diagonal block on every rank, the search for pivots is all that needs messages.
 void Panel::load(const View& block_column) {
-  const auto& [layout, backend, network] = context_;
+  const auto& [layout, backend, messages] = context_;
   backend.reorder(multipliers(), block_column.rows_in(step_.below, layout.rows));
   View block = block_column.rows_in(step_.top, step_.below);
   if (layout.down.parts > 1) {
@@ -64,12 +64,12 @@ void Panel::load(const View& block_column) {
       backend.copy_rows({packed}, {block}, step_.width);
       offer_.download(0, count);
       for (int row = 1; row < layout.down.parts; ++row)
-        network.send(requests, layout.in_my_column(step_.owner_row + row), Tag::diagonal, offer_.host(),
-                     count);
+        messages.send(requests, layout.in_my_column(step_.owner_row + row), Tag::diagonal, offer_.host(),
+                      count);
     } else {
-      network.receive(requests, layout.in_my_column(step_.owner_row), Tag::diagonal, offer_.host(), count);
+      messages.receive(requests, layout.in_my_column(step_.owner_row), Tag::diagonal, offer_.host(), count);
     }
-    network.wait(requests);
+    messages.wait(requests);
     if (!layout.in_row_of(step_)) offer_.upload(0, count);
     block = packed;
   }
@@ -125,9 +125,9 @@ void Panel::choose_best_offer(Index column) {
   const Index count = 1 + step_.width;
   for (const auto [to, from] : rounds_) {
     Requests requests;
-    context_.network.receive(requests, from, Tag::pivot, rival_.data(), count);
-    context_.network.send(requests, to, Tag::pivot, own, count);
-    context_.network.wait(requests);
+    context_.messages.receive(requests, from, Tag::pivot, rival_.data(), count);
+    context_.messages.send(requests, to, Tag::pivot, own, count);
+    context_.messages.wait(requests);
     Candidate best = candidate_in(own);
     best.keep_better(candidate_in(rival_.data()));
     if (best.row != candidate_in(own).row) std::copy_n(rival_.data(), count, own);

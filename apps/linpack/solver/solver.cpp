@@ -13,25 +13,26 @@ namespace {
 /// apart, which is what hides the panels, so a poll that waited would cost a panel's time.
 class StopPoll {
  public:
-  explicit StopPoll(Network& network) : network_(network), lag_(size_of(network.comm()) > 1 ? most_lag : 1) {
+  explicit StopPoll(Messages& messages)
+      : messages_(messages), lag_(size_of(messages.comm()) > 1 ? most_lag : 1) {
     requests_.fill(MPI_REQUEST_NULL);
   }
 
   bool stops(Index step, bool wish) {
     const Index slot = step % lag_;
-    network_.wait({&requests_[slot], 1});
+    messages_.wait({&requests_[slot], 1});
     if (wishes_[slot] != 0) return true;
     wishes_[slot] = wish ? 1 : 0;
     check_mpi(
-        MPI_Iallreduce(MPI_IN_PLACE, &wishes_[slot], 1, MPI_INT, MPI_MAX, network_.comm(), &requests_[slot]),
+        MPI_Iallreduce(MPI_IN_PLACE, &wishes_[slot], 1, MPI_INT, MPI_MAX, messages_.comm(), &requests_[slot]),
         "MPI_Iallreduce");
     return false;
   }
-  void finish() { network_.wait(requests_); }
+  void finish() { messages_.wait(requests_); }
 
  private:
   static constexpr int most_lag = 4;
-  Network& network_;
+  Messages& messages_;
   int lag_;
   std::array<int, most_lag> wishes_{};
   std::array<MPI_Request, most_lag> requests_{};
@@ -48,8 +49,8 @@ double largest_magnitude(std::span<const double> values) {
 }  // namespace
 
 Solver::Solver(const Problem& problem, MPI_Comm comm, Backend& backend, Interchanges interchanges)
-    : network_(comm),
-      context_{Layout(problem, rank_of(comm)), backend, network_},
+    : messages_(comm),
+      context_{Layout(problem, rank_of(comm)), backend, messages_},
       matrix_(layout().rows * stride_for(layout().columns), backend.memory()),
       panels_{Panel(context_), Panel(context_)},
       interchange_(context_),
@@ -91,12 +92,12 @@ Product Solver::update_of(const Panel& panel, Index begin, Index end) const {
 bool Solver::factor(app::Observer& observer) {
   panels_[0].begin(layout().step(0), matrix());
   take_up(panels_[0]);
-  StopPoll poll(network_);
+  StopPoll poll(messages_);
   const Index steps = layout().steps();
   Index k = 0;
   for (; k + 1 < steps && !poll.stops(k, observer.interrupted()); ++k) {
     eliminate(panels_[k % 2], panels_[(k + 1) % 2], layout().step(k + 1));
-    if (rank_of(network_.comm()) == 0)
+    if (rank_of(messages_.comm()) == 0)
       observer.progress(1 - std::pow(1 - static_cast<double>(k + 1) / static_cast<double>(steps), 3), [&] {
         return fmt::format("column {} of {}", layout().step(k + 1).first, layout().problem.n);
       });
@@ -148,7 +149,7 @@ void Solver::substitute() {
 /// The block's process row sums its products with the known part of x onto the diagonal block's rank, which
 /// solves for the block of x and hands it down its process column.
 void Solver::substitute_block(const Step& step) {
-  const auto& [layout, backend, network] = context_;
+  const auto& [layout, backend, messages] = context_;
   const Index width = step.width;
   const int diagonal_rank = layout.rank_at(step.owner_row, step.owner_column);
   const View block_row = matrix().rows_in(step.top, step.below);
@@ -162,27 +163,27 @@ void Solver::substitute_block(const Step& step) {
       std::fill_n(block_.host(), width, 0.0);
     }
     if (!layout.in_column_of(step))
-      network.send(requests, diagonal_rank, Tag::solution, block_.host(), width);
+      messages.send(requests, diagonal_rank, Tag::solution, block_.host(), width);
   }
-  if (!layout.in_column_of(step)) return network.wait(requests);
+  if (!layout.in_column_of(step)) return messages.wait(requests);
 
   if (layout.in_row_of(step)) {
     std::vector<double> sums((layout.across.parts - 1) * width);
     for (int other = 1; other < layout.across.parts; ++other)
-      network.receive(requests, layout.in_my_row(step.owner_column + other), Tag::solution,
-                      &sums[(other - 1) * width], width);
-    network.wait(requests);
+      messages.receive(requests, layout.in_my_row(step.owner_column + other), Tag::solution,
+                       &sums[(other - 1) * width], width);
+    messages.wait(requests);
     for (Index i = 0; i < std::ssize(sums); ++i) block_.host()[i % width] += sums[i];
     if (!sums.empty()) block_.upload(0, width);
     backend.solve_upper(block_row.columns_in(step.left, step.right), block_.device());
     if (layout.down.parts > 1) block_.download(0, width);
     for (int other = 1; other < layout.down.parts; ++other)
-      network.send(requests, layout.in_my_column(step.owner_row + other), Tag::solution, block_.host(),
-                   width);
-    network.wait(requests);
+      messages.send(requests, layout.in_my_column(step.owner_row + other), Tag::solution, block_.host(),
+                    width);
+    messages.wait(requests);
   } else {
-    network.receive(requests, diagonal_rank, Tag::solution, block_.host(), width);
-    network.wait(requests);
+    messages.receive(requests, diagonal_rank, Tag::solution, block_.host(), width);
+    messages.wait(requests);
     block_.upload(0, width);
   }
   backend.copy(x_.device() + step.left, block_.device(), width * Index{sizeof(double)});
@@ -194,7 +195,7 @@ std::vector<double> Solver::solution() {
   x_.download(0, layout().columns);
   if (layout().down.part == 0)
     for (Index j = 0; j < across.before(layout().problem.n); ++j) x[across.global(j)] = x_.host()[j];
-  global_sum(network_.comm(), x);
+  global_sum(messages_.comm(), x);
   return x;
 }
 
@@ -208,8 +209,8 @@ Norms Solver::check() {
     residuals[layout().down.global(i)] = sums.host()[i];
     magnitudes[layout().down.global(i)] = sums.host()[rows + i];
   }
-  global_sum(network_.comm(), residuals);
-  global_sum(network_.comm(), magnitudes);
+  global_sum(messages_.comm(), residuals);
+  global_sum(messages_.comm(), magnitudes);
   for (Index i = 0; i < n; ++i) b[i] = system_entry(i, n);
   return {.residual = largest_magnitude(residuals),
           .a = largest_magnitude(magnitudes),

@@ -44,7 +44,7 @@ class Solver {
   [[nodiscard]] const Layout& layout() const { return context_.layout; }
   /// This rank's part, in the back end's memory.
   [[nodiscard]] View matrix() const;
-  [[nodiscard]] const meter::Activity& activity() { return network_.activity(); }
+  [[nodiscard]] const meter::Activity& activity() { return messages_.activity(); }
 
  private:
   [[nodiscard]] Product update_of(const Panel& panel, Index begin, Index end) const;
@@ -52,7 +52,7 @@ class Solver {
   void eliminate(const Panel& panel, Panel& next, const Step& next_step);
   void substitute_block(const Step& step);
 
-  Network network_;
+  Messages messages_;
   RankContext context_;
   Buffer<double> matrix_;
   std::array<Panel, 2> panels_;

@@ -1,13 +1,13 @@
-#include "linpack/solver/network.hpp"
+#include "linpack/solver/messages.hpp"
 
 #include <algorithm>
 
 namespace multigrain::linpack {
 
-Network::Network(MPI_Comm comm)
+Messages::Messages(MPI_Comm comm)
     : comm_(Communicator::duplicate(comm)), nodes_(nodes_of_ranks(comm)), node_(nodes_[comm_.rank()]) {}
 
-void Network::send(Requests& requests, int peer, Tag tag, const double* words, Index count) {
+void Messages::send(Requests& requests, int peer, Tag tag, const double* words, Index count) {
   const meter::PhaseTimer timer(activity_.wait_s);
   for (Index sent = 0; sent < count; sent += piece_words) {
     check_mpi(MPI_Isend(words + sent, static_cast<int>(std::min(piece_words, count - sent)), MPI_DOUBLE, peer,
@@ -19,7 +19,7 @@ void Network::send(Requests& requests, int peer, Tag tag, const double* words, I
       count * Index{sizeof(double)};
 }
 
-void Network::receive(Requests& requests, int peer, Tag tag, double* words, Index count) {
+void Messages::receive(Requests& requests, int peer, Tag tag, double* words, Index count) {
   const meter::PhaseTimer timer(activity_.wait_s);
   for (Index received = 0; received < count; received += piece_words)
     check_mpi(MPI_Irecv(words + received, static_cast<int>(std::min(piece_words, count - received)),
@@ -27,17 +27,17 @@ void Network::receive(Requests& requests, int peer, Tag tag, double* words, Inde
               "MPI_Irecv");
 }
 
-void Network::signal(Requests& requests, int peer, Tag tag) {
+void Messages::signal(Requests& requests, int peer, Tag tag) {
   check_mpi(MPI_Isend(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &requests.emplace_back()),
             "MPI_Isend");
   ++activity_.messages;
 }
 
-void Network::expect_signal(MPI_Request& request, int peer, Tag tag) {
+void Messages::expect_signal(MPI_Request& request, int peer, Tag tag) {
   check_mpi(MPI_Irecv(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &request), "MPI_Irecv");
 }
 
-bool Network::test(std::span<MPI_Request> requests) {
+bool Messages::test(std::span<MPI_Request> requests) {
   if (requests.empty()) return true;
   const meter::PhaseTimer timer(activity_.wait_s);
   int done = 0;
@@ -48,7 +48,7 @@ bool Network::test(std::span<MPI_Request> requests) {
   return done != 0;
 }
 
-void Network::wait(std::span<MPI_Request> requests) {
+void Messages::wait(std::span<MPI_Request> requests) {
   if (requests.empty()) return;
   const meter::PhaseTimer timer(activity_.wait_s);
   const Waiting waiting;

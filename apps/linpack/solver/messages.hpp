@@ -14,14 +14,14 @@ enum class Tag { diagonal, pivot, panel, panel_awaited, panel_coming, rows, solu
 using Requests = std::vector<MPI_Request>;
 
 /// All buffers are in the host's memory, so MPI need not know CUDA.
-class Network {
+class Messages {
  public:
   /// Longer arrays travel in pieces, each with a request of its own. That keeps counts within an int, and
   /// lets a broadcast pass one piece on while the next arrives.
   static constexpr Index piece_words = 1 << 19;
 
   /// Collective.
-  explicit Network(MPI_Comm comm);
+  explicit Messages(MPI_Comm comm);
 
   [[nodiscard]] MPI_Comm comm() const { return comm_.get(); }
   [[nodiscard]] meter::Activity& activity() { return activity_; }
