@@ -5,7 +5,6 @@
 #include <multigrain/core/error.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <clocale>
 #include <cmath>
@@ -62,8 +61,9 @@ void lower_two_bytes(char& lead, char& trail) {
 std::string lower(std::string_view text) {
   std::string result(text);
   for (std::size_t n = 0; n < result.size(); ++n) {
-    if ((result[n] & 0x80) == 0)
-      result[n] = static_cast<char>(std::tolower(result[n]));
+    if (result[n] >= 'A' &&
+        result[n] <= 'Z')  // not std::tolower, which follows the locale of a host such as Python
+      result[n] = static_cast<char>(result[n] - 'A' + 'a');
     else if (n + 1 < result.size())
       lower_two_bytes(result[n], result[n + 1]);
   }
@@ -169,7 +169,7 @@ std::string printable(std::string_view text) {
   while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 letter
   std::string result(text.substr(0, end));
   for (char& letter : result)
-    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) letter = '?';
+    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') letter = '?';
   return end < text.size() ? result + "..." : result;
 }
 
