@@ -127,8 +127,7 @@ std::optional<Membership> CollectiveMatching::join(int rank, const RankLog::Coll
   if (collective.kind != share->kind || collective.root != root)
     throw InputError(
         fmt::format("deadlock: its collective number {} on '{}' is {}, where a lower rank calls {}{}; all "
-                    "ranks must make "
-                    "the same calls in the same order",
+                    "ranks must make the same calls in the same order",
                     turn + 1, app::printable(comm.name), app::printable(name),
                     app::printable(job_.calls[collective.call]),
                     collective.kind == share->kind ? " with another root" : ""));

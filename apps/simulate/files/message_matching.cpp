@@ -34,8 +34,7 @@ std::vector<std::uint32_t> MessageMatching::messages_received_by(int rank) {
     if (send == sends.end() || send->channel() != receive.channel())
       throw InputError(
           fmt::format("deadlock: rank {} waits for a message with tag {} that rank {} never sends; record a "
-                      "run that ends "
-                      "normally",
+                      "run that ends normally",
                       rank, receive.tag, receive.sender));
     messages[receive.number] = (send++)->number;
   }

@@ -7,14 +7,15 @@
 namespace multigrain::simulate {
 namespace {
 
-/// The same collective, with the team's members in place of ranks.
-Collective among_members(const Collective& collective, const Team& team) {
-  Collective merged{.kind = collective.kind,
-                    .root = team.member_of[collective.root],
-                    .bytes = std::vector<double>(team.members.size()),
-                    .received = std::vector<double>(collective.received.empty() ? 0 : team.members.size())};
-  for (std::size_t position = 0; position < team.member_of.size(); ++position) {
-    const int member = team.member_of[position];
+/// The same collective, with the members of `participants` in place of ranks.
+Collective among_members(const Collective& collective, const Participants& participants) {
+  Collective merged{
+      .kind = collective.kind,
+      .root = participants.member_of[collective.root],
+      .bytes = std::vector<double>(participants.members.size()),
+      .received = std::vector<double>(collective.received.empty() ? 0 : participants.members.size())};
+  for (std::size_t position = 0; position < participants.member_of.size(); ++position) {
+    const int member = participants.member_of[position];
     if (collective.kind == CollectiveKind::allreduce)
       merged.bytes[member] = 0;  // its ranks' data is added up
     merged.bytes[member] += collective.bytes[position];
@@ -25,7 +26,7 @@ Collective among_members(const Collective& collective, const Team& team) {
 
 }  // namespace
 
-Team::Team(const std::vector<int>& group, const Layout& layout, Unit unit) {
+Participants::Participants(const std::vector<int>& group, const Layout& layout, Unit unit) {
   absl::flat_hash_map<int, int> numbers;
   for (const int rank : group) {
     const auto [known, is_new] =
@@ -36,21 +37,21 @@ Team::Team(const std::vector<int>& group, const Layout& layout, Unit unit) {
   }
 }
 
-Team::Unit unit_for(CollectiveKind kind, const app::CollectiveChoices& choices) {
+Participants::Unit unit_for(CollectiveKind kind, const app::CollectiveChoices& choices) {
   using enum CollectiveKind;
   const bool synchronises =
       kind == barrier || kind == allreduce || kind == allgather || kind == alltoall || kind == reduce_scatter;
-  return choices.node_aware && synchronises ? Team::Unit::node : Team::Unit::rank;
+  return choices.node_aware && synchronises ? Participants::Unit::node : Participants::Unit::rank;
 }
 
-CollectiveRun::CollectiveRun(const Collective& collective, const Team& team, const app::Network& network,
-                             Transfers& transfers)
-    : team_(team),
+CollectiveRun::CollectiveRun(const Collective& collective, const Participants& participants,
+                             const app::Network& network, Transfers& transfers)
+    : participants_(participants),
       network_(network),
       transfers_(transfers),
-      schedule_(among_members(collective, team), network.collectives),
-      members_(team.members.size()),
-      started_(team.member_of.size()) {
+      schedule_(among_members(collective, participants), network.collectives),
+      members_(participants.members.size()),
+      started_(participants.member_of.size()) {
   for (int number = 0; number < std::ssize(members_); ++number) {
     members_[number].run = this;
     members_[number].number = number;
@@ -58,7 +59,7 @@ CollectiveRun::CollectiveRun(const Collective& collective, const Team& team, con
   }
   const double all_blocks = std::accumulate(collective.bytes.begin(), collective.bytes.end(), 0.0);
   for (std::size_t position = 0; position < started_.size(); ++position) {
-    Member& member = members_[team.member_of[position]];
+    Member& member = members_[participants.member_of[position]];
     const double own = collective.bytes[position];
     member.bytes_in += collective.kind == CollectiveKind::reduce_scatter ? all_blocks : own;
     member.bytes_out += collective.kind == CollectiveKind::allgather  ? all_blocks
@@ -69,15 +70,15 @@ CollectiveRun::CollectiveRun(const Collective& collective, const Team& team, con
 
 void CollectiveRun::start(int position, const Task& rank) {
   started_[position] = true;
-  Member& member = members_[team_.member_of[position]];
+  Member& member = members_[participants_.member_of[position]];
   member.clock_s = std::max(member.clock_s, rank.clock_s);
-  if (++member.ranks_started < team_.members[member.number].ranks) return;
+  if (++member.ranks_started < participants_.members[member.number].ranks) return;
   copy_inside_node(member, member.bytes_in);
   transfers_.make_ready(member);
 }
 
 bool CollectiveRun::finish(int position, Task& rank) {
-  Member& member = members_[team_.member_of[position]];
+  Member& member = members_[participants_.member_of[position]];
   if (!member.done) {
     member.waiting.push_back(&rank);
     return false;
@@ -94,7 +95,7 @@ int CollectiveRun::first_absent() const {
 
 // The ranks copy their parts side by side, and signal each other along a binomial tree.
 void CollectiveRun::copy_inside_node(Member& member, double bytes) {
-  const int ranks = team_.members[member.number].ranks;
+  const int ranks = participants_.members[member.number].ranks;
   if (ranks == 1) return;
   const app::SharedMemory& memory = network_.inside_node;
   member.clock_s += std::ceil(std::log2(ranks)) * memory.latency_s + bytes / ranks / memory.bytes_per_s;
@@ -118,10 +119,10 @@ void CollectiveRun::start_round(Member& member) {
     transfers_.start_receive(member.receiving, member);
   }
   if (step.to != nobody) {
-    const Team::Member& self = team_.members[member.number];
+    const Participants::Member& self = participants_.members[member.number];
     member.sending = transfer_to(step.to, round);
-    transfers_.start_send(member.sending, {self.node, team_.members[step.to].node, self.leader, step.bytes},
-                          member);
+    transfers_.start_send(member.sending,
+                          {self.node, participants_.members[step.to].node, self.leader, step.bytes}, member);
   }
 }
 

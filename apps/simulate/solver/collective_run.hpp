@@ -12,7 +12,7 @@
 namespace multigrain::simulate {
 
 /// Who carries out an algorithm for a communicator: each of its ranks, or one member for each of its nodes.
-struct Team {
+struct Participants {
   struct Member {
     int node = 0;
     int leader = 0;  ///< Its first rank.
@@ -20,19 +20,19 @@ struct Team {
   };
   enum class Unit { rank, node };
 
-  Team(const std::vector<int>& group, const Layout& layout, Unit unit);
+  Participants(const std::vector<int>& group, const Layout& layout, Unit unit);
 
   std::vector<Member> members;
   std::vector<int> member_of;  ///< By position in the group.
 };
 
 /// Nodes act for their ranks only where every rank must wait for all others anyway.
-Team::Unit unit_for(CollectiveKind kind, const app::CollectiveChoices& choices);
+Participants::Unit unit_for(CollectiveKind kind, const app::CollectiveChoices& choices);
 
 class CollectiveRun {
  public:
   /// Keeps references to all but the collective.
-  CollectiveRun(const Collective& collective, const Team& team, const app::Network& network,
+  CollectiveRun(const Collective& collective, const Participants& participants, const app::Network& network,
                 Transfers& transfers);
   CollectiveRun(const CollectiveRun&) = delete;
   CollectiveRun& operator=(const CollectiveRun&) = delete;
@@ -65,7 +65,7 @@ class CollectiveRun {
   int transfer_to(int member, int round);
   void copy_inside_node(Member& member, double bytes);
 
-  const Team& team_;
+  const Participants& participants_;
   const app::Network& network_;
   Transfers& transfers_;
   Schedule schedule_;

@@ -37,7 +37,7 @@ void Interconnect::inject(const Injection& message, double at_s) {
 
 double Interconnect::next_s() const {
   return std::min({events_.empty() ? HUGE_VAL : events_.top().at_s,
-                   alarms_.empty() ? HUGE_VAL : alarms_.front().at_s, share_at_s_});
+                   timers_.empty() ? HUGE_VAL : timers_.front().at_s, share_at_s_});
 }
 
 // Sharing comes after all else that happens at its time.
@@ -51,11 +51,11 @@ const std::vector<Delivery>& Interconnect::step() {
       enqueue(event);
     else
       wake_links(event.route);
-  } else if (!alarms_.empty() && alarms_.front().at_s == now_s_) {
-    std::pop_heap(alarms_.begin(), alarms_.end());
-    const int number = alarms_.back().route;
-    alarms_.pop_back();
-    ring_alarm(number);
+  } else if (!timers_.empty() && timers_.front().at_s == now_s_) {
+    std::pop_heap(timers_.begin(), timers_.end());
+    const int number = timers_.back().route;
+    timers_.pop_back();
+    expire_timer(number);
   } else {
     share_links();
   }
@@ -86,22 +86,22 @@ void Interconnect::wake_links(int number) {
   deliver(number);
 }
 
-// An alarm is set anew only if it must ring earlier, so it may find that the flow has slowed down.
-void Interconnect::ring_alarm(int number) {
+// A timer is set anew only if it must expire earlier, so it may find that the flow has slowed down.
+void Interconnect::expire_timer(int number) {
   Route& route = routes_[number];
-  if (route.alarm_s != now_s_) return;
-  route.alarm_s = HUGE_VAL;
+  if (route.timer_s != now_s_) return;
+  route.timer_s = HUGE_VAL;
   if (route.flow.next_end_s() <= now_s_) route.flow.send_next(now_s_);
   deliver(number);
 }
 
-void Interconnect::set_alarm(int number) {
+void Interconnect::set_timer(int number) {
   Route& route = routes_[number];
   const double end_s = route.flow.next_end_s();
-  if (end_s >= route.alarm_s) return;
-  route.alarm_s = end_s;
-  alarms_.push_back({end_s, number});
-  std::push_heap(alarms_.begin(), alarms_.end());
+  if (end_s >= route.timer_s) return;
+  route.timer_s = end_s;
+  timers_.push_back({end_s, number});
+  std::push_heap(timers_.begin(), timers_.end());
 }
 
 // For a route whose links are awake.
@@ -111,7 +111,7 @@ void Interconnect::deliver(int number) {
   while (route.flow.next_has_left()) delivered_.push_back({route.flow.take(), now_s_, arrives_s});
   if (!route.flow.empty()) {
     if (route.place < 0) start_moving(number);
-    return set_alarm(number);
+    return set_timer(number);
   }
   if (route.place >= 0) stop_moving(route);
   for (const Hop hop : route.hops) sleep_.let_go(hop, now_s_);
@@ -137,7 +137,7 @@ void Interconnect::stop_moving(Route& route) {
   moving_[route.place] = moving_.back();
   moving_.pop_back();
   route.place = -1;
-  route.alarm_s = HUGE_VAL;
+  route.timer_s = HUGE_VAL;
   route.flow.set_rate(0, now_s_);
   if (frees_others) note_change();
 }
@@ -163,12 +163,12 @@ void Interconnect::note_change() {
 void Interconnect::share_links() {
   changes_ = 0;
   share_at_s_ = HUGE_VAL;
-  alarms_.clear();
+  timers_.clear();
   const auto give = [&](int number, double part) {
     Route& route = routes_[number];
     if (route.flow.bytes_per_s() != part * payload_per_s_) route.flow.set_rate(part * payload_per_s_, now_s_);
-    route.alarm_s = std::max(route.flow.next_end_s(), now_s_);
-    alarms_.push_back({route.alarm_s, number});
+    route.timer_s = std::max(route.flow.next_end_s(), now_s_);
+    timers_.push_back({route.timer_s, number});
   };
   std::vector<int> contended;
   for (const int number : moving_) {
@@ -179,7 +179,7 @@ void Interconnect::share_links() {
   }
   const std::vector<double> parts = fabric_.share(contended);
   for (std::size_t n = 0; n < contended.size(); ++n) give(contended[n], parts[n]);
-  std::make_heap(alarms_.begin(), alarms_.end());
+  std::make_heap(timers_.begin(), timers_.end());
 }
 
 }  // namespace multigrain::simulate

@@ -62,11 +62,11 @@ class Interconnect {
       return at_s > other.at_s || (at_s == other.at_s && order > other.order);
     }
   };
-  /// When a flow's next message will have left. It counts only while the route's `alarm_s` agrees.
-  struct Alarm {
+  /// When a flow's next message will have left. It counts only while the route's `timer_s` agrees.
+  struct Timer {
     double at_s;
     int route;
-    bool operator<(const Alarm& other) const {
+    bool operator<(const Timer& other) const {
       return at_s > other.at_s || (at_s == other.at_s && route > other.route);
     }
   };
@@ -76,7 +76,7 @@ class Interconnect {
     int from = 0;
     int held = 0;    ///< How many of its links it keeps awake; 0 if it is idle.
     int place = -1;  ///< In `moving_`.
-    double alarm_s = HUGE_VAL;
+    double timer_s = HUGE_VAL;
   };
   /// What a node may send at once, after a pause.
   struct Bucket {
@@ -87,9 +87,9 @@ class Interconnect {
 
   void enqueue(const Event& message);
   void wake_links(int number);
-  void ring_alarm(int number);
+  void expire_timer(int number);
   void deliver(int number);
-  void set_alarm(int number);
+  void set_timer(int number);
   void start_moving(int number);
   void stop_moving(Route& route);
   [[nodiscard]] bool is_contended(const Route& route) const;
@@ -105,7 +105,7 @@ class Interconnect {
   LinkSleep sleep_;
 
   std::priority_queue<Event> events_;
-  std::vector<Alarm> alarms_;  ///< A heap. Each sharing moves most of them, and so builds it anew.
+  std::vector<Timer> timers_;  ///< A heap. Each sharing moves most of them, and so builds it anew.
   std::uint64_t scheduled_ = 0;
   double now_s_ = 0;
   std::vector<Route> routes_;

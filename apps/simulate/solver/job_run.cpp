@@ -59,10 +59,10 @@ CollectiveRun& JobRun::run_of(int collective) {
   std::unique_ptr<CollectiveRun>& run = collectives_[collective];
   if (run) return *run;
   const Collective& call = job_.collectives[collective];
-  const Team::Unit unit = unit_for(call.kind, network_.collectives);
-  const Team& team =
-      teams_.try_emplace({call.group, unit}, job_.groups[call.group], layout_, unit).first->second;
-  run = std::make_unique<CollectiveRun>(call, team, network_, transfers_);
+  const Participants::Unit unit = unit_for(call.kind, network_.collectives);
+  const Participants& participants =
+      participants_.try_emplace({call.group, unit}, job_.groups[call.group], layout_, unit).first->second;
+  run = std::make_unique<CollectiveRun>(call, participants, network_, transfers_);
   return *run;
 }
 

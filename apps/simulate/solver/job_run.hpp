@@ -61,8 +61,8 @@ class JobRun {
   Transfers& transfers_;
   std::vector<RankTask> ranks_;
   std::vector<int> transfers_by_message_;
-  std::vector<std::unique_ptr<CollectiveRun>> collectives_;  ///< Null unless it is running.
-  std::map<std::pair<int, Team::Unit>, Team> teams_;         ///< By group.
+  std::vector<std::unique_ptr<CollectiveRun>> collectives_;                  ///< Null unless it is running.
+  std::map<std::pair<int, Participants::Unit>, Participants> participants_;  ///< By group.
   std::size_t ended_ = 0;
   double end_s_ = 0;
 };

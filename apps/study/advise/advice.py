@@ -6,16 +6,16 @@ from functools import cached_property
 
 from ..common import InputError
 from ..predict.question import OBJECTIVES
-from .evidence import Job
+from .mix import MixEntry
 from .offers import Offer
 from .options import Option, series_of
 from .ranking import Lead, best_of, lead_in, ranking
 from .request import Request
-from .sensitivity import Sensitivity, Turn
+from .sensitivity import BreakEven, Sensitivity
 
 
 class Advice:
-    def __init__(self, jobs: list[Job], offers: list[Offer], request: Request) -> None:
+    def __init__(self, jobs: list[MixEntry], offers: list[Offer], request: Request) -> None:
         self.jobs, self.offers = jobs, offers
         self.currency = next((offer.cluster.currency for offer in offers if offer.cluster.currency), "")
         self.series = [series_of(o, device, jobs, offers, request) for o in offers for device in o.devices]
@@ -51,10 +51,10 @@ class Advice:
         return {objective: best_of(self.options, objective, self.request) for objective in OBJECTIVES}
 
     @cached_property
-    def turns(self) -> list[Turn]:
+    def break_evens(self) -> list[BreakEven]:
         if not self.best:
             return []
-        return Sensitivity(self.options, self.best, self.request, self.currency).turns(self.rival)
+        return Sensitivity(self.options, self.best, self.request, self.currency).break_evens(self.rival)
 
     @cached_property
     def leads(self) -> list[Lead]:

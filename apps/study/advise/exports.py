@@ -38,7 +38,9 @@ def advice_json(advice: Advice, assumptions: list[str]) -> Json:
         "best": advice.best and option_data(advice.best, advice),
         "best_by_objective": {key: best and identity(best) for key, best in advice.best_by_objective.items()},
         "ranking": [option_data(option, advice) for option in advice.ranking],
-        "would_change": [{"if": t.condition, "best": t.winner and identity(t.winner)} for t in advice.turns],
+        "would_change": [
+            {"if": t.condition, "best": t.winner and identity(t.winner)} for t in advice.break_evens
+        ],
         "leads": list(map(dataclasses.asdict, advice.leads)),
         "mix": [
             {"name": j.name, "weight": j.weight, "size": size_text(j.problem.setting.size)}

@@ -9,7 +9,7 @@ import numpy as np
 from ..common.prices import JOULES_PER_KWH
 from ..common.words import counted
 from ..predict.fit import Array
-from .evidence import Job
+from .mix import MixEntry
 from .offers import Offer
 from .projection import NoProjection, Projection, Projector
 from .request import Request
@@ -92,7 +92,9 @@ def node_counts(offer: Offer, device: str, request: Request) -> list[int]:
     return sorted(count for count in counts | {most} if count <= most)
 
 
-def series_of(offer: Offer, device: str, jobs: list[Job], offers: list[Offer], request: Request) -> Series:
+def series_of(
+    offer: Offer, device: str, jobs: list[MixEntry], offers: list[Offer], request: Request
+) -> Series:
     """On GPU nodes, a workload that has no runs on a GPU takes the cores."""
     series = Series(offer, device, {})
     for job in jobs:

@@ -9,8 +9,8 @@ from ..output.document import Block, Note, Section, as_html, as_text
 from ..results.machines import read_machines
 from .advice import Advice
 from .assumptions import assumptions
-from .evidence import read_mix
 from .exports import advice_csv, advice_json
+from .mix import read_mix
 from .offers import read_offers
 from .recommendation import recommendation
 from .request import Request

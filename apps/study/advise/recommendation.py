@@ -120,9 +120,10 @@ def nothing_fits(advice: Advice) -> list[Block]:
     return [Headline(f"Buy nothing yet: no offer is{limits_text(advice)}."), Bullets(remedies)]
 
 
-def turn_sentences(advice: Advice) -> list[str]:
+def break_even_sentences(advice: Advice) -> list[str]:
     sentences = [
-        f"If {turn.condition}: {turn.winner.label if turn.winner else 'no offer'}." for turn in advice.turns
+        f"If {point.condition}: {point.winner.label if point.winner else 'no offer'}."
+        for point in advice.break_evens
     ]
     for objective, option in advice.best_by_objective.items():
         if option and option is not advice.best and objective != "edp":
@@ -148,7 +149,7 @@ def recommendation(advice: Advice, assumptions: list[str]) -> Section:
         blocks: list[Block] = [headline(best, advice.currency), figures_text(advice, best)]
         blocks += close_limits(advice, best)
         blocks += [rival_text(advice, best, advice.rival)] if advice.rival else []
-        blocks.append(Section("What would change it", [Bullets(turn_sentences(advice))]))
+        blocks.append(Section("What would change it", [Bullets(break_even_sentences(advice))]))
     else:
         blocks = nothing_fits(advice)
     if advice.leads:

@@ -19,7 +19,7 @@ Changed = Callable[[float], tuple[list[Option], Request]]  # the options and the
 
 
 @dataclass(frozen=True)
-class Turn:
+class BreakEven:
     condition: str
     winner: Option | None  # None if nothing meets the limits then
 
@@ -81,7 +81,7 @@ class Sensitivity:
             self.request,
         )
 
-    def _prices(self, rival: Option | None) -> Iterator[Turn]:
+    def _prices(self, rival: Option | None) -> Iterator[BreakEven]:
         def repriced(option: Option, factor: float) -> Option:
             return dataclasses.replace(option, price=option.price * factor)
 
@@ -89,20 +89,24 @@ class Sensitivity:
             if option and (found := self._search(self._with(repriced, option), sign)):
                 price = money(float(f"{found[0] * option.price / option.nodes:.3g}"), self.currency)
                 change = percent(abs(found[0] - 1))
-                yield Turn(f"a node of {option.offer.name} cost {price}, which is {change} {word}", found[1])
+                yield BreakEven(
+                    f"a node of {option.offer.name} cost {price}, which is {change} {word}", found[1]
+                )
 
-    def _electricity(self) -> Iterator[Turn]:
+    def _electricity(self) -> Iterator[BreakEven]:
         dearer = self._with(lambda o, factor: dataclasses.replace(o, price_per_kwh=o.price_per_kwh * factor))
         for sign in (1, -1) if self.best.price_per_kwh else ():
             if found := self._search(dearer, sign):
                 price = money(found[0] * self.best.price_per_kwh, self.currency)
-                yield Turn(f"electricity cost {price} a kWh", found[1])
+                yield BreakEven(f"electricity cost {price} a kWh", found[1])
 
-    def _speed(self) -> Iterator[Turn]:
+    def _speed(self) -> Iterator[BreakEven]:
         if found := self._search(self._with(slowed, self.best), 1):
-            yield Turn(f"{self.best.offer.name} took {percent(found[0] - 1)} longer than modelled", found[1])
+            yield BreakEven(
+                f"{self.best.offer.name} took {percent(found[0] - 1)} longer than modelled", found[1]
+            )
 
-    def _weights(self) -> Iterator[Turn]:
+    def _weights(self) -> Iterator[BreakEven]:
         for name, weight in self.best.weights.items() if len(self.best.weights) > 1 else ():
 
             def weighted(option: Option, factor: float, name: str = name) -> Option:
@@ -111,9 +115,11 @@ class Sensitivity:
                 )
 
             if found := self._search(self._with(weighted), 1) or self._search(self._with(weighted), -1):
-                yield Turn(f"{name} had the weight {digits(found[0] * weight)}, not {weight:g}", found[1])
+                yield BreakEven(
+                    f"{name} had the weight {digits(found[0] * weight)}, not {weight:g}", found[1]
+                )
 
-    def _limits(self) -> Iterator[Turn]:
+    def _limits(self) -> Iterator[BreakEven]:
         for key, title, unit in LIMITS:
             limit = getattr(self.request, key)
 
@@ -124,8 +130,8 @@ class Sensitivity:
                 if found := self._search(moved, sign, any_count=True):
                     value = float(f"{found[0] * limit:.3g}")
                     figure = quantity(value, unit) if unit else money(value, self.currency)
-                    yield Turn(f"the {title} {verb} {figure}", found[1])
+                    yield BreakEven(f"the {title} {verb} {figure}", found[1])
 
-    def turns(self, rival: Option | None) -> list[Turn]:
+    def break_evens(self, rival: Option | None) -> list[BreakEven]:
         """`rival` is the best option of another offer."""
         return [*self._prices(rival), *self._speed(), *self._electricity(), *self._weights(), *self._limits()]

@@ -10,11 +10,11 @@ from ..common.setting import size_text
 from ..common.toml_file import suggest
 from ..output.document import Block, Section, as_html, as_text
 from ..results.reading import read_results
-from .advice import caveats, device_blocks, network_recommendation, recommendation, refusals
 from .charts import fit_chart, front_chart, node_charts
 from .exports import prediction_csv, prediction_json
 from .forecast import Forecast
 from .question import Question
+from .recommendation import caveats, device_blocks, network_recommendation, recommendation, refusals
 from .tables import candidate_table, model_table, network_table
 
 KEY = (
