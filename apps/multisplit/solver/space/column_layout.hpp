@@ -1,6 +1,8 @@
 // Arrays on the host with a value for each column of a subdomain.
 #pragma once
 
+#include <numeric>
+
 #include "multisplit/solver/space/subdomain.hpp"
 
 namespace multigrain::multisplit {
@@ -51,25 +53,73 @@ class ColumnLayout {
   void in_turn(const Cells& cells, Visit visit) const {
     for (int j = cells.begin[1]; j < cells.end[1]; ++j) along_row(cells, j, visit);
   }
-  /// The same from several threads.
+  /// The same from several threads. All passes below share the rows alike, so that each thread finds its own
+  /// in its cache.
   template <class Visit>
   void each(const Cells& cells, Visit visit) const {
-    if (Index{cells.size(0)} * cells.size(1) <= 30'000) return in_turn(cells, visit);
-#pragma omp parallel for
-    for (int j = cells.begin[1]; j < cells.end[1]; ++j) along_row(cells, j, visit);
+    each_row(cells, [&](int j) { along_row(cells, j, visit); });
+  }
+  /// Of `value(place)` and 0. No value may be NaN.
+  template <class Value>
+  [[nodiscard]] double largest(const Cells& cells, Value value) const {
+    std::vector<double> of_rows(cells.size(1) + 1);
+    each_row(cells, [&](int j) {
+      const Index first = at(cells.begin[0], j), end = first + cells.size(0);
+      double most = 0;
+#pragma omp simd reduction(max : most)
+      for (Index place = first; place < end; ++place) most = larger<double>(value(place), most);
+      of_rows[j - cells.begin[1]] = most;
+    });
+    return std::ranges::max(of_rows);
+  }
+  /// Of `value(place)`, with the same bits for any threads.
+  template <class Value>
+  [[nodiscard]] double sum(const Cells& cells, Value value) const {
+    std::vector<double> of_rows(cells.size(1));
+    each_row(cells, [&](int j) {
+      const Index first = at(cells.begin[0], j), end = first + cells.size(0);
+      double total = 0;
+#pragma omp simd reduction(+ : total)
+      for (Index place = first; place < end; ++place) total += value(place);
+      of_rows[j - cells.begin[1]] = total;
+    });
+    return std::accumulate(of_rows.begin(), of_rows.end(), 0.0);
   }
 
+  /// All the columns of a Plane.
+  [[nodiscard]] Cells whole() const {
+    return {{first_[0], first_[1], 0}, {first_[0] + size_[0], first_[1] + size_[1], 1}};
+  }
+  void copy(const Plane& from, Plane& to) const {
+    to.resize(from.size());
+    each_row(whole(), [&](int j) { std::copy_n(&from[at(first_[0], j)], size_[0], &to[at(first_[0], j)]); });
+  }
   // From and to one component of an array on the host, over `cells`.
   void read(const Array& array, int component, const Cells& cells, Plane& plane) const {
-    for (int j = cells.begin[1]; j < cells.end[1]; ++j)
+    each_row(cells, [&](int j) {
       std::copy_n(array.row(j, 0, component) + cells.begin[0], cells.size(0), &plane[at(cells.begin[0], j)]);
+    });
   }
   void write(const Plane& plane, const Cells& cells, const Array& array, int component) const {
-    for (int j = cells.begin[1]; j < cells.end[1]; ++j)
+    each_row(cells, [&](int j) {
       std::copy_n(&plane[at(cells.begin[0], j)], cells.size(0), array.row(j, 0, component) + cells.begin[0]);
+    });
   }
 
  private:
+  static constexpr Index fewest_columns_for_threads = 3000;
+
+  template <class Visit>
+  static void each_row(const Cells& cells, Visit visit) {
+    // Even a team of one costs more than a small pass.
+    if (Index{cells.size(0)} * cells.size(1) < fewest_columns_for_threads) {
+      for (int j = cells.begin[1]; j < cells.end[1]; ++j) visit(j);
+      return;
+    }
+#pragma omp parallel for schedule(static)
+    for (int j = cells.begin[1]; j < cells.end[1]; ++j) visit(j);
+  }
+
   template <class Visit>
   void along_row(const Cells& cells, int j, Visit& visit) const {
     for (Index place = at(cells.begin[0], j), end = place + cells.size(0); place < end; ++place) visit(place);

@@ -1,7 +1,5 @@
 #include "multisplit/solver/water/given_flow.hpp"
 
-#include <numeric>
-
 #include "multisplit/model/geometry.hpp"
 
 namespace multigrain::multisplit {
@@ -27,10 +25,13 @@ GivenFlow::GivenFlow(Workspace& workspace, const Discretisation& discrete, Coeff
       sums_(device_plane(ColumnFlows::count)),
       slopes_(device_plane(2)),
       blocked_(device_plane()),
-      staged_(sums_.memory.size()),
+      staged_(workspace.backend.memory() == Memory::host
+                  ? Buffer<double>()
+                  : Buffer<double>(sums_.memory.size(), Memory::pinned)),
       waters_(workspace.problem, waters_and_discharge(workspace.problem)) {
-  gain = inflow = volumes = depths = layout_.plane();
+  gain = inflow = volumes = depths = gross_ = layout_.plane();
   fluxes = weights = {gain, gain};
+  std::ranges::fill(staged_.span(), 0);
   if (workspace.problem.loads_bring_water()) find_outfalls();
 }
 
@@ -138,11 +139,8 @@ void GivenFlow::evaluate(double time) {
     layout_.read(sums, ColumnFlows::flux + axis, ColumnLayout::faces(solved, axis), fluxes[axis]);
     layout_.read(sums, ColumnFlows::weight + axis, ColumnLayout::faces(solved, axis), weights[axis]);
     const Cells faces = layout_.owned_faces(axis);
-    for (int j = faces.begin[1]; j < faces.end[1]; ++j) {
-      const double* row = sums.row(j, 0, ColumnFlows::traffic + axis);
-      traffic += workspace_.problem.mesh.spacing(axis) *
-                 std::accumulate(row + faces.begin[0], row + faces.end[0], 0.0);
-    }
+    layout_.read(sums, ColumnFlows::traffic + axis, faces, gross_);
+    traffic += workspace_.problem.mesh.spacing(axis) * layout_.sum(faces, [&](Index n) { return gross_[n]; });
   }
   layout_.read(sums, ColumnFlows::from_below_and_above, solved, gain);
   const Index north = layout_.stride(1);
@@ -154,15 +152,24 @@ void GivenFlow::evaluate(double time) {
 Array GivenFlow::download(const Storage& storage) {
   if (workspace_.backend.memory() == Memory::host) return storage.array;
   workspace_.backend.copy(staged_.data(), storage.memory.data(), storage.memory.bytes());
+  in_flight_ = 0;
   return storage.over(staged_.data());
 }
 
 void GivenFlow::upload(std::initializer_list<const Plane*> planes, const Storage& target) {
-  const bool on_host = workspace_.backend.memory() == Memory::host;
-  const Array array = on_host ? target.array : target.over(staged_.data());
-  for (int component = 0; const Plane* plane : planes)
-    layout_.write(*plane, with_high_faces(), array, component++);
-  if (!on_host) workspace_.backend.copy(target.memory.data(), staged_.data(), target.memory.bytes());
+  Backend& backend = workspace_.backend;
+  const auto write = [&](const Array& array) {
+    for (int component = 0; const Plane* plane : planes)
+      layout_.write(*plane, with_high_faces(), array, component++);
+  };
+  if (backend.memory() == Memory::host) return write(target);
+  if (in_flight_ + target.memory.size() > staged_.size()) {
+    backend.drain();
+    in_flight_ = 0;
+  }
+  double* const staged = staged_.data() + std::exchange(in_flight_, in_flight_ + target.memory.size());
+  write(target.over(staged));
+  backend.copy(target.memory.data(), staged, target.memory.bytes());
 }
 
 GivenFlow::Vertical GivenFlow::correct(const FacePlanes& slopes, const Array& columns, bool measures) {

@@ -60,8 +60,10 @@ class GivenFlow {
   ColumnLayout layout_;
   Computed weights_, shares_, sizes_;
   Storage sums_, slopes_, blocked_, inflow_;
-  std::vector<double> staged_;
-  TimeTape waters_;  ///< Of the point loads, and then the discharge.
+  Plane gross_;            ///< ColumnFlows::traffic along one axis.
+  Buffer<double> staged_;  ///< Pinned, for the copies to and from a GPU.
+  Index in_flight_ = 0;    ///< The values at its start that the GPU may not have read yet.
+  TimeTape waters_;        ///< Of the point loads, and then the discharge.
   struct Outfall {
     std::size_t load = 0, target = 0;
     Index column = 0;

@@ -118,11 +118,9 @@ double PotentialFlow::find_residual(const Demand& demand, const FacePlanes& slop
       if (is_closed(n)) residual_[n] -= demand.volumes[n] * sums_of(n)[0] / sums_of(n)[1];
     });
   }
-  double worst = 0;
-  grid_.in_turn(domain.owned(), [&](Index n) {
-    if (std::abs(residual_[n]) <= worst * demand.volumes[n] || bodies_.number[n] < 0) return;
+  const double worst = grid_.largest(domain.owned(), [&](Index n) {
     const double rate = std::abs(residual_[n]) / demand.volumes[n];
-    worst = std::isnan(rate) ? HUGE_VAL : rate;
+    return bodies_.number[n] < 0 || residual_[n] == 0 ? 0 : rate < HUGE_VAL ? rate : HUGE_VAL;
   });
   return global_max(domain.comm(), worst);
 }
@@ -133,7 +131,7 @@ void PotentialFlow::remove_residual(double reduction, FacePlanes& slopes) {
   else if (solver_is_stale_)
     solver_->update(links());
   solver_is_stale_ = false;
-  std::ranges::fill(potential_, 0);
+  grid_.each(grid_.whole(), [&](Index n) { potential_[n] = 0; });
   solver_->solve({&potential_[first_node_], grid_.stride(1)}, {&residual_[first_node_], grid_.stride(1)},
                  {.reduction = std::max(reduction, deepest_reduction)});
   grid_.exchange(potential_);
@@ -192,9 +190,9 @@ bool PotentialFlow::solve(const Demand& demand, FacePlanes& slopes) {
 double PotentialFlow::traffic(const FacePlanes& slopes) const {
   double total = 0;
   for (int axis = 0; axis < 2; ++axis) {
-    const double spacing = mesh_.spacing(axis);
-    grid_.in_turn(grid_.owned_faces(axis),
-                  [&](Index n) { total += spacing * std::abs(weights_[axis][n] * slopes[axis][n]); });
+    total += mesh_.spacing(axis) * grid_.sum(grid_.owned_faces(axis), [&](Index n) {
+      return std::abs(weights_[axis][n] * slopes[axis][n]);
+    });
   }
   return total;
 }

@@ -59,11 +59,9 @@ std::optional<std::array<double, 2>> records_around(const Case& problem, double 
 
 const char* balance_remedy(const Flow& flow) {
   return flow.is_from_model
-             ? "Open the boundaries that the flow crosses, give the model's rivers as loads with water, or "
-               "use "
-               "its native output, with the level and with records closer in time; flow.max_correction "
-               "allows "
-               "more"
+             ? "Open the boundaries that the flow crosses, give the model's rivers as loads with water, "
+               "or use its native output, with the level and with records closer in time; "
+               "flow.max_correction allows more"
              : "Open the boundaries that the flow crosses, give its bed and surface with grid.depth and "
                "flow.level, or give flow.discharge in its place; flow.max_correction allows more";
 }
@@ -266,11 +264,8 @@ std::optional<Breakdown> Water::watch(double size) {
   const Plane& volumes = volumes_.columns[0];
   const auto ratio = [&](Index n) { return given_.volumes[n] > 0 ? volumes[n] / given_.volumes[n] : 1; };
   const auto swing = [&](Index n) { return std::max(ratio(n), 1 / ratio(n)); };
-  double least = 1, most = 1;
-  grid_->in_turn(domain.owned(), [&](Index n) {
-    least = std::min(least, ratio(n));
-    most = std::max(most, ratio(n));
-  });
+  const double most = std::max(grid_->largest(domain.owned(), ratio), 1.0);
+  const double least = 1 - grid_->largest(domain.owned(), [&](Index n) { return 1 - ratio(n); });
   std::array largest{std::max(most - 1, 1 - least), std::max(most, 1 / least)};
   global_max(domain.comm(), largest);
   balance_.departure = std::max(balance_.departure, largest[0]);

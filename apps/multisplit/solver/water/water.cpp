@@ -45,8 +45,8 @@ bool gives_velocities(const Case& problem) {
 /// Collective. Over the owned columns of all ranks.
 template <class OfColumn>
 Water::Outcome worst_outcome(const ColumnGrid& grid, OfColumn of_column) {
-  Water::Outcome worst = Water::Outcome::balanced;
-  grid.in_turn(grid.domain().owned(), [&](Index n) { worst = std::max(worst, of_column(n)); });
+  const double worst =
+      grid.largest(grid.domain().owned(), [&](Index n) { return static_cast<int>(of_column(n)); });
   return static_cast<Water::Outcome>(global_max(grid.domain().comm(), static_cast<int>(worst)));
 }
 
@@ -79,8 +79,9 @@ Point Water::surface_of(const CellIndex& column) const {
 bool Water::evaluate(double time) {
   given_.evaluate(time_ = time);
   fault_ = given_.fault;
-  double total = given_.traffic;
-  grid_->in_turn(workspace_.domain.owned(), [&](Index n) { total += given_.volumes[n] + given_.gain[n]; });
+  const double total = given_.traffic + grid_->sum(workspace_.domain.owned(), [&](Index n) {
+    return given_.volumes[n] + given_.gain[n];
+  });
   if (global_max(workspace_.domain.comm(), std::isfinite(total) ? 0 : 1) > 0) {
     const auto [volume, column] = grid_->find_peak([&](Index n) { return given_.volumes[n]; });
     if (volume == HUGE_VAL) fault_ = {"flow.level is not a finite number", surface_of(column)};
@@ -185,7 +186,7 @@ Water::Outcome Water::begin_step(double time, const Formula& formula) {
     return swollen ? Outcome::swollen : Outcome::balanced;
   });
   if (outcome == Outcome::drains) return outcome;
-  if (outcome == Outcome::swollen) factored_volumes_ = volumes;
+  if (outcome == Outcome::swollen) grid_->copy(volumes, factored_volumes_);
   if (surface_moves(case_)) weigh_columns(order);
   given_.upload({&volumes}, device_volumes_.back());
   given_.upload({&retained_, &wetness_}, device_parts_);
@@ -266,14 +267,14 @@ void Water::weigh_past(std::span<const Storage> states, const Formula& formula, 
 void Water::accept_step() {
   std::swap(past_flows_[0], past_flows_[1]);
   past_flows_[0].time = time_;
-  past_flows_[0].slopes = slopes_;
-  last_aims_ = given_.volumes;
+  for (int axis = 0; axis < 2; ++axis) grid_->copy(slopes_[axis], past_flows_[0].slopes[axis]);
+  grid_->copy(given_.volumes, last_aims_);
   std::rotate(volumes_.columns.begin(), volumes_.columns.end() - 1, volumes_.columns.end());
   std::rotate(device_volumes_.begin(), device_volumes_.end() - 1, device_volumes_.end());
 }
 
 std::array<double, 2> Water::bytes(const Case& problem, const Subdomain& domain) {
-  constexpr int planes_on_host = 54;  // with the multigrid solver's
+  constexpr int planes_on_host = 55;  // with the multigrid solver's
   const double plane = domain.coefficient_bytes(with_x | with_y);
   return {GivenFlow::bytes(problem, domain) + (history_depth + 3) * plane,
           planes_on_host * plane + domain.coefficient_bytes(with_position)};
