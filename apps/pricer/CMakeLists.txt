@@ -22,8 +22,8 @@ configure_file(products/products.hpp.in include/pricer/products/products.hpp)
 
 file(GLOB sources CONFIGURE_DEPENDS book/*.cpp script/*.cpp surface/*.cpp plan/*.cpp greeks/*.cpp importance/*.cpp estimate/*.cpp)
 multigrain_app_library(pricer_solver
-  SOURCES ${sources} engine/cpu_engine.cpp engine/shaped_kernels.cpp engine/shaped_source.cpp engine/simulator.cpp
-          engine/step_records.cpp
+  SOURCES ${sources} engine/cpu_engine.cpp engine/shape.cpp engine/shaped_kernels.cpp engine/shaped_source.cpp
+          engine/simulator.cpp engine/step_records.cpp
   CUDA_SOURCES engine/gpu_engine.cu engine/gpu_general.cu engine/gpu_adjoint.cu
   LINK mg_solver_base mg_expression multigrain::balance multigrain::rng)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)

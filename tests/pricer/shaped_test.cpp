@@ -1,5 +1,6 @@
 // Kernels that are compiled for a job's shape.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <future>
@@ -57,6 +58,24 @@ std::vector<Job> example_jobs() {
       "'strike': 0.9, 'lower': 0.7, 'knock': 'out', 'rebate': 0.1, 'monitoring': 'continuous'");
   const Group pair = group_trades(rough)[0];
   jobs.push_back(price_job(pair, make_grid(pair, 3, 8), {}, {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}));
+  // More constants than a kernel's arguments hold, and then code so long that its draws stay in a loop.
+  const auto worst_of = [](int count, const std::string& model) {
+    std::vector<std::string> assets;
+    for (int i = 0; i < count; ++i)
+      assets.push_back(fmt::format("{{'name': 'S{}', 'spot': 1, {}}}", i, model));
+    return book_of(fmt::format("'rate': 0.03, 'correlation': 0.3, 'assets': [{}]", fmt::join(assets, ", ")),
+                   underlying_of("worst_of", count, 1) +
+                       "'product': 'vanilla', 'maturity': 1, 'option': 'put', 'strike': 1");
+  };
+  const Book wide =
+      worst_of(17, "'local_vol': {'times': [0], 'spots': [0.8, 1.1, 1.2], 'values': [[0.3, 0.2, 0.25]]}");
+  const Group of_wide = group_trades(wide)[0];
+  jobs.push_back(price_job(of_wide, make_grid(of_wide, 6), {}));
+  const Book five =
+      worst_of(5, "'heston': {'v0': 0.04, 'kappa': 2, 'theta': 0.04, 'vol_of_vol': 0.3, 'rho': 0}");
+  const Group of_five = group_trades(five)[0];
+  jobs.push_back(
+      difference_job(of_five, make_grid(of_five, 50), {}, GreekSet::all(), {.relative_error = 1e-3}));
   for (const char* file : {"examples/pricer/desk.json", "examples/pricer/scripts.json"}) {
     const Book book = read_book(app::read_json(app::read_file(test::source_file(file)))).book;
     for (const Group& group : group_trades(book)) {

@@ -4,11 +4,9 @@
 namespace multigrain::pricer {
 
 template <>
-MULTIGRAIN_SIMD_ENTRY void walk_adjoint_pair<compiled_isa>(const Plan& plan, const TileRange& tiles,
-                                                           const TileWork& work) {
-  // Its steps are long enough to keep a CPU busy with fewer vectors.
-  constexpr int vectors = (bundled_vectors(compiled_isa, false) + 1) / 2;
-  walk_pair<Kernel::adjoint, Bundled<Vector<double>, vectors>::Type>(plan, tiles, work);
+MULTIGRAIN_SIMD_ENTRY void walk_adjoint_strip<compiled_isa>(const Plan& plan, const TileRange& tiles,
+                                                            const TileWork& work) {
+  walk_strip<Kernel::adjoint, Paths<Kernel::adjoint, double>>(plan, tiles, work);
 }
 
 }  // namespace multigrain::pricer

@@ -21,29 +21,30 @@ class CpuEngine final : public Engine {
 
   void begin(const Job& job) override {
     job_ = &job;
-    plan_ = job.plan;
+    plan_ = with_coarse_walks(job.plan);
     plan_.tables = job.tables.data();
     workers_.clear();
     for (int thread = 0; thread < threads_; ++thread) workers_.emplace_back(plan_);
   }
 
   void simulate(const TileRange& tiles) override {
-    const auto kernel = with_isa([](auto isa) { return &simulate_pair<isa()>; });
+    const auto kernel = with_isa([](auto isa) { return &simulate_strip<isa()>; });
     const bool single = job_->tables.single();
     const double tile_steps = job_->asset_steps_per_path * tile_paths;
-    const Index at_once = std::clamp<Index>(static_cast<Index>(5e4 / tile_steps), 1, 32);
+    const Index at_once = std::clamp<Index>(static_cast<Index>(1e5 / (strip_tiles * tile_steps)), 1, 16);
 #pragma omp parallel num_threads(threads_)
     {
       Worker& worker = workers_[omp_get_thread_num()];
       const TileWork work{worker.scratch.data(), worker.columns.data(), worker.moments.data()};
 #pragma omp for schedule(dynamic, at_once)
-      for (Index pair = tiles.begin / 2; pair < divide_up(tiles.end, 2); ++pair) {
-        const TileRange own{std::max(2 * pair, tiles.begin), std::min(2 * pair + 2, tiles.end), tiles.paths};
+      for (Index first = tiles.begin / strip_tiles * strip_tiles; first < tiles.end; first += strip_tiles) {
+        const TileRange own{std::max(first, tiles.begin), std::min(first + strip_tiles, tiles.end),
+                            tiles.paths};
         kernel(plan_, single, own, work);
         const int count = worker.sums.per_sample;
         for (Index tile = own.begin; tile < own.end; ++tile) {
           ExactSum* totals = worker.sums.of_tile(tile);
-          for (int i = 0; i < count; ++i) totals[i].add(work.moments[tile % 2 * count + i]);
+          for (int i = 0; i < count; ++i) totals[i].add(work.moments[tile % strip_tiles * count + i]);
         }
       }
     }
@@ -54,7 +55,7 @@ class CpuEngine final : public Engine {
   }
 
   [[nodiscard]] double batch_asset_steps() const override { return 2e7 * threads_; }
-  [[nodiscard]] Index parallel_tiles() const override { return Index{2} * threads_; }
+  [[nodiscard]] Index parallel_tiles() const override { return Index{strip_tiles} * threads_; }
   [[nodiscard]] int host_copies() const override { return threads_; }
 
  private:
@@ -62,9 +63,9 @@ class CpuEngine final : public Engine {
     explicit Worker(const Plan& plan)
         : sums(plan),
           scratch((4 * plan.slots.quads + plan.slots.values + 1) * vector_bytes(best_isa()) *
-                  bundled_vectors(best_isa(), false)),
+                  bundled_vectors(best_isa())),
           columns(plan.columns),
-          moments(round_up(Index{2} * sums.per_sample, 16)) {}  // no two threads' on one cache line
+          moments(round_up(Index{strip_tiles} * sums.per_sample, 16)) {}  // no two threads' on one cache line
 
     MomentSums sums;
     Buffer<std::byte> scratch;

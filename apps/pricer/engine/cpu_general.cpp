@@ -5,14 +5,14 @@
 namespace multigrain::pricer {
 
 template <>
-MULTIGRAIN_SIMD_ENTRY void walk_general_pair<compiled_isa>(const Plan& plan, bool single,
-                                                           const TileRange& tiles, const TileWork& work) {
+MULTIGRAIN_SIMD_ENTRY void walk_general_strip<compiled_isa>(const Plan& plan, bool single,
+                                                            const TileRange& tiles, const TileWork& work) {
   with_kernel(plan.kernel, [&](auto kernel) {
     if constexpr (is_general(kernel())) {
       if (single) {
-        walk_pair<kernel(), Paths<compiled_isa, float>>(plan, tiles, work);
+        walk_strip<kernel(), Paths<kernel(), float>>(plan, tiles, work);
       } else {
-        walk_pair<kernel(), Paths<compiled_isa, double>>(plan, tiles, work);
+        walk_strip<kernel(), Paths<kernel(), double>>(plan, tiles, work);
       }
     }
   });

@@ -24,10 +24,10 @@ void sum_columns(const Plan& plan, Index tile, Index paths, const TileWork& work
   const auto paired = [&](const Doubles& x) {
     return plan.moments.antithetic ? (x + lanes::generate<Doubles>([&](int i) { return x[i ^ 1]; })) / 2 : x;
   };
-  double* sum = work.moments + tile % 2 * plan.columns * plan.moments.count();
+  double* sum = work.moments + tile % strip_tiles * plan.columns * plan.moments.count();
   for (int column = 0; column < plan.columns; ++column) {
-    double* values = work.columns[column].value + tile % 2 * tile_paths;
-    double* controls = work.columns[column].control + tile % 2 * tile_paths;
+    double* values = work.columns[column].value + tile % strip_tiles * tile_paths;
+    double* controls = work.columns[column].control + tile % strip_tiles * tile_paths;
     for (int lane = tile_paths - 1; lane >= 0 && !is_counted(plan, tile, lane, paths); --lane)
       values[lane] = controls[lane] = 0;
     Doubles terms[Moments{true, true}.count()][tile_vectors];
@@ -47,16 +47,16 @@ void sum_columns(const Plan& plan, Index tile, Index paths, const TileWork& work
 }  // namespace
 
 template <>
-MULTIGRAIN_SIMD_ENTRY void simulate_pair<compiled_isa>(const Plan& plan, bool single, const TileRange& tiles,
-                                                       const TileWork& work) {
-  if (plan.kernel == Kernel::adjoint) walk_adjoint_pair<compiled_isa>(plan, tiles, work);
+MULTIGRAIN_SIMD_ENTRY void simulate_strip<compiled_isa>(const Plan& plan, bool single, const TileRange& tiles,
+                                                        const TileWork& work) {
+  if (plan.kernel == Kernel::adjoint) walk_adjoint_strip<compiled_isa>(plan, tiles, work);
   with_kernel(plan.kernel, [&](auto kernel) {
     if constexpr (is_general(kernel())) {
-      walk_general_pair<compiled_isa>(plan, single, tiles, work);
+      walk_general_strip<compiled_isa>(plan, single, tiles, work);
     } else if (single) {
-      walk_pair<kernel(), Vector<float>>(plan, tiles, work);
+      walk_strip<kernel(), Vector<float>>(plan, tiles, work);
     } else {
-      walk_pair<kernel(), Vector<double>>(plan, tiles, work);
+      walk_strip<kernel(), Vector<double>>(plan, tiles, work);
     }
   });
   for (Index tile = tiles.begin; tile < tiles.end; ++tile) sum_columns(plan, tile, tiles.paths, work);

@@ -6,18 +6,22 @@
 
 namespace multigrain::pricer {
 
-/// A CPU takes an even tile and the next together, since one tile is too few vectors to keep it busy.
-inline constexpr int paired_paths = 2 * tile_paths;
+/// A CPU takes a strip of tiles together, since one tile is too few vectors to keep it busy. A strip starts
+/// at a multiple of its size.
+inline constexpr int strip_tiles = 4, strip_paths = strip_tiles * tile_paths;
 
-/// What the paths of a pair of tiles gave in one column.
+/// What the paths of a strip gave in one column.
 struct TileColumn {
-  double value[paired_paths];
-  double control[paired_paths];
+  double value[strip_paths];
+  double control[strip_paths];
 };
 
-/// How many vectors the general kernels walk at once.
-constexpr int bundled_vectors(Isa isa, bool single) {
-  return isa == Isa::baseline ? 1 : isa == Isa::avx512 && !single ? 8 : 4;
+/// How many vectors a kernel that goes a step at a time walks at once. Greeks have more work in a step to
+/// keep a CPU busy with, and more values to keep in its registers.
+constexpr int bundled_vectors(Isa isa, Kernel kernel = Kernel::general) {
+  const int most = isa == Isa::baseline ? 1 : isa == Isa::avx512 ? 8 : 4;
+  if (kernel == Kernel::adjoint) return (most + 1) / 2;
+  return kernel == Kernel::twins && most > 4 ? 4 : most;
 }
 
 /// One thread's memory.
@@ -28,13 +32,13 @@ struct TileWork {
   double* moments;  ///< The sums of each tile in turn, column after column.
 };
 
-/// `tiles` are a pair, or one of a pair.
+/// `tiles` are a strip, or a part of one.
 template <Isa isa>
-void simulate_pair(const Plan& plan, bool single, const TileRange& tiles, const TileWork& work);
+void simulate_strip(const Plan& plan, bool single, const TileRange& tiles, const TileWork& work);
 // These two fill the columns alone.
 template <Isa isa>
-void walk_general_pair(const Plan& plan, bool single, const TileRange& tiles, const TileWork& work);
+void walk_general_strip(const Plan& plan, bool single, const TileRange& tiles, const TileWork& work);
 template <Isa isa>
-void walk_adjoint_pair(const Plan& plan, const TileRange& tiles, const TileWork& work);
+void walk_adjoint_strip(const Plan& plan, const TileRange& tiles, const TileWork& work);
 
 }  // namespace multigrain::pricer

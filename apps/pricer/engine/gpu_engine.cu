@@ -1,6 +1,7 @@
 // Launches the kernels of gpu_tiles.cuh, or one that is compiled for the job.
 #include <multigrain/core/buffer.hpp>
 #include <multigrain/core/cuda_check.cuh>
+#include <multigrain/core/device_attribute.cuh>
 #include <multigrain/core/stopwatch.hpp>
 
 #include <algorithm>
@@ -29,12 +30,6 @@ KernelFunction kernel_function(Kernel kernel, bool single) {
   return function;
 }
 
-int device_attribute(cudaDeviceAttr attribute) {
-  int value = 0;
-  gpu::check(cudaDeviceGetAttribute(&value, attribute, gpu::current()), "cudaDeviceGetAttribute");
-  return value;
-}
-
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const GpuMemoryCheck& check, std::shared_ptr<ShapedKernels> shaped) : shaped_(std::move(shaped)) {
@@ -45,7 +40,7 @@ class GpuEngine final : public Engine {
                    "cudaFuncSetAttribute");
     // Enough for most jobs, since allocating takes longer than many a job.
     reserve(tables_, 4 << 20, Memory::device);
-    reserve(records_, 1 << 20, Memory::device);
+    reserve(own_tables_, 1 << 20, Memory::device);
     reserve(team_matrix_, 1 << 14, Memory::device);
     reserve(words_, 1 << 18, Memory::device);
     reserve(host_words_, 1 << 18, Memory::pinned);
@@ -55,7 +50,7 @@ class GpuEngine final : public Engine {
 
   void begin(const Job& job) override {
     upload(tables_, {job.tables.data(), job.tables.bytes()});
-    has_records_ = false;
+    has_own_tables_ = false;
     plan_ = job.plan;
     plan_.tables = tables_.data();
     function_ = kernel_function(plan_.kernel, job.tables.single());
@@ -87,11 +82,11 @@ class GpuEngine final : public Engine {
     const Index later = expected_tiles_ = std::max<Index>(expected_tiles_ - count, 0);
     if (const app::LoadedKernel* kernel =
             shaped_ ? shaped_->kernel((count + later) * tile_steps_) : nullptr) {
-      if (!std::exchange(has_records_, true)) upload(records_, shaped_->step_records());
-      const std::byte* records = records_.data();
-      void* arguments[] = {&plan_, &launch_, &plan_.tables, &records};
-      const Index blocks = std::min<Index>(divide_up(count, most_warps_per_block), 1024 * multiprocessors_);
-      kernel->launch(blocks, most_warps_per_block * tile_paths, arguments, stream_.get());
+      if (!std::exchange(has_own_tables_, true)) upload(own_tables_, shaped_->own_tables());
+      const std::byte* own = own_tables_.data();
+      void* arguments[] = {&plan_, &launch_, &plan_.tables, &own, shaped_->own_tables().data()};
+      kernel->launch(divide_up(count, most_warps_per_block), most_warps_per_block * tile_paths, arguments,
+                     stream_.get());
       return gpu::synchronize(stream_.get());
     }
     const host::Stopwatch watch;
@@ -182,17 +177,17 @@ class GpuEngine final : public Engine {
     if (!quads_shared) launch_.global_quads = scratch_.data() + warps * launch_.value_bytes;
   }
 
-  int multiprocessors_ = device_attribute(cudaDevAttrMultiProcessorCount);
-  int most_shared_bytes_ = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  int architecture_ = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
-                      device_attribute(cudaDevAttrComputeCapabilityMinor);
+  int multiprocessors_ = gpu::device_attribute(cudaDevAttrMultiProcessorCount);
+  int most_shared_bytes_ = gpu::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  int architecture_ = 10 * gpu::device_attribute(cudaDevAttrComputeCapabilityMajor) +
+                      gpu::device_attribute(cudaDevAttrComputeCapabilityMinor);
   std::shared_ptr<ShapedKernels> shaped_;
   GpuMemoryCheck check_;
   double device_bytes_ = 0;
   gpu::Stream stream_;
   Buffer<std::byte> tables_;
-  Buffer<std::byte> records_;
-  bool has_records_ = false;  ///< Of this job.
+  Buffer<std::byte> own_tables_;  ///< Of a shaped kernel.
+  bool has_own_tables_ = false;   ///< Of this job.
   Buffer<std::byte> scratch_;
   Buffer<uint2> team_matrix_;
   Buffer<unsigned long long> words_;

@@ -46,11 +46,12 @@ struct WarpSink {
   bool counted;
 };
 
-/// `quads` and `values` are the thread's scratch.
+/// `constants` and `records` are a shaped kernel's. `quads` and `values` are the thread's scratch.
 template <Kernel kernel, class R>
 __device__ __forceinline__ void walk_tiles(const Plan& plan, const std::byte* tables,
-                                           const std::byte* records, const Launch& launch, Index warp,
-                                           void* quads, R* values, R* indexed) {
+                                           const std::byte* constants, const std::byte* records,
+                                           const Launch& launch, Index warp, void* quads, R* values,
+                                           R* indexed) {
   const int lane = threadIdx.x % tile_paths;
   const int team = allows_teams(kernel) ? launch.team : 1;
   const Index words_per_copy = plan.columns * plan.moments.count() * ExactSum::word_count;
@@ -61,10 +62,11 @@ __device__ __forceinline__ void walk_tiles(const Plan& plan, const std::byte* ta
       const int in_tile = team == 1 ? lane : (pass * tile_paths + lane) / team_lanes;
       WarpSink sink{launch.words + (tile & (launch.copies - 1)) * words_per_copy, plan.moments, team,
                     is_counted(plan, tile, in_tile, launch.tiles.paths)};
-      walk<kernel>(
-          Path<R>{plan, tile, in_tile, quads, values, indexed, team, lane & (team - 1), tables, records},
-          sink);
+      walk<kernel>(Path<R>{plan, tile, in_tile, quads, values, indexed, team, lane & (team - 1), tables,
+                           constants, records},
+                   sink);
     }
+    if constexpr (is_shaped) return;  // it has a warp for each tile
   }
 }
 
@@ -90,7 +92,8 @@ __global__ void __launch_bounds__(most_warps_per_block* tile_paths, blocks_to_fi
   std::byte* values = launch.global_values ? launch.global_values + warp * launch.value_bytes
                                            : own_shared + launch.quad_bytes;
   R* own_values = reinterpret_cast<R*>(values) + lane;
-  walk_tiles<kernel>(plan, plan.tables, nullptr, launch, warp, quads + 16 * lane, own_values, own_values);
+  walk_tiles<kernel>(plan, plan.tables, nullptr, nullptr, launch, warp, quads + 16 * lane, own_values,
+                     own_values);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void ShapedKernels::finish() {
 ShapedKernels::Entry* ShapedKernels::look_up() {
   std::optional<ShapedSource> shaped = shaped_source(*std::exchange(job_, nullptr), architecture_);
   if (!shaped) return nullptr;
-  step_records_ = std::move(shaped->step_records);
+  own_tables_ = std::move(shaped->own_tables);
   const auto [place, is_new] =
       entries_.try_emplace(shaped->source.text, Entry{shaped->source, shaped->compile_s});
   Entry& entry = place->second;

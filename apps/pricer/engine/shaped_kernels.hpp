@@ -28,7 +28,7 @@ class ShapedKernels {
   /// Null as long as there is none. `asset_steps` of the job are still to come.
   const app::LoadedKernel* kernel(double asset_steps);
   /// For that kernel.
-  [[nodiscard]] std::span<const std::byte> step_records() const { return step_records_; }
+  [[nodiscard]] std::span<std::byte> own_tables() { return own_tables_; }
   /// Hears how long the rest of the job would take without one.
   void consider(double remaining_s);
   /// Waits for those that are still being compiled.
@@ -56,7 +56,7 @@ class ShapedKernels {
   const Job* job_ = nullptr;              ///< Until it has been looked up.
   int architecture_ = 0;
   Entry* entry_ = nullptr;
-  std::vector<std::byte> step_records_;
+  std::vector<std::byte> own_tables_;
   int loaded_ = 0;
   std::string trouble_;
 };

@@ -11,8 +11,8 @@ inline constexpr const char* shaped_kernel_name = "simulate_shaped_tiles";
 
 struct ShapedSource {
   app::KernelSource source;
-  double compile_s = 0;                 ///< Roughly.
-  std::vector<std::byte> step_records;  ///< Of this job, for the kernel to read.
+  double compile_s = 0;               ///< Roughly.
+  std::vector<std::byte> own_tables;  ///< This job's Constants, then its StepRecords.
 };
 
 /// Nothing if the job's kernel is as fast without, or if its code would be too long. `architecture` is as

@@ -38,9 +38,10 @@ class StepRecords {
     return column->second.offset;
   }
 
-  /// A std::uint32_t for each scenario and step, which says where its record starts; then the
-  /// records.
-  [[nodiscard]] std::vector<std::byte> bytes() const;
+  [[nodiscard]] std::size_t record_bytes() const;
+  /// The records of `together` steps, which is 1 or 4, lie in a row and are shared as a whole. First comes a
+  /// std::uint32_t for each scenario and such run, up to a whole chunk, which says where it starts.
+  [[nodiscard]] std::vector<std::byte> bytes(int together) const;
 
  private:
   struct Column {
@@ -53,7 +54,7 @@ class StepRecords {
 
   std::span<const int> watched_;
   std::map<std::string, std::uint32_t> offsets_;
-  std::size_t record_bytes_ = sizeof(int);
+  std::size_t used_bytes_ = sizeof(int);
   std::vector<std::map<std::uint32_t, Column>> scenarios_;  ///< By table.
 };
 

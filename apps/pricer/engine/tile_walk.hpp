@@ -1,4 +1,4 @@
-// Walks the paths of a pair of tiles on SIMD vectors. For files that multigrain_simd_sources compiles.
+// Walks the paths of a strip of tiles on SIMD vectors. For files that multigrain_simd_sources compiles.
 #pragma once
 
 #include "pricer/engine/cpu_kernels.hpp"
@@ -15,9 +15,9 @@ struct Bundled<V, 1> {
   using Type = V;
 };
 
-/// What the kernels that go a step at a time walk at once.
-template <Isa isa, class R>
-using Paths = typename Bundled<Vector<R>, bundled_vectors(isa, sizeof(R) == 4)>::Type;
+/// What a kernel that goes a step at a time walks at once.
+template <Kernel kernel, class R>
+using Paths = typename Bundled<Vector<R>, bundled_vectors(compiled_isa, kernel)>::Type;
 
 template <class T>
 struct ColumnSink {
@@ -35,9 +35,9 @@ struct ColumnSink {
 
 /// Each kernel is a function of its own, so that it has all the registers.
 template <Kernel kernel, class T>
-MULTIGRAIN_SHARED_STAGE void walk_pair(const Plan& plan, const TileRange& tiles, const TileWork& work) {
+MULTIGRAIN_SHARED_STAGE void walk_strip(const Plan& plan, const TileRange& tiles, const TileWork& work) {
   auto* quads = reinterpret_cast<Quad<T>*>(work.scratch);
-  const Index tile = tiles.begin / 2 * 2;
+  const Index tile = tiles.begin / strip_tiles * strip_tiles;
   const int first = static_cast<int>(tiles.begin - tile) * tile_paths / lanes::width<T> * lanes::width<T>;
   for (int lane = first; lane < (tiles.end - tile) * tile_paths; lane += lanes::width<T>) {
     ColumnSink<T> sink{work.columns, lane};

@@ -10,7 +10,7 @@ namespace {
 constexpr int pieces = 32;
 
 /// One asset, as it moves through the pieces of time.
-struct AssetState {
+struct TracedAsset {
   double log_ratio = 0;
   double variance = 0;  ///< Heston's.
   double power = 0;
@@ -68,7 +68,7 @@ class PathTracer {
   [[nodiscard]] const Asset& asset(int i) const { return process_.market.assets[i]; }
 
   void set_shifts(int i, int k) {
-    AssetState& state = states_[i];
+    TracedAsset& state = states_[i];
     const Asset& own = asset(i);
     const double power = state.power * profile_[k];
     if (own.local_vol) {
@@ -88,7 +88,7 @@ class PathTracer {
   }
 
   void advance(int i, int k) {
-    AssetState& state = states_[i];
+    TracedAsset& state = states_[i];
     const Asset& own = asset(i);
     const double from = k * piece_;
     double shift = 0;
@@ -125,7 +125,7 @@ class PathTracer {
   const Tilt& tilt_;
   double years_, piece_;
   std::array<double, pieces> profile_{};
-  std::vector<AssetState> states_;
+  std::vector<TracedAsset> states_;
   TypicalPath path_;
 };
 }  // namespace

@@ -1,6 +1,6 @@
 // Walks on coarser steps that follow the base step by step, so that the random numbers are drawn only once.
-// They give the bits that they would as scenarios of their own. Only a shaped kernel has them: in another,
-// the scratch that they take costs more than they save.
+// They give the bits that they would as scenarios of their own. A GPU's kernel for any shape has none:
+// there the scratch that they take costs more than they save.
 #pragma once
 
 #include "pricer/kernel/step.hpp"

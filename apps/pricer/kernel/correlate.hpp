@@ -11,7 +11,8 @@ enum class Triangle { lower, upper };
 
 /// Multiplies the assets' Quads, and stores the result from Quad `to` on. A lower triangle may work in place.
 template <class T>
-MULTIGRAIN_SHARED_STAGE void multiply(const Path<T>& path, Reals<Number> matrix, Triangle triangle, int to) {
+MULTIGRAIN_SHARED_STAGE void multiply(const Path<T>& path, const Number<Scalar<T>>* matrix, Triangle triangle,
+                                      int to) {
   using R = Scalar<T>;
   constexpr int rows = lanes::is_scalar<T>   ? 32 / sizeof(R)
                        : lanes::is_bundle<T> ? 1
@@ -21,11 +22,11 @@ MULTIGRAIN_SHARED_STAGE void multiply(const Path<T>& path, Reals<Number> matrix,
     R at[rows];
   };
   const int assets = path.plan.assets;
-  MULTIGRAIN_ROLLED
+  MULTIGRAIN_OVER_FACTORS
   for (int first = (assets - 1) / rows * rows; first >= 0; first -= rows) {
     const int begin = triangle == Triangle::lower ? 0 : first;
     const int end = triangle == Triangle::lower && first + rows < assets ? first + rows : assets;
-    const Number<R>* entries = path.rows(matrix) + begin * path.plan.pitch + first;
+    const Number<R>* entries = matrix + begin * path.plan.pitch + first;
     Quad<T> sum[rows] = {};
     MULTIGRAIN_UNROLL_ON_GPU(2)
     for (int column = begin; column < end; ++column, entries += path.plan.pitch) {
@@ -35,8 +36,11 @@ MULTIGRAIN_SHARED_STAGE void multiply(const Path<T>& path, Reals<Number> matrix,
       for (int j = 0; j < 4; ++j) {
         const T normal = normals[j];
         MULTIGRAIN_UNROLL
-        for (int i = 0; i < rows; ++i)
+        for (int i = 0; i < rows; ++i) {
+          if (shape::unrolls_factors && triangle == Triangle::lower && column > first + i)
+            continue;  // a known 0
           sum[i][j] = lanes::fma(lanes::splat<T>(panel.at[i]), normal, sum[i][j]);
+        }
       }
     }
     MULTIGRAIN_UNROLL
@@ -51,7 +55,7 @@ MULTIGRAIN_INLINE void correlate(const Path<T>& path) {
 #if defined(MULTIGRAIN_WARP_SCRATCH) && __CUDA_ARCH__ >= 800
   if (path.team() > 1) return correlate_in_teams(path);
 #endif
-  if (path.plan.assets > 1) multiply(path, path.plan.cholesky, Triangle::lower, 0);
+  if (path.plan.assets > 1) multiply(path, path.rows(path.plan.cholesky), Triangle::lower, 0);
 }
 
 }  // namespace multigrain::pricer

@@ -13,13 +13,36 @@ namespace multigrain::pricer {
 template <class T>
 using Whole = lanes::With<T, std::conditional_t<lanes::is_single<T>, std::uint32_t, std::uint64_t>>;
 
-/// The whole number nearest to x, plus the whole number `more`, for a sum below most_gathered_rows. A tie may
-/// go either way.
+/// The whole number in a sum that holds rounder(), and is below most_gathered_rows without it.
 template <class T>
-MULTIGRAIN_INLINE Whole<T> nearest_whole(const T& x, Scalar<T> more = 0) {
-  const Scalar<T> rounder = lanes::is_single<T> ? 0x1p23 : 0x1p52;
-  return lanes::reinterpret<Whole<T>>(x + (rounder + more)) -
-         lanes::reinterpret<Whole<T>>(lanes::splat<T>(rounder));
+MULTIGRAIN_INLINE Whole<T> whole_part(const T& rounded) {
+  return lanes::reinterpret<Whole<T>>(rounded) -
+         lanes::reinterpret<Whole<T>>(lanes::splat<T>(rounder(lanes::is_single<T>)));
+}
+
+/// A tie may go either way.
+template <class T>
+MULTIGRAIN_INLINE Whole<T> nearest_whole(const T& x) {
+  return whole_part(x + Scalar<T>(rounder(lanes::is_single<T>)));
+}
+
+/// a b + c within 0 and 1, also if it is not a number.
+template <class T>
+MULTIGRAIN_INLINE T saturated_fma(const T& a, const T& b, const T& c) {
+#ifdef __CUDA_ARCH__
+  if constexpr (lanes::is_single<T>) {
+    float x;
+    asm("fma.rn.ftz.sat.f32 %0, %1, %2, %3;" : "=f"(x) : "f"(a), "f"(b), "f"(c));
+    return x;
+  } else {
+    // The high words of doubles are in their order. This cuts off at most 2^-21 of the range.
+    constexpr int below_one = 0x3FEFFFFF;
+    const double x = lanes::fma(a, b, c);
+    return __hiloint2double(min(max(__double2hiint(x), 0), below_one), __double2loint(x));
+  }
+#else
+  return min(max(lanes::fma(a, b, c), T{}), lanes::splat<T>(1));
+#endif
 }
 
 #ifndef __CUDACC__
@@ -79,48 +102,56 @@ inline constexpr bool has_whole_registers = sizeof(T) == 64;
 template <class Half>
 inline constexpr bool has_whole_registers<lanes::Bundle<Half>> = has_whole_registers<Half>;
 
-/// Each lane takes the lane of `low` and `high` together that the lowest bits of its index name.
-template <class T, class V>
-MULTIGRAIN_INLINE T permuted(const V& low, const V& high, const Whole<T>& index) {
-  if constexpr (lanes::is_bundle<T>) {
-    using Half = decltype(T::low);
-    return {permuted<Half>(low, high, index.low), permuted<Half>(low, high, index.high)};
-  } else if constexpr (lanes::is_single<T>) {
-    return _mm512_permutex2var_ps(low, __m512i(index), high);
-  } else {
-    return _mm512_permutex2var_pd(low, __m512i(index), high);
-  }
-}
-
 /// The rows that two registers hold, a number of each.
 template <class T>
 inline constexpr int block_rows = 128 / sizeof(Scalar<T>);
 
-template <class T, class Map>
-MULTIGRAIN_INLINE Quad<T> from_block(const Quad<Scalar<T>>* rows, const Whole<T>& index, Map map) {
-  using V = typename lanes::detail::VectorOf<Scalar<T>, 64>::Type;
-  const auto part = [&](int k) {
-    V numbers;
-    __builtin_memcpy(&numbers, rows + k * lanes::width<V> / 4, sizeof numbers);
-    return numbers;
-  };
-  const Quad<V> low = map(transposed(part(0), part(1), part(2), part(3)));
-  const Quad<V> high = map(transposed(part(4), part(5), part(6), part(7)));
-  return {{permuted<T>(low[0], high[0], index), permuted<T>(low[1], high[1], index),
-           permuted<T>(low[2], high[2], index), permuted<T>(low[3], high[3], index)}};
+/// A lane whose `index` lies in the block from the row `first` on takes its numbers from `low` and `high`
+/// together. Until then they hold its index, which the instruction that permutes them overwrites.
+template <class T, class V>
+MULTIGRAIN_INLINE void take_from_block(const Quad<V>& low, const Quad<V>& high, int first,
+                                       const Whole<T>& index, T& a, T& b, T& c, T& d) {
+  if constexpr (lanes::is_bundle<T>) {
+    take_from_block(low, high, first, index.low, a.low, b.low, c.low, d.low);
+    take_from_block(low, high, first, index.high, a.high, b.high, c.high, d.high);
+  } else {
+    const auto take = [&](int k, T& found) {
+      const auto in_block = __m512i(index - first);
+      if constexpr (lanes::is_single<T>) {
+        const __mmask16 inside = _mm512_testn_epi32_mask(in_block, _mm512_set1_epi32(-block_rows<T>));
+        found = _mm512_mask2_permutex2var_ps(low[k], __m512i(found), inside, high[k]);
+      } else {
+        const __mmask8 inside = _mm512_testn_epi64_mask(in_block, _mm512_set1_epi64(-block_rows<T>));
+        found = _mm512_mask2_permutex2var_pd(low[k], __m512i(found), inside, high[k]);
+      }
+    };
+    take(0, a);
+    take(1, b);
+    take(2, c);
+    take(3, d);
+  }
 }
 
+/// `numbers` are the first of `count` rows, then their second, and so on.
 template <class T, class Map>
-MULTIGRAIN_INLINE Quad<T> from_registers(const Quad<Scalar<T>>* rows, int count, const Whole<T>& index,
+MULTIGRAIN_INLINE Quad<T> from_registers(const Scalar<T>* numbers, Index count, const Whole<T>& index,
                                          Map map) {
-  Quad<T> found = from_block<T>(rows, index, map);
+  using V = typename lanes::detail::VectorOf<Scalar<T>, 64>::Type;
+  const auto rows_from = [&](int first) {
+    Quad<V> rows;
+    MULTIGRAIN_UNROLL
+    for (int k = 0; k < 4; ++k) __builtin_memcpy(&rows[k], numbers + k * count + first, sizeof(V));
+    return map(rows);
+  };
+  const T start = T(index);
+  Quad<T> found{{start, start, start, start}};
+  const auto take_block = [&](int first) {
+    take_from_block(rows_from(first), rows_from(first + lanes::width<V>), first, index, found[0], found[1],
+                    found[2], found[3]);
+  };
+  take_block(0);
   MULTIGRAIN_ROLLED
-  for (int first = block_rows<T>; first < count; first += block_rows<T>) {
-    const Quad<T> later = from_block<T>(rows + first, index, map);
-    const auto is_later = index >= static_cast<Scalar<Whole<T>>>(first);
-    found = {{select(is_later, later[0], found[0]), select(is_later, later[1], found[1]),
-              select(is_later, later[2], found[2]), select(is_later, later[3], found[3])}};
-  }
+  for (int first = block_rows<T>; first < count; first += block_rows<T>) take_block(first);
   return found;
 }
 #endif
@@ -139,20 +170,40 @@ MULTIGRAIN_INLINE Quad<T> gather(const Quad<Scalar<T>>* rows, const Whole<T>& in
 #endif
 }
 
-/// `map(row)`, for the row nearest to `place` among `count` that start at the row `first`. `map` takes and
-/// returns a Quad of any type of lanes. The table ends in gathered_padding.
-template <class T, class Map>
-MULTIGRAIN_INLINE Quad<T> gather_mapped(const Quad<Scalar<T>>* rows, Scalar<T> first,
-                                        [[maybe_unused]] int count, const T& place, Map map) {
-  const Whole<T> index = nearest_whole(place, first);
-#ifdef MULTIGRAIN_TABLES_IN_REGISTERS
-  if constexpr (transposition::has_whole_registers<T>) {
-    const auto skipped = nearest_whole(first);
-    if (count <= 4 * transposition::block_rows<T>)
-      return transposition::from_registers<T>(rows + skipped, count, index - skipped, map);
+/// The row whole_part(rounded).
+template <class T>
+MULTIGRAIN_INLINE Quad<T> gather_rounded(const Quad<Scalar<T>>* rows, const T& rounded) {
+#ifdef __CUDA_ARCH__
+  if constexpr (lanes::is_single<T>) {
+    // The rounder's bits come off the table's address, which is the same in every step.
+    const auto offset_of = [](float x) { return lanes::reinterpret<std::uint32_t>(x) << 4; };
+    auto address = reinterpret_cast<std::uint64_t>(rows) - offset_of(rounder(true));
+    asm("" : "+l"(address));
+    return lanes::reinterpret<Quad<T>>(__ldg(reinterpret_cast<const float4*>(address + offset_of(rounded))));
   }
 #endif
-  return map(gather<T>(rows, index));
+  return gather<T>(rows, whole_part(rounded));
+}
+
+/// `map(row)`, for the row `rounded` among `count` that start at the row `first`. Both numbers hold
+/// rounder(). `transposed` has each such run of rows transposed, and then a block of padding. `map` takes and
+/// returns a Quad of any type of lanes.
+template <class T, class Map>
+MULTIGRAIN_INLINE Quad<T> gather_mapped(const Quad<Scalar<T>>* rows,
+                                        [[maybe_unused]] const Number<Scalar<T>>* transposed,
+                                        [[maybe_unused]] Scalar<T> first, [[maybe_unused]] int count,
+                                        const T& rounded, Map map) {
+#ifdef MULTIGRAIN_TABLES_IN_REGISTERS
+  if constexpr (transposition::has_whole_registers<T>) {
+    static_assert(transposition::block_rows<T> <= most_block_rows &&
+                  4 * transposition::block_rows<T> <= most_rows_in_registers);
+    if (count <= 4 * transposition::block_rows<T>)
+      return transposition::from_registers<T>(
+          &transposed[4 * whole_part(first)].value, count,
+          lanes::reinterpret<Whole<T>>(rounded) - lanes::reinterpret<Whole<Scalar<T>>>(first), map);
+  }
+#endif
+  return map(gather_rounded(rows, rounded));
 }
 
 }  // namespace multigrain::pricer

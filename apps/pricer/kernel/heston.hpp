@@ -8,7 +8,7 @@
 
 namespace multigrain::pricer {
 
-/// What a step's diffusion did to the log price, beyond AssetStep::drift.
+/// What a step's drift and diffusion did to the log price.
 template <class T>
 struct Move {
   T change;
@@ -106,7 +106,10 @@ MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance, co
   using lanes::fma;
   using lanes::splat;
   using lanes::sqrt_normal;
-  const T least = splat<T>(lanes::is_single<T> ? 0 : 1e-200);  // that sqrt_normal takes
+  // In double, sqrt_normal does not take 0.
+  const auto root_of_product = [](const T& x, const T& y) MULTIGRAIN_INLINE_LAMBDA {
+    return sqrt_normal(lanes::is_single<T> ? x * y : fma(x, y, splat<T>(1e-200)));
+  };
   const T mean = next_mean(step, variance);
   const T half_spread = fma(splat<T>(step.half_spread_slope), variance, splat<T>(step.half_spread_base));
   const T excess = fma(mean, mean, -half_spread);
@@ -118,7 +121,7 @@ MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance, co
   const T centre = sqrt_normal(excess);
   const T inverse = lanes::divide_normal(splat<T>(1), select(near_zero, mean, mean + centre));
   const T a = half_spread * inverse;
-  const T root = sqrt_normal(fma(4 * a, centre, least));
+  const T root = root_of_product(4 * a, centre);
   const bool looks_up = draws.is_correlated && step.nears_zero != 0;
   HestonNormals<T> normals =
       looks_up ? tabulated_normals(step, variance, draws)
@@ -142,7 +145,7 @@ MULTIGRAIN_INLINE Move<T> heston_step(const HestonStep<R>& step, T& variance, co
   const T next = max(mean + departure, T{});
   const T integral = integral_between(step, variance, next);
   variance = next;
-  return {fma(sqrt_normal(fma(splat<T>(step.free_share), integral, least)), normals.across,
+  return {fma(root_of_product(splat<T>(step.free_share), integral), normals.across,
               fma(splat<T>(step.lever), departure, drift)),
           integral};
 }

@@ -75,6 +75,7 @@ MULTIGRAIN_SHARED_STAGE void bridge_to(const T& level, const T& variance, const 
   const T coordinate = plan.logarithmic ? log(level) : level;
   crossing.from_level = step == 0 ? level : crossing.to_level;
   crossing.from = step == 0 ? coordinate : crossing.to;
+  crossing.to_level = level;
   crossing.to = coordinate;
   crossing.variance = is_basket ? basket_variance(prices) : variance;
   if (is_basket && plan.logarithmic) {
@@ -88,13 +89,16 @@ MULTIGRAIN_SHARED_STAGE void bridge_to(const T& level, const T& variance, const 
   crossing.logarithmic = plan.logarithmic;
 }
 
-/// `whole` is the level of all the prices.
+/// Returns the level that trades see, and in a continuous plan moves the crossing on to it. `whole` is that
+/// of all the prices.
 template <class T, class R>
-MULTIGRAIN_INLINE void cross_to(const PartialLevel<T>& whole, const Prices<T>& prices,
-                                Reals<CrossingTerms> crossings, int step, Crossing<T, R>& crossing) {
-  const T level = whole.value * level_sign<R>(prices.path.plan);
-  if (prices.path.plan.continuous) bridge_to(level, whole.variance, prices, crossings, step, crossing);
-  crossing.to_level = level;
+MULTIGRAIN_INLINE T cross_to(const PartialLevel<T>& whole, const Prices<T>& prices,
+                             Reals<CrossingTerms> crossings, int step, Crossing<T, R>& crossing) {
+  const Plan& plan = prices.path.plan;
+  const T level = plan.combination == Combination::best_of ? -whole.value : whole.value;
+  // With copies, since a value whose address a call may take stays out of the registers.
+  if (plan.continuous) bridge_to(T{level}, T{whole.variance}, prices, crossings, step, crossing);
+  return level;
 }
 
 }  // namespace multigrain::pricer

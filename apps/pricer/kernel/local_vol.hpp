@@ -9,22 +9,19 @@ namespace multigrain::pricer {
 template <class T>
 struct LocalVolatility {
   T value, by_log_price, by_fraction;
-  T inside;  ///< The price over the spot, brought within the table,
-  T column;  ///< and column_of() that.
+  T column;  ///< Of LocalVolPlan::cells.
 };
 
-/// The interval between two of the table's spots in which `ratio` lies, but for a fraction of at most a half.
-template <class T>
-MULTIGRAIN_INLINE T column_of(const Path<T>& path, const LocalVolPlan& table, const T& ratio,
-                              const T& bucket) {
-  if (table.search.offset == 0) return bucket;
-  Whole<T> index = nearest_whole(bucket);
+/// The column in which `ratio` lies. `bucket` holds rounder().
+template <class T, class R>
+MULTIGRAIN_INLINE T search_column(const Quad<R>* search, const LocalVolAxis<R>& axis, const T& ratio,
+                                  T bucket) {
   while (true) {
-    const Quad<T> row = gather<T>(path.rows(table.search), index);
+    const Quad<T> row = gather_rounded(search, bucket);
     const auto passed = [&](int k) { return select(ratio > row[k], lanes::splat<T>(1), T{}); };
     const T column = row[0] + passed(1) + passed(2) + passed(3);
     if (!lanes::any(ratio > row[3])) return column;
-    index = nearest_whole(column, static_cast<Scalar<T>>(table.buckets));
+    bucket = column + (axis.last_bucket + R(rounder(lanes::is_single<T>) + 1));
   }
 }
 
@@ -35,19 +32,20 @@ MULTIGRAIN_INLINE LocalVolatility<T> local_vol(const Path<T>& path, const LocalV
   using lanes::fma;
   using lanes::splat;
   const auto axis = path.read(table.axis);
-  const T place = fma(splat<T>(axis.per_unit), table.logarithmic ? log_ratio : ratio, splat<T>(axis.origin));
-  const T bucket = min(max(place, T{}), splat<T>(table.buckets - 1));
-  const T inside = min(max(ratio, splat<T>(axis.lowest)), splat<T>(axis.highest));
   const auto now = path.at(table.steps, step);
-  const T column = column_of(path, table, inside, bucket);
-  const auto at_this_time = [&]<class V>(const Quad<V>& cell) {
+  const T place =
+      saturated_fma(splat<T>(axis.per_unit), table.logarithmic ? log_ratio : ratio, splat<T>(axis.origin));
+  const bool searches = table.search.offset != 0;
+  T cell = fma(place, splat<T>(axis.last_bucket),
+               splat<T>(searches ? Scalar<T>(rounder(lanes::is_single<T>)) : now.first_cell));
+  if (searches) cell = search_column(path.rows(table.search), axis, ratio, cell) + now.first_cell;
+  const auto at_this_time = [&]<class V>(const Quad<V>& row) {
     const V fraction = splat<V>(now.fraction);
-    return Quad<V>{{fma(cell[2], fraction, cell[0]), fma(cell[3], fraction, cell[1]), cell[2], cell[3]}};
+    return Quad<V>{{fma(row[2], fraction, row[0]), fma(row[3], fraction, row[1]), row[2], row[3]}};
   };
-  const Quad<T> line =
-      gather_mapped(path.rows(table.cells), now.first_cell, table.columns, column, at_this_time);
-  return {fma(line[1], inside, line[0]), select(inside == ratio, line[1] * inside, T{}),
-          fma(line[3], inside, line[2]), inside, column};
+  const Quad<T> line = gather_mapped(path.rows(table.cells), path.rows(table.transposed_cells),
+                                     now.first_cell, table.columns, cell, at_this_time);
+  return {fma(line[1], ratio, line[0]), line[1] * ratio, fma(line[3], ratio, line[2]), cell - now.first_cell};
 }
 
 }  // namespace multigrain::pricer

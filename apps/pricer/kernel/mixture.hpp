@@ -42,7 +42,7 @@ class PricingMeasure {
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE Move<T> below_ceiling(const AssetPlan& /*asset*/, const T& /*log_ratio*/,
-                                                        const Move<T>& move) const {
+                                                        const Move<T>& move, R /*drift*/) const {
     return move;
   }
 
@@ -118,10 +118,10 @@ class Mixture {
 
   /// A stopped martingale keeps its mean, and no payoff bends that far out.
   [[nodiscard]] MULTIGRAIN_INLINE Move<T> below_ceiling(const AssetPlan& asset, const T& log_ratio,
-                                                        const Move<T>& move) const {
+                                                        const Move<T>& move, R drift) const {
     if (asset.model == Model::black_scholes) return move;
     const auto stopped = log_ratio > plan_.ceiling;
-    return {select(stopped, T{}, move.change), select(stopped, T{}, move.variance)};
+    return {select(stopped, constant<T>(drift), move.change), select(stopped, T{}, move.variance)};
   }
 
  private:

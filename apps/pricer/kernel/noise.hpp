@@ -15,6 +15,20 @@ MULTIGRAIN_INLINE T uniform_of(const lanes::Word<T>& word) {
   return (lanes::from_unsigned<T>(word) + Scalar<T>(0.5)) * Scalar<T>(0x1p-32);
 }
 
+/// The value of the other path of each antithetic pair.
+template <class T>
+MULTIGRAIN_INLINE T of_partner(const T& x) {
+#ifdef __CUDA_ARCH__
+  return __shfl_xor_sync(~0U, x, 1);
+#else
+  if constexpr (lanes::is_bundle<T>) {
+    return {of_partner(x.low), of_partner(x.high)};
+  } else {
+    return lanes::generate<T>([&](int i) { return lanes::lane(x, i ^ 1); });
+  }
+#endif
+}
+
 template <class T>
 class PhiloxNoise {
  public:
@@ -27,13 +41,23 @@ class PhiloxNoise {
         lanes::generate<Word>([](int i) { return i; }) + static_cast<std::uint32_t>(path.lane);
     low_ = first + (in_tile >> halve);
     high_ = static_cast<std::uint32_t>(path.tile * tile_paths >> halve >> 32);
-    sign_ = lanes::flip_sign(lanes::splat<T>(1), (in_tile & static_cast<std::uint32_t>(halve)) << 31);
+    side_ = in_tile & static_cast<std::uint32_t>(halve);
+    sign_ = lanes::flip_sign(lanes::splat<T>(1), side_ << 31);
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE rng::Block<Word> words(int block, std::uint32_t part = 0) const {
-    const rng::Block<Word> counter{
-        {lanes::splat<Word>(block), lanes::splat<Word>(part), low_, lanes::splat<Word>(high_)}};
-    return rng::philox(counter, key_);
+    return words_at(lanes::splat<Word>(block), part);
+  }
+
+  /// The normals of `block` and the next, for antithetic paths. Each of a pair draws one block for both.
+  MULTIGRAIN_INLINE void share_normals(int block, Quad<T>& first, Quad<T>& second) const {
+    const Quad<T> own = normals(words_at(side_ + static_cast<std::uint32_t>(block), 0));
+    MULTIGRAIN_UNROLL
+    for (int j = 0; j < 4; ++j) {
+      const T other = -of_partner(own[j]);
+      first[j] = select(side_ == 0U, own[j], other);
+      second[j] = select(side_ == 0U, other, own[j]);
+    }
   }
 
   [[nodiscard]] MULTIGRAIN_INLINE Quad<T> normals(const rng::Block<Word>& block) const {
@@ -80,6 +104,11 @@ class PhiloxNoise {
  private:
   static constexpr int batch_blocks = 16;
 
+  [[nodiscard]] MULTIGRAIN_INLINE rng::Block<Word> words_at(const Word& block, std::uint32_t part) const {
+    return rng::philox(rng::Block<Word>{{block, lanes::splat<Word>(part), low_, lanes::splat<Word>(high_)}},
+                       key_);
+  }
+
   MULTIGRAIN_SHARED_STAGE void fill(int first, int count, Quad<T>* batch) const {
     rng::Block<Word> blocks[batch_blocks];
     for (int i = 0; i < count; ++i) blocks[i] = words(first + i);
@@ -89,6 +118,7 @@ class PhiloxNoise {
   const rng::PhiloxKey& key_;
   Word low_;
   std::uint32_t high_;
+  Word side_;  ///< 1 for the second path of an antithetic pair, else 0.
   T sign_;
 };
 
@@ -111,11 +141,12 @@ MULTIGRAIN_INLINE lanes::Word<V> sobol_word(const Path<T>& path, int dimension,
 }
 
 /// Each tile has its own scramble.
-template <class T>
-MULTIGRAIN_INLINE lanes::Word<T> sobol_word(const Path<T>& path,
-                                            int dimension) requires(lanes::width<T> > tile_paths) {
-  using Half = decltype(T::low);
-  return {sobol_word<T, Half>(path, dimension), sobol_word<T, Half>(path, dimension, tile_paths)};
+template <class T, class V = T>
+MULTIGRAIN_INLINE lanes::Word<V> sobol_word(const Path<T>& path, int dimension,
+                                            int skipped = 0) requires(lanes::width<V> > tile_paths) {
+  using Half = decltype(V::low);
+  return {sobol_word<T, Half>(path, dimension, skipped),
+          sobol_word<T, Half>(path, dimension, skipped + lanes::width<Half>)};
 }
 
 /// Sobol points drive each factor through a Brownian bridge, so that the first dimensions decide the path's
@@ -179,6 +210,10 @@ class Noise {
                                                   path_.set_quad(own, normals);
                                                 });
 #endif
+    if constexpr (shares_draws) {
+      if (path_.plan.generator == Generator::philox && path_.plan.moments.antithetic)
+        return draw_shared(chunk);
+    }
     if (path_.plan.generator == Generator::philox)
       return philox_.template for_each_block<2>(
           chunk * factors, 1, factors,
@@ -190,7 +225,7 @@ class Noise {
   /// Fills the Quads that follow them. A block of random bits serves as many whole chunks as it can.
   MULTIGRAIN_SHARED_STAGE void draw_signs(int chunk) {
     const Plan& plan = path_.plan;
-    MULTIGRAIN_ROLLED
+    MULTIGRAIN_OVER_FACTORS
     for (int k = 0; k < plan.signs; ++k) {
       if (k % 32 == 0 && used_bits_ + plan.signs > 32) {
         sign_bits_ = philox_.words(chunk, 1 + k / 32);
@@ -201,6 +236,23 @@ class Noise {
   }
 
  private:
+  /// Whether antithetic paths draw by turns. The kernels for any shape of a GPU have no registers for that.
+  static constexpr bool shares_draws = is_shaped || lanes::is_bundle<T>;
+
+  MULTIGRAIN_SHARED_STAGE void draw_shared(int chunk) {
+    const int factors = path_.plan.factors;
+    MULTIGRAIN_OVER_FACTORS
+    for (int factor = 0; factor < factors; ++factor) {
+      const int block = chunk * factors + factor;
+      Quad<T>& normals = static_cast<Quad<T>*>(path_.quads)[factor];
+      if (block % 2 == 0) {
+        philox_.share_normals(block, normals, odd_block_);
+      } else {
+        normals = odd_block_;
+      }
+    }
+  }
+
   MULTIGRAIN_INLINE rng::Block<lanes::Word<T>> mrg_words() {
     Array<Scalar<lanes::Word<T>>, lanes::width<T>> words[4];
     MULTIGRAIN_ROLLED
@@ -215,6 +267,7 @@ class Noise {
   PhiloxNoise<T> philox_;
   rng::MrgState mrg_[lanes::width<T>];
   rng::Block<lanes::Word<T>> sign_bits_{};
+  Quad<T> odd_block_;   ///< Which draw_shared() has drawn ahead.
   int used_bits_ = 32;  ///< Of each of its words.
 };
 

@@ -6,7 +6,8 @@
 
 #define MULTIGRAIN_PRAGMA(text) _Pragma(#text)
 #ifdef MULTIGRAIN_KERNEL_ONLY
-#define MULTIGRAIN_UNROLL_ON_GPU(count) MULTIGRAIN_UNROLL
+// The source defines MULTIGRAIN_OVER_FACTORS.
+#define MULTIGRAIN_UNROLL_ON_GPU(count) MULTIGRAIN_OVER_FACTORS
 #define MULTIGRAIN_STEPS_OF_CHUNK MULTIGRAIN_PRAGMA(unroll shape::steps_together)
 #elif defined(__CUDA_ARCH__)
 /// Overlaps a loop's iterations on a GPU, where few warps may be there to hide their latency.
@@ -17,6 +18,11 @@
 #else
 #define MULTIGRAIN_UNROLL_ON_GPU(count)
 #define MULTIGRAIN_STEPS_OF_CHUNK MULTIGRAIN_ROLLED
+#endif
+
+#ifndef MULTIGRAIN_KERNEL_ONLY
+/// Before a loop over a chunk's random factors.
+#define MULTIGRAIN_OVER_FACTORS MULTIGRAIN_ROLLED
 #endif
 
 /// After a lambda's parameters.
@@ -88,6 +94,14 @@ MULTIGRAIN_INLINE Row shaped(Row row, int number) {
 #else
 inline constexpr bool is_shaped = false;
 
+namespace shape {
+/// The steps of a chunk that have code of their own: 1 or 4. Their records lie in a row.
+inline constexpr int steps_together = 1, record_bytes = 0;
+/// Whether a chunk of four steps has another copy of that code, without the branches to an early end.
+inline constexpr bool has_whole_chunks = false;
+inline constexpr bool unrolls_factors = false;
+}  // namespace shape
+
 /// The row, with what the job's shape knows of it as constants. Rows of a type have numbers within a
 /// scenario.
 template <class Row>
@@ -135,11 +149,16 @@ struct Path {
   [[nodiscard]] MULTIGRAIN_INLINE const Row<R>* rows(Reals<Row> table) const {
     return reinterpret_cast<const Row<R>*>(tables + table.offset);
   }
+  template <template <class> class Row>
+  [[nodiscard]] MULTIGRAIN_INLINE const Row<R>* rows(Constants<Row> table) const {
+    return reinterpret_cast<const Row<R>*>((is_shaped ? constants : tables) + table.offset);
+  }
   template <class AnyTable>
   [[nodiscard]] MULTIGRAIN_INLINE decltype(auto) read(AnyTable table, Index index = 0) const {
     return load(rows(table) + index);
   }
-  [[nodiscard]] MULTIGRAIN_INLINE R number(Reals<Number> table, int index) const {
+  template <class Numbers>
+  [[nodiscard]] MULTIGRAIN_INLINE R number(Numbers table, int index) const {
     return read(table, index).value;
   }
 
@@ -149,7 +168,10 @@ struct Path {
   template <class AnyTable>
   [[nodiscard]] MULTIGRAIN_INLINE decltype(auto) at(AnyTable table, int step) const {
     if constexpr (is_shaped) {
-      return load(reinterpret_cast<decltype(rows(table))>(records + record_offsets[step] + table.offset));
+      constexpr unsigned together = shape::steps_together;
+      const std::byte* record =
+          records + record_offsets[together == 4 ? step >> 2 : step] + step % together * shape::record_bytes;
+      return load(reinterpret_cast<decltype(rows(table))>(record + table.offset));
     } else {
       return read(table, step);
     }
@@ -166,7 +188,8 @@ struct Path {
   [[nodiscard]] MULTIGRAIN_INLINE Path in_scenario(int number) const {
     Path result = *this;
     if constexpr (is_shaped)
-      result.record_offsets = reinterpret_cast<const std::uint32_t*>(records) + number * plan.steps;
+      result.record_offsets = reinterpret_cast<const std::uint32_t*>(records) +
+                              number * plan.chunks * (4 / shape::steps_together);
     return result;
   }
 
@@ -294,13 +317,14 @@ struct Path {
 
   const Plan& plan;
   Index tile;
-  int lane;  ///< In the tile; the first, for a vector. On a CPU it counts on through the next tile.
+  int lane;  ///< In the tile; the first, for a vector. On a CPU it counts on through the next tiles.
   void* quads;
   T* values;
   T* indexed = values;
   int team_size = 1;
   int team_member = 0;
   const std::byte* tables = plan.tables;
+  const std::byte* constants = nullptr;
   const std::byte* records = nullptr;
   const std::uint32_t* record_offsets = nullptr;
 };

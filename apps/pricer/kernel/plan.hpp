@@ -24,8 +24,11 @@ inline constexpr int panel_rows = 8;
 
 /// Single precision can count the rows of a table that paths look up.
 inline constexpr int most_gathered_rows = 1 << 23;
-/// So many rows may be read beyond the last one that a path can look up.
-inline constexpr int gathered_padding = 32;
+/// A CPU can look up so many rows in its registers. It reads them in whole blocks, of at most this size.
+inline constexpr int most_rows_in_registers = 128, most_block_rows = 32;
+
+/// Adding this rounds a number to a whole one, which the lowest bits of the sum then hold.
+constexpr double rounder(bool single) { return single ? 0x1p23 : 0x1p52; }
 
 /// A value for each step of a chunk.
 template <class T>
@@ -45,6 +48,13 @@ struct Table {
 /// The same for rows that hold nothing but numbers in the run's precision.
 template <template <class> class Row>
 struct Reals {
+  std::uint32_t offset = 0;
+};
+
+/// The same for a few rows that every step reads. A shaped kernel gets them as an argument, and so spends no
+/// load or register on them.
+template <template <class> class Row>
+struct Constants {
   std::uint32_t offset = 0;
 };
 
@@ -89,7 +99,8 @@ template <class R>
 struct alignas(16) HestonStep {
   R mean_base, mean_slope, half_spread_base, half_spread_slope;
   R integral_base, integral_slope, lever, free_share;
-  R drift_base, drift_slope, rho, rho_complement;
+  R drift_base, drift_slope;  ///< With AssetStep::drift.
+  R rho, rho_complement;
   R per_least_variance, first_loadings;  ///< Find the loadings of an asset that is correlated with others.
   R exponent;                            ///< 0 if the drift holds the martingale correction.
   R nears_zero;  ///< 0 if no variance is so low that the step takes its exponential form.
@@ -105,27 +116,29 @@ struct JumpStep {
 
 template <class R>
 struct alignas(16) LocalVolAxis {
-  R origin, per_unit;  ///< The bucket is the whole number nearest to origin + per_unit x the price.
-  R lowest, highest;   ///< The table's ends.
+  /// origin + per_unit x the price is 0 in the middle of the first bucket, and 1 in that of the last.
+  R origin, per_unit;
+  R last_bucket, last_column;
 };
 
 template <class R>
 struct alignas(2 * sizeof(R)) LocalVolStep {
-  R first_cell;  ///< Of the table's time before the step's middle,
+  R first_cell;  ///< Of the table's time before the step's middle, plus rounder(),
   R fraction;    ///< and the share of the way to the next.
 };
 
-/// Prices are over the spot. A column is the interval between two of the table's spots.
+/// Prices are over the spot. A column is the interval between two of the table's spots. One more column at
+/// each end is flat, and serves all prices beyond.
 struct LocalVolPlan {
   int columns = 0;
-  int buckets = 0;           ///< Of equal width, from the first spot to the last,
-  bool logarithmic = false;  ///< in the log price or else in the price.
-  Reals<LocalVolAxis> axis;
+  bool logarithmic = false;  ///< Whether the buckets are of equal width in the log price, or in the price.
+  Constants<LocalVolAxis> axis;
   /// For each bucket, then for each column: a column to start from, and the next three spots. There is no
   /// such table where the buckets are the columns.
   Reals<Quad> search;
   /// By time and column: the volatility's intercept and slope, and their changes until the next time.
   Reals<Quad> cells;
+  Reals<Number> transposed_cells;  ///< Time after time, if there are at most most_rows_in_registers columns.
   Reals<LocalVolStep> steps;
 };
 
@@ -174,16 +187,15 @@ struct TradePlan {
   int slot = 0;  ///< Where its scratch starts: the final level, the control's X, then the product's State.
   int slots = 0;
   int continuous = 0;
-  Reals<Number> terms;
+  Constants<Number> terms;
   Reals<Dates> dates;
   Reals<ControlTerms> control;
   Reals<ControlWeights> control_weights;
 
   Reals<ScriptStep> script;  ///< By step, for a trade that runs a script in the place of a product's code.
-  Reals<Instruction> code;
+  Constants<Instruction> code;
   int script_states = 0, instructions = 0;
-  int is_always_dated = 0;    ///< In a shaped kernel, not 0 if each watched step is one of its dates.
-  int first_instruction = 0;  ///< Its number for shaped().
+  int number = 0, first_instruction = 0;  ///< Its own, and that of its code, for shaped().
 };
 
 /// As Crossing names them.
@@ -229,7 +241,7 @@ inline constexpr double untilted_share = 0.5;
 
 /// A coarse walk takes several steps of the plan as one, in the place of the last.
 template <class R>
-struct MergedStep {
+struct alignas(16) MergedStep {
   R share;  ///< Of this step's normals in those of the step that is taken.
   R taken;  ///< 1 or 0.
   /// The coarse bridge's mean is that of the fine ones, plus `lean` times the level's normal in each step.
@@ -434,9 +446,9 @@ struct AnyPlan {
   int assets = 0;
   Combination combination = Combination::basket;
   bool logarithmic = true;
-  Reals<Number> weights;  ///< Each asset's part of the level today; negated for best_of.
-  int pitch = 0;          ///< Between the columns of the matrices.
-  Reals<Number> cholesky;
+  Constants<Number> weights;  ///< Each asset's part of the level today; negated for best_of.
+  int pitch = 0;              ///< Between the columns of the matrices.
+  Constants<Number> cholesky;
   const void* team_matrix = nullptr;  ///< The same for tensor cores, which a GPU's engine sets.
   Reals<LognormalSteps> lognormal;    ///< By chunk, then asset; as are the next table, and `tangents`.
   Reals<Number> level_loadings;       ///< Of the correlated normals in a standard one that moves the level.
@@ -449,7 +461,7 @@ struct AnyPlan {
   bool has_terms = false;   ///< Or else the columns are the values of the base's trades.
   bool has_coarse = false;  ///< Among the other scenarios.
   int other_scenarios = 0;
-  int coarse_walks = 0;  ///< In a shaped kernel alone: other scenarios that follow the base step by step.
+  int coarse_walks = 0;       ///< Other scenarios that follow the base step by step.
   Table<Scenario> scenarios;  ///< Those beside the base.
   int pairs_per_asset = 0, twins = 0;
   Table<int> term_columns;

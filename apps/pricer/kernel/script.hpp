@@ -81,21 +81,22 @@ MULTIGRAIN_INLINE void start_script(const Path<T>& path, const TradePlan& trade)
 }
 
 /// For each watched step up to TradePlan::last_step. `price(i)` is asset i's price over today's spot. A trade
-/// that is not continuous reads the crossing's `to_level` alone, and none reads its `weight` or `amount`.
+/// that is not continuous does not read the crossing, and none reads its `weight` or `amount`.
 template <class T, class R, class Price>
-MULTIGRAIN_INLINE void run_script(const Path<T>& path, const TradePlan& trade, int step,
+MULTIGRAIN_INLINE void run_script(const Path<T>& path, const TradePlan& trade, int step, const T& level,
                                   const Crossing<T, R>& crossing, Price price) {
   const int state = trade.slot + first_script_state;
   const ScriptStep<R> row = path.at(trade.script, step);
   // A shaped kernel passes over all registers and instructions, so that it knows each one that it touches.
   if (row.target >= 0) {
-    const auto hit = lanes::either(crossing.to_level <= row.lower, crossing.to_level >= row.upper);
+    const int changed = shaped(row, trade.number).target;
+    const auto hit = lanes::either(level <= row.lower, level >= row.upper);
     MULTIGRAIN_ROLLED
     for (int k = is_shaped ? 0 : row.target; k < (is_shaped ? path.plan.most_script_states : row.target + 1);
          ++k) {
       if (is_shaped && k >= trade.script_states) continue;
       T& target = path.value(state + k);
-      target = select(hit, !is_shaped || k == row.target ? constant<T>(row.value) : target, target);
+      target = select(hit, !is_shaped || k == changed ? constant<T>(row.value) : target, target);
     }
     return;
   }
@@ -104,7 +105,7 @@ MULTIGRAIN_INLINE void run_script(const Path<T>& path, const TradePlan& trade, i
   const auto at = [&](int number) -> T& {
     return path.value((number < first_temporary ? state : temporaries) + number);
   };
-  at(level_register) = crossing.to_level;
+  at(level_register) = level;
   at(interest_register) = constant<T>(path.date(trade.dates, step).amount);
   MULTIGRAIN_ROLLED
   for (int next = is_shaped ? 0 : ~row.target; next < path.plan.most_instructions; ++next) {

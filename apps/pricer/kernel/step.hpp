@@ -97,8 +97,8 @@ MULTIGRAIN_INLINE void take_step(const Path<T>& path, Measure& measure, const Sc
   measure.end_step(step);
   if (!watched) return;
   if (!plan.always_watched) followers.catch_up(step);
-  cross_to(level_of(prices), prices, scenario.crossings, step, crossing);
-  trades.observe_step(step, crossing, prices);
+  const T level = cross_to(level_of(prices), prices, scenario.crossings, step, crossing);
+  trades.observe_step(step, level, crossing, prices);
   followers.observe(step);
 }
 
@@ -114,7 +114,8 @@ class AssetsAlone {
   MULTIGRAIN_INLINE void advance(const Measure& measure, const AssetPlan& asset, int i,
                                  const AssetState<T>& state, int step, const T& jumps,
                                  bool /*watched*/) const {
-    advance_asset(measure, asset, i, state, step, jumps, path_.plan.always_watched);
+    T unused;
+    advance_asset(measure, asset, i, state, step, jumps, path_.plan.always_watched, unused);
   }
   MULTIGRAIN_INLINE void catch_up(int /*step*/) const {
     MULTIGRAIN_ROLLED

@@ -58,7 +58,6 @@ class Trades {
   /// The twin of that number of the only trade.
   [[nodiscard]] MULTIGRAIN_INLINE Trades twin(Table<TradePlan> own, int number) const {
     Trades result(path_, own);
-    result.original_ = trades_;
     result.first_number_ = 1 + number;
     return result;
   }
@@ -89,16 +88,18 @@ class Trades {
     });
   }
 
-  /// Fills in the crossing's weight and amount. A discrete schedule reads its `to_level` alone. `price(i)` is
-  /// asset i's over its spot.
+  /// `crossing` is that of a continuous plan, and gets the step's weight and amount. `price(i)` is asset i's
+  /// over its spot.
   template <class Price>
-  MULTIGRAIN_INLINE void observe_step(int step, Crossing<T, R>& crossing, const Price& price) const {
-    for_each([&](const TradePlan& trade) { observe_step(trade, step, crossing, price); });
+  MULTIGRAIN_INLINE void observe_step(int step, const T& level, Crossing<T, R>& crossing,
+                                      const Price& price) const {
+    for_each([&](const TradePlan& trade) { observe_step(trade, step, level, crossing, price); });
   }
 
   template <class Price>
-  MULTIGRAIN_INLINE void observe_first(int step, Crossing<T, R>& crossing, const Price& price) const {
-    observe_step(plan_of(0), step, crossing, price);
+  MULTIGRAIN_INLINE void observe_first(int step, const T& level, Crossing<T, R>& crossing,
+                                       const Price& price) const {
+    observe_step(plan_of(0), step, level, crossing, price);
   }
 
   /// Shows the control variates a chunk's correlated normals.
@@ -149,39 +150,26 @@ class Trades {
   }
 
  private:
-  [[nodiscard]] MULTIGRAIN_INLINE decltype(auto) plan_of(int index) const {
-    if constexpr (is_shaped) {
-      TradePlan trade = shaped(path_.read(trades_, index), first_number_ + index);
-      if (first_number_ == 0) return trade;
-      // The compiler then sees which loads a twin has in common with the others.
-      const TradePlan original = shaped(path_.read(original_), 0);
-      trade.terms = original.terms;
-      trade.code = original.code;
-      return trade;
-    } else {
-      return path_.read(trades_, index);
-    }
+  [[nodiscard]] MULTIGRAIN_INLINE Loaded<TradePlan> plan_of(int index) const {
+    return shaped(path_.read(trades_, index), first_number_ + index);
   }
 
   template <class Price>
-  MULTIGRAIN_INLINE void observe_step(const TradePlan& trade, int step, Crossing<T, R>& crossing,
-                                      const Price& price) const {
+  MULTIGRAIN_INLINE void observe_step(const TradePlan& trade, int step, const T& level,
+                                      Crossing<T, R>& crossing, const Price& price) const {
     if (step > trade.last_step) return;
-    if (trade.script.offset != 0) return run_script(path_, trade, step, crossing, price);
-    const Date<R> date = path_.date(trade.dates, step);
-#ifdef MULTIGRAIN_KERNEL_ONLY
-    if (trade.is_always_dated != 0) __builtin_assume(date.weight != 0);
-#endif
+    if (trade.script.offset != 0) return run_script(path_, trade, step, level, crossing, price);
+    const Date<R> date = shaped(path_.date(trade.dates, step), trade.number);
+    if (is_shaped || step == trade.last_step) final_level(trade) = level;
     if (trade.continuous == 0) {
       update(trade, [&]<class Product>(Product, const auto& terms, auto& state) {
-        Product::observe(terms, state, Observation<T, R>{crossing.to_level, date.weight, date.amount});
+        Product::observe(terms, state, Observation<T, R>{level, date.weight, date.amount});
       });
     } else {
       crossing.weight = date.weight;
       crossing.amount = date.amount;
       cross(trade, crossing);
     }
-    final_level(trade) = crossing.to_level;
   }
 
   template <class Visit>
@@ -201,9 +189,16 @@ class Trades {
   template <class Change>
   MULTIGRAIN_INLINE void update(const TradePlan& trade, Change change) const {
     Products::with(trade.product, [&]<class Product>(Product product) {
-      auto state = path_.template fetch<StateOf<Product, T>>(state_slot(trade));
-      change(product, path_.template terms<Product>(trade), state);
-      path_.keep(state_slot(trade), state);
+      using State = StateOf<Product, T>;
+      const auto terms = path_.template terms<Product>(trade);
+      if constexpr (lanes::is_bundle<T>) {
+        // In place: a copy would not fit in the registers.
+        change(product, terms, reinterpret_cast<State&>(path_.value(state_slot(trade))));
+      } else {
+        auto state = path_.template fetch<State>(state_slot(trade));
+        change(product, terms, state);
+        path_.keep(state_slot(trade), state);
+      }
     });
   }
 
@@ -216,7 +211,7 @@ class Trades {
   MULTIGRAIN_INLINE static int state_slot(const TradePlan& trade) { return trade.slot + 2; }
 
   const Path<T>& path_;
-  Table<TradePlan> trades_, original_;
+  Table<TradePlan> trades_;
   int first_number_ = 0;  ///< For shaped().
 };
 

@@ -34,26 +34,26 @@ class Twins {
                                  const AssetState<T>& state, int step, const T& jumps,
                                  bool /*watched*/) const {
     const Plan& plan = path_.plan;
-    LocalVolatility<T> local{};
-    if (asset.model == Model::local_vol)
-      local = local_vol(path_, asset.local_vol, step, state.log_ratio(), state.ratio());
-    const T variance = advance_asset(measure, asset, i, state, step, jumps, plan.always_watched);
+    T variance{}, of_copy;
+    if (asset.model == Model::local_vol) {
+      advance_with_tangents(asset, i, state, step, jumps, variance);
+    } else {
+      advance_asset(measure, asset, i, state, step, jumps, plan.always_watched, variance);
+    }
     if (!exist()) return;
     MULTIGRAIN_ROLLED
     for (int p = 0; p < plan.pairs_per_asset; ++p) {
       const int number = i * plan.pairs_per_asset + p;
       const PairPlan& pair = pair_of(number);
-      if (pair.copying == Copying::linear) {
-        follow_tangent(pair, shaped(path_.at(asset.steps, step), i), i, state, local, step);
-      } else if (pair.copying == Copying::walked) {
+      if (pair.copying == Copying::walked) {
         MULTIGRAIN_ROLLED
         for (int side = 0; side < 2; ++side)
           advance_asset(measure,
                         pair.assets.offset == 0
                             ? asset
                             : shaped(path_.read(pair.assets, side), plan.assets + 2 * number + side),
-                        i, copy(pair, side), step, jumps, plan.always_watched);
-      } else if (plan.always_watched) {
+                        i, copy(pair, side), step, jumps, plan.always_watched, of_copy);
+      } else if (pair.copying == Copying::scaled && plan.always_watched) {
         show_scaled(pair, i, state, step, variance);
       }
     }
@@ -82,11 +82,14 @@ class Twins {
     }
   }
 
-  MULTIGRAIN_INLINE void observe(int step) const {
+  MULTIGRAIN_INLINE void observe(int step) {
     if (!exist()) return;
     const Plan& plan = path_.plan;
+#ifdef MULTIGRAIN_KERNEL_ONLY
+    // Or the compiler would carry the twins' states in registers from one look to the next.
+    if (!plan.always_watched) asm volatile("" ::"l"(path_.indexed) : "memory");
+#endif
     PartialLevel<T> others{};
-    Crossing<T, R> crossing{};
     int left_out = -1;
     MULTIGRAIN_FOR_EACH(plan, twins, [&](int t) MULTIGRAIN_INLINE_LAMBDA {
       const TwinPlan& twin = shaped(path_.read(scenario_.twins, t), t);
@@ -97,15 +100,15 @@ class Twins {
       PartialLevel<T> whole = others;
       if (!moves_all) whole.add(twin.asset, prices.state(twin.asset));
       if (plan.continuous) {
-        crossing.to_level = path_.value(twin.slot);
-        crossing.to = path_.value(twin.slot + 1);
+        crossing_.to_level = path_.value(twin.slot);
+        crossing_.to = path_.value(twin.slot + 1);
       }
-      cross_to(whole, prices, twin.crossings, step, crossing);
+      const T level = cross_to(whole, prices, twin.crossings, step, crossing_);
       if (plan.continuous) {
-        path_.value(twin.slot) = crossing.to_level;
-        path_.value(twin.slot + 1) = crossing.to;
+        path_.value(twin.slot) = level;
+        path_.value(twin.slot + 1) = crossing_.to;
       }
-      trade_of(twin, t).observe_first(step, crossing, prices);
+      trade_of(twin, t).observe_first(step, level, crossing_, prices);
     });
   }
 
@@ -135,34 +138,65 @@ class Twins {
     return {path_, side == 0 ? pair.up_slot : pair.down_slot};
   }
 
-  /// Differentiates the step of a local-volatility asset, which has just been taken. The upper copy's
-  /// log_ratio holds the derivative of the log price, times the size of the move.
+  /// As advance_asset(), for a local volatility and its linear copies, which share one lookup.
+  MULTIGRAIN_SHARED_STAGE void advance_with_tangents(const AssetPlan& asset, int i, const AssetState<T> state,
+                                                     int step, const T& jumps, T& variance) const {
+    const auto now = shaped(path_.at(asset.steps, step), i);
+    const LocalVolatility<T> local =
+        local_vol(path_, asset.local_vol, step, state.log_ratio(), state.ratio());
+    const T deviation = now.deviation * local.value;
+    const T shock = path_.of_step(i, step) - deviation;
+    end_asset_step(asset, i, now, state, local_move(now, deviation, path_.of_step(i, step)), jumps, true,
+                   variance);
+    if (!exist()) return;
+    const auto follow_tangents = [&](bool is_plain) MULTIGRAIN_INLINE_LAMBDA {
+      MULTIGRAIN_ROLLED
+      for (int p = 0; p < path_.plan.pairs_per_asset; ++p) {
+        const PairPlan& pair = pair_of(i * path_.plan.pairs_per_asset + p);
+        if (pair.copying == Copying::linear)
+          follow_tangent(pair, now, i, state, local, shock, step, is_plain);
+      }
+    };
+    if (is_plain_step(path_, asset, now)) return follow_tangents(true);
+    follow_tangents(false);
+  }
+
+  /// Differentiates the step of a local-volatility asset, which has just been taken. `shock` is its
+  /// derivative by its deviation. The upper copy's log_ratio holds the derivative of the log price, times the
+  /// size of the move.
   MULTIGRAIN_INLINE void follow_tangent(const PairPlan& pair, const AssetStep<R>& now, int i,
                                         const AssetState<T>& state, const LocalVolatility<T>& local,
-                                        int step) const {
+                                        const T& shock, int step, bool is_plain) const {
     using lanes::fma;
     const auto moved = path_.at(pair.tangent, step);
-    T tangent = copy(pair, 0).log_ratio();
+    const AssetState<T> up = copy(pair, 0), down = copy(pair, 1);
+    T tangent = up.log_ratio();
     const T deviation = now.deviation * local.value;
     const T of_vol = fma(local.by_log_price, tangent,
                          fma(local.by_fraction, constant<T>(moved.fraction), constant<T>(moved.vol)));
     const T of_deviation = fma(constant<T>(now.deviation), of_vol, moved.deviation * local.value);
-    tangent += fma(of_deviation, path_.of_step(i, step) - deviation, constant<T>(moved.drift));
-    if (now.quanto != 0) tangent += now.quanto * of_deviation + moved.quanto * deviation;
-    const T ratio = state.ratio();
-    if (now.dividend != 0)
-      tangent = select(ratio > R(2 * ruined_ratio), tangent * (1 + now.dividend / ratio), T{});
-    copy(pair, 0).log_ratio() = tangent;
-    if (path_.plan.always_watched) show_linear(pair, i, state, deviation, of_deviation);
+    tangent += fma(of_deviation, shock, constant<T>(moved.drift));
+    if (!is_plain && now.quanto != 0) tangent += now.quanto * of_deviation + moved.quanto * deviation;
+    if (!is_plain && now.dividend != 0)
+      tangent =
+          select(state.ratio() > R(2 * ruined_ratio), tangent * (1 + now.dividend / state.ratio()), T{});
+    up.log_ratio() = tangent;
+    if (!path_.plan.always_watched) return;
+    if (!is_plain) return show_linear(pair, i, state, deviation, of_deviation);
+    up.ratio() = linear_ratio(state.ratio(), tangent);
+    down.ratio() = linear_ratio(state.ratio(), -tangent);
+  }
+
+  MULTIGRAIN_INLINE static T linear_ratio(const T& ratio, const T& tangent) {
+    return max(lanes::fma(ratio, tangent, ratio), lanes::splat<T>(ruined_ratio));
   }
 
   MULTIGRAIN_INLINE void show_linear(const PairPlan& pair, int i, const AssetState<T>& state,
                                      const T& deviation, const T& of_deviation) const {
     const T ratio = state.ratio(), tangent = copy(pair, 0).log_ratio();
-    const T least = lanes::splat<T>(ruined_ratio);
     const T up = deviation + of_deviation, down = deviation - of_deviation;
-    copy(pair, 0).show(i, max(lanes::fma(ratio, tangent, ratio), least), up * up);
-    copy(pair, 1).show(i, max(lanes::fma(-ratio, tangent, ratio), least), down * down);
+    copy(pair, 0).show(i, linear_ratio(ratio, tangent), up * up);
+    copy(pair, 1).show(i, linear_ratio(ratio, -tangent), down * down);
   }
 
   MULTIGRAIN_INLINE void show_scaled(const PairPlan& pair, int i, const AssetState<T>& state, int step,
@@ -176,6 +210,7 @@ class Twins {
   /// In a shaped kernel, states that are seldom touched stay out of the registers.
   Path<T> of_trades_;
   const Scenario& scenario_;
+  Crossing<T, R> crossing_{};  ///< Of each twin in turn.
 };
 
 }  // namespace multigrain::pricer

@@ -13,13 +13,14 @@ namespace multigrain::pricer {
 template <class T, class Sink>
 MULTIGRAIN_INLINE void walk_adjoint(const Path<T>& path, Sink& sink);
 
+template <class T>
+using PriceFollowers = std::conditional_t<is_shaped || !lanes::is_scalar<T>, CoarseWalks<T>, AssetsAlone<T>>;
+
 template <Kernel kernel, class T, class Sink>
 MULTIGRAIN_INLINE void walk(const Path<T>& path, Sink& sink) {
   if constexpr (kernel == Kernel::one_asset) walk_one_asset(path, sink);
   if constexpr (kernel == Kernel::lognormal) walk_lognormal(path, sink);
-  if constexpr (kernel == Kernel::general)
-    walk_general<PricingMeasure<T>, std::conditional_t<is_shaped, CoarseWalks<T>, AssetsAlone<T>>>(path,
-                                                                                                   sink);
+  if constexpr (kernel == Kernel::general) walk_general<PricingMeasure<T>, PriceFollowers<T>>(path, sink);
   if constexpr (kernel == Kernel::twins) walk_general<PricingMeasure<T>, Twins<T>>(path, sink);
   if constexpr (kernel == Kernel::weighted && !lanes::is_single<T>)
     walk_general<Mixture<T>, AssetsAlone<T>>(path, sink);

@@ -20,16 +20,11 @@ MULTIGRAIN_INLINE T walk_scenario(const Path<T>& path, const Scenario& scenario,
   const bool coarse = plan.has_coarse && scenario.is_coarse != 0;
   start_walk(path, scenario, trades, coarse);
   Crossing<T, Scalar<T>> crossing{};
-  MULTIGRAIN_ROLLED
-  for (int chunk = 0; chunk < plan.chunks; ++chunk) {
-    noise.draw(chunk);
-    if (plan.signs != 0) noise.draw_signs(chunk);
-    correlate(path);
-    if (feeds_controls) trades.feed_controls(chunk);
+  const auto take_steps = [&](int chunk, int count) MULTIGRAIN_INLINE_LAMBDA {
     MULTIGRAIN_STEPS_OF_CHUNK
     for (int j = 0; j < 4; ++j) {
       const int step = 4 * chunk + j;
-      if (j > 0 && step >= plan.steps) break;
+      if (j > 0 && j >= count) break;
       if (coarse) {
         if (!merge_step(path, measure, scenario, step)) continue;
         use_merged_normals(path, scenario, step);
@@ -37,6 +32,22 @@ MULTIGRAIN_INLINE T walk_scenario(const Path<T>& path, const Scenario& scenario,
       take_step(path, measure, scenario, trades, followers, crossing, step, coarse);
       if constexpr (requires { followers.follow(measure, step); }) followers.follow(measure, step);
     }
+  };
+  MULTIGRAIN_ROLLED
+  for (int chunk = 0; chunk < plan.chunks; ++chunk) {
+    noise.draw(chunk);
+    if (plan.signs != 0) noise.draw_signs(chunk);
+    correlate(path);
+    if (feeds_controls) trades.feed_controls(chunk);
+    const int left = plan.steps - 4 * chunk;
+    if constexpr (shape::has_whole_chunks) {
+      if (left >= 4) {
+        take_steps(chunk, 4);
+        continue;
+      }
+    }
+    take_steps(chunk, left);
+    if constexpr (shape::has_whole_chunks) break;
   }
   return measure.weight();
 }

@@ -36,7 +36,7 @@ MULTIGRAIN_INLINE void walk_likelihood(const Path<T>& path, Sink& sink) {
   MULTIGRAIN_ROLLED
   for (int chunk = 0; chunk < plan.chunks; ++chunk) {
     noise.draw(chunk);
-    multiply(path, plan.inverse_cholesky, Triangle::upper, plan.factors);
+    multiply(path, path.rows(plan.inverse_cholesky), Triangle::upper, plan.factors);
     correlate(path);
     MULTIGRAIN_ROLLED
     for (int i = 0; i < plan.assets; ++i) {

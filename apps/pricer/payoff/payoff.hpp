@@ -99,9 +99,9 @@ struct EarlyEnding {
 
   template <class T, class Mask, class R>
   MULTIGRAIN_INLINE static void end_if(const Mask& ends, State<T>& state, const Observation<T, R>& now) {
-    const T ended = select(ends, state.alive, T{});
-    state.paid = lanes::fma(constant<T>(now.amount), ended, state.paid);
-    state.alive = lanes::fma(constant<T>(now.weight != 0 ? R(-1) : R(0)), ended, state.alive);
+    if (now.amount != 0)
+      state.paid = lanes::fma(constant<T>(now.amount), select(ends, state.alive, T{}), state.paid);
+    if (now.weight != 0) state.alive = select(ends, T{}, state.alive);
   }
 };
 

@@ -41,10 +41,11 @@ AssetPlan with_start(TableBlock& tables, AssetPlan plan, const Asset& asset, dou
 
 AssetPlan plan_asset(TableBlock& tables, AssetPlan plan, const Asset& asset, const Curve& rate,
                      const Grid& grid) {
-  plan.steps = tables.add_reals(asset_steps(asset, rate, grid));
+  const std::vector<AssetStep<double>> steps = asset_steps(asset, rate, grid);
+  plan.steps = tables.add_reals(steps);
   if (asset.heston) {
     plan.model = Model::heston;
-    plan_heston(tables, *asset.heston, grid, plan);
+    plan_heston(tables, *asset.heston, grid, steps, plan);
   } else if (asset.local_vol) {
     plan.model = Model::local_vol;
     plan.local_vol = plan_local_vol(tables, *asset.local_vol, asset.spot, grid);

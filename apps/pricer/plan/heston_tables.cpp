@@ -109,12 +109,13 @@ void append_loadings(const HestonTerms& terms, std::vector<Quad<double>>& rows) 
 }
 }  // namespace
 
-void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid, AssetPlan& plan) {
+void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid,
+                 const std::vector<AssetStep<double>>& steps, AssetPlan& plan) {
   // Steps whose lengths are within about 1% share their loadings.
   constexpr double lengths_per_octave = 32;
   std::map<double, std::size_t> first_rows;
   std::vector<Quad<double>> loadings;
-  plan.heston = tables.add_reals(grid.tabulate([&](const Step& step) {
+  std::vector<HestonStep<double>> rows = grid.tabulate([&](const Step& step) {
     HestonStep<double> row = heston_coefficients(model, step.years());
     if (plan.sign_factor == 0 || row.nears_zero == 0) return row;
     const double length =
@@ -125,7 +126,9 @@ void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid, Asse
     row.per_least_variance = 1 / typical.least_variance();
     row.first_loadings = static_cast<double>(first->second);
     return row;
-  }));
+  });
+  for (std::size_t k = 0; k < steps.size(); ++k) rows[k].drift_base += steps[k].drift;
+  plan.heston = tables.add_reals(rows);
   plan.loadings = tables.add_reals(loadings);
 }
 

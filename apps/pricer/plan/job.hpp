@@ -4,6 +4,7 @@
 #include <multigrain/core/error.hpp>
 
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "pricer/kernel/plan.hpp"
@@ -31,6 +32,13 @@ class TableBlock {
   }
   Reals<Number> add_numbers(const std::vector<double>& numbers) {
     return {add_doubles(numbers.data(), numbers.size() * sizeof(double))};
+  }
+  template <template <class> class Row>
+  Constants<Row> add_constants(const std::vector<Row<double>>& rows) {
+    return {add_reals(rows).offset};
+  }
+  Constants<Number> add_constants(const std::vector<double>& numbers) {
+    return {add_numbers(numbers).offset};
   }
 
   [[nodiscard]] bool single() const { return single_; }
@@ -79,5 +87,19 @@ struct Job {
   std::vector<Column> columns;
   double asset_steps_per_path = 0;
 };
+
+/// Lets a price's other scenarios, which differ in their steps alone, follow the base, if their scratch is
+/// small. Only for a kernel that has CoarseWalks.
+inline Plan with_coarse_walks(Plan plan) {
+  constexpr int most_values = 320;
+  const int walks = 1 + plan.other_scenarios;
+  if (plan.kernel != Kernel::general || !plan.has_coarse || walks > 1 + most_coarse_walks ||
+      walks * plan.slots.values > most_values)
+    return plan;
+  plan.coarse_walks = std::exchange(plan.other_scenarios, 0);
+  plan.has_coarse = false;
+  plan.slots.per_walk = std::exchange(plan.slots.values, walks * plan.slots.values);
+  return plan;
+}
 
 }  // namespace multigrain::pricer

@@ -160,9 +160,9 @@ void JobBuilder::plan_underlying() {
     weights[i] = plan().combination == Combination::best_of ? -process.part(i) : process.part(i);
   if (plan().combination == Combination::basket && grid_.ends[0] == 0)
     make_sum_exact(weights, process.underlying.today, tables().single());
-  plan().weights = tables().add_numbers(weights);
+  plan().weights = tables().add_constants(weights);
   plan().pitch = static_cast<int>(round_up(assets, panel_rows));
-  plan().cholesky = add_matrix(process.cholesky);
+  plan().cholesky = {add_matrix(process.cholesky).offset};
 
   if (!is_general(plan().kernel)) {
     plan().lognormal = tables().add_reals(lognormal_table(process.market, grid_, weights));
@@ -217,7 +217,7 @@ TradePlan JobBuilder::add_trade(const Trade& trade, const std::vector<Dates<doub
     plan().most_instructions = std::max(plan().most_instructions, result.instructions);
   } else {
     const auto& terms = trade.contract.terms.values;
-    result.terms = tables().add_numbers({terms.begin(), terms.end()});
+    result.terms = tables().add_constants(std::vector(terms.begin(), terms.end()));
     result.slots = 2 + trade.type().state_size;
   }
   result.slot = claim(result.slots);

@@ -47,7 +47,7 @@ TradePlan plan_script(TableBlock& tables, const Trade& trade, const Grid& grid) 
   TradePlan plan{.product = trade.product,
                  .last_step = grid.step_at(trade.maturity),
                  .continuous = trade.contract.schedule.continuous ? 1 : 0,
-                 .terms = tables.add_numbers(terms),
+                 .terms = tables.add_constants(terms),
                  .script_states = static_cast<int>(program.initial.size()),
                  .instructions = static_cast<int>(program.code.size())};
   (tables.single() ? add_script_tables<float> : add_script_tables<double>)(tables, program, grid, plan);

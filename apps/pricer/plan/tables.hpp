@@ -16,7 +16,8 @@ AssetStart<double> start_of(const Asset& asset, double ratio);
 /// Adds the asset's tables to a plan that holds its factors.
 AssetPlan plan_asset(TableBlock& tables, AssetPlan plan, const Asset& asset, const Curve& rate,
                      const Grid& grid);
-void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid, AssetPlan& plan);
+void plan_heston(TableBlock& tables, const Heston& model, const Grid& grid,
+                 const std::vector<AssetStep<double>>& steps, AssetPlan& plan);
 LocalVolPlan plan_local_vol(TableBlock& tables, LocalVol surface, double spot, const Grid& grid);
 
 /// The same asset, starting at its spot times `ratio`.

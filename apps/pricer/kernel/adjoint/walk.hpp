@@ -62,7 +62,8 @@ class Adjoint {
     if (walk_ == Walk::probing && watched) remember(i, state);
     const AdjointAsset own = path_.read(plan_.assets, i);
     const T log_ratio = state.log_ratio(), ratio = state.ratio();
-    advance_asset(measure, asset, i, state, step, jumps, watched);
+    T unused;
+    advance_asset(measure, asset, i, state, step, jumps, watched, unused);
     if (own.nodes != 0) differentiate(own, asset, i, step, log_ratio, ratio, watched);
   }
 
@@ -157,7 +158,7 @@ class Adjoint {
     T by_vol = watched ? weigh_step(own, step) : T{};
     if (now.deviation == 0) return;
     by_vol += select(by_spot != R(0), last.later() * shock / by_spot, T{});
-    add_to_nodes(own, local, by_vol);
+    add_to_nodes(own, local.column, path_.read(asset.local_vol.axis).last_column, ratio, by_vol);
     const NodeMap map = path_.read(own.maps, step);
     if (map.blocks != 0) map_nodes(own, map);
   }
@@ -179,7 +180,7 @@ class Adjoint {
     }
     if (moved >= 0) copy.show(moved, to, variance);
     const Prices<T> prices = prices_with(moved);
-    cross_to(level_of(prices), prices, scenario_.crossings, step, crossing);
+    crossing.to_level = cross_to(level_of(prices), prices, scenario_.crossings, step, crossing);
     return crossing;
   }
 
@@ -188,7 +189,7 @@ class Adjoint {
   }
 
   MULTIGRAIN_SHARED_STAGE void show(int n, int step, Crossing<T, R>& crossing, int moved) const {
-    twin(n).observe_step(step, crossing, prices_with(moved));
+    twin(n).observe_step(step, crossing.to_level, crossing, prices_with(moved));
   }
 
   /// The values of twin n and the next.
@@ -301,11 +302,12 @@ class Adjoint {
     return by_vol;
   }
 
-  MULTIGRAIN_INLINE void add_to_nodes(const AdjointAsset& own, const LocalVolatility<T>& local,
+  /// The flat columns at the table's ends count for its first and last node.
+  MULTIGRAIN_INLINE void add_to_nodes(const AdjointAsset& own, const T& column, R last_column, const T& ratio,
                                       const T& by_vol) const {
-    const Whole<T> index = nearest_whole(local.column);
-    const Quad<T> column = gather<T>(path_.rows(own.columns), index);
-    const T of_right = by_vol * ((local.inside - column[0]) * column[1]);
+    const Whole<T> index = nearest_whole(min(max(column - 1, T{}), constant<T>(last_column - 2)));
+    const Quad<T> left = gather<T>(path_.rows(own.columns), index);
+    const T of_right = by_vol * min(max((ratio - left[0]) * left[1], T{}), lanes::splat<T>(1));
     const T of_left = by_vol - of_right;
     const auto* columns = reinterpret_cast<const Scalar<Whole<T>>*>(&index);
     MULTIGRAIN_ROLLED
