@@ -2,6 +2,7 @@
 //
 // A run binds its thread to cores, sets its OpenMP threads and selects its GPU. All of that ends with the
 // thread, and so do the OpenMP threads themselves. Meanwhile the caller's thread is free to heed Ctrl-C.
+#include <dlfcn.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -58,6 +59,14 @@ void start_as_a_program() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGALRM, SIGUSR1, SIGUSR2, SIGCHLD, SIGWINCH})
     sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+/// NetCDF tries HDF5 calls that may fail. HDF5 prints each failure, except on the thread that first used
+/// NetCDF. It is not linked directly, and NetCDF may have been built without it.
+void silence_hdf5() {
+  using SetPrinter = int (*)(std::int64_t stack, void* printer, void* data);
+  if (void* function = dlsym(RTLD_DEFAULT, "H5Eset_auto2"))
+    reinterpret_cast<SetPrinter>(function)(0, nullptr, nullptr);
 }
 
 class DriverRun {
@@ -153,6 +162,7 @@ class DriverRun {
  private:
   void run(MPI_Comm callers) {
     start_as_a_program();
+    if (program_.name == "multisplit") silence_hdf5();
     const Communicator comm = Communicator::duplicate(callers);
     app::Invocation invocation{.rescues = false};
     agree(comm.get(), [&] {

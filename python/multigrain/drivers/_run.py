@@ -21,6 +21,7 @@ R = TypeVar("R", bound=Result)
 
 _POLL_S = 0.05
 _YEAR_S = 3e7
+_INTERRUPTED = "a rank was interrupted before the run began"
 
 # NetCDF and UDUNITS serve one thread at a time, and each run takes all of its rank's cores.
 _turn = threading.RLock()
@@ -58,7 +59,7 @@ def run(
             _prepare(job, driver, source, keywords, gather)
         except KeyboardInterrupt as error:
             stop = error
-            job.refuse(b"a rank was interrupted before the run began")
+            job.refuse(_INTERRUPTED.encode())
         except Exception as error:
             cause = None if isinstance(error, InputError) else error
             reason = str(error) if cause is None else f"{driver.argument}: {type(error).__name__}: {error}"
@@ -140,8 +141,9 @@ def _conclude(job: "_core.DriverRun", driver: Driver[R], display: Display, stop:
             stop = KeyboardInterrupt()
     except Error as error:
         error.result = result
-        if stop is None:
+        if stop is None and str(error) != _INTERRUPTED:
             raise
+        stop = KeyboardInterrupt() if stop is None else stop
         stop.__context__ = error
     if isinstance(stop, KeyboardInterrupt):
         stop.result = result  # type: ignore[attr-defined]

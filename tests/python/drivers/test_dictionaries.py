@@ -117,7 +117,7 @@ def test_a_depth_may_be_an_array_whose_gaps_are_land(case):
     assert_array_equal(np.isnan(result.concentrations["dye"][-1, 0]), depth.mask)
 
 
-def test_a_field_over_time_equals_the_same_variable_of_a_file(case):
+def test_a_field_over_time_equals_the_same_variable_of_a_file(case, capfd):
     xarray = pytest.importorskip("xarray")
     pytest.importorskip("netCDF4")
     case["time"]["units"] = "seconds since 2024-06-01"
@@ -127,6 +127,7 @@ def test_a_field_over_time_equals_the_same_variable_of_a_file(case):
     field = xarray.DataArray(speeds, {"time": times, "y": y}, ("time", "y"), "u", {"units": "cm/s"})
     field.to_netcdf("u.nc")
     expected = dye_of(changed(case, "flow.u", {"file": "u.nc", "variable": "u"}))
+    assert capfd.readouterr() == ("", "")
     assert not np.allclose(expected, dye_of(case))
     for given in field, field.T, {"values": speeds, "time": times, "y": y, "units": "cm/s"}:
         assert_array_equal(dye_of(changed(case, "flow.u", given)), expected)

@@ -187,6 +187,11 @@ RANKS = """
         except (mg.InputError, KeyboardInterrupt) as error:
             outcomes.append(f"{type(error).__name__}: {error}")
 
+    class Pressed:
+        def __array__(self):
+            raise KeyboardInterrupt
+
+    attempt({"edges": {"top": Pressed() if rank else 1}})
     attempt({"edges": {"top": {1} if rank else 1}})
     attempt({"edges": {"top": rank + 1}})
     attempt(iterations=rank + 1)
@@ -205,6 +210,7 @@ def test_all_ranks_fail_or_stop_together_and_can_go_on(run_script):
     done = run_script(RANKS, ranks=2, OMPI_MCA_hwloc_base_binding_policy="none")
     assert done.returncode == 0, done.stderr
     starts = (
+        "KeyboardInterrupt",
         "InputError: plate: edges.top: expected a number",
         "InputError: the ranks were given different input",
         "InputError: --iterations: rank 0 has 1, and rank 1 has 2",
