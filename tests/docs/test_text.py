@@ -144,6 +144,16 @@ def test_a_named_benchmark_exists(page):
     assert [p for p in patterns if not any(re.search(p, name) for name in benchmarks())] == []
 
 
+def test_every_benchmark_is_named_by_its_page():
+    by_name = {page.name: page for page in PAGES}
+
+    def is_named(name: str) -> bool:
+        page = by_name[f"docs/performance/{name.split()[0]}.md"]
+        return any(re.search(pattern, name) for pattern in benchmark_patterns(page))
+
+    assert [name for name in benchmarks() if not is_named(name)] == []
+
+
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: block.place)
 def test_block_is_well_formed(block):
     assert set(block.marks) <= {"skip", "output", "for", "file", "from", "ranks"}
