@@ -1,4 +1,5 @@
-// A column of water collapses in a basin with walls. docs/tutorial-gpu.md builds this program step by step.
+// A column of water collapses in a basin with walls. docs/library/tutorial-gpu.md builds this program step by
+// step.
 #include <multigrain/halo/loops.hpp>
 #include <multigrain/io/io.hpp>
 

@@ -5,7 +5,7 @@
 
 namespace multigrain::app {
 
-/// The file behind --cluster, described in docs/energy.md. Throws InputError.
+/// The file behind --cluster, described in docs/comparing/energy.md. Throws InputError.
 Cluster read_cluster(const Entry& file);
 
 /// The part of it that a run on real hardware uses. The rest is checked too.

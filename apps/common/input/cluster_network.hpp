@@ -5,7 +5,7 @@
 
 namespace multigrain::app {
 
-/// The table `network` of a cluster file, described in docs/simulation.md. Throws InputError.
+/// The table `network` of a cluster file, described in docs/comparing/simulation.md. Throws InputError.
 Network read_network(const Entry& table);
 
 }  // namespace multigrain::app

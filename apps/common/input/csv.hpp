@@ -1,4 +1,4 @@
-// Tables as spreadsheets save them. docs/inputs.md lists the forms.
+// Tables as spreadsheets save them. docs/drivers/inputs.md lists the forms.
 #pragma once
 
 #include <functional>

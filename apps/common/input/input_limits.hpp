@@ -1,4 +1,4 @@
-// The limits that all text inputs share. docs/input-limits.md lists them with those of each format.
+// The limits that all text inputs share. docs/drivers/input-limits.md lists them with those of each format.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A cluster's network, and how its MPI uses it. docs/simulation.md describes each value.
+// A cluster's network, and how its MPI uses it. docs/comparing/simulation.md describes each value.
 #pragma once
 
 #include <cmath>

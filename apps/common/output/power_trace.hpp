@@ -1,4 +1,4 @@
-// Power over time, as a file and as lines of a summary. docs/energy.md describes both.
+// Power over time, as a file and as lines of a summary. docs/comparing/energy.md describes both.
 #pragma once
 
 #include <multigrain/meter/energy.hpp>

@@ -1,4 +1,4 @@
-// A calibration that outlives its run, as the JSON file described in docs/balance.md.
+// A calibration that outlives its run, as the JSON file described in docs/library/balance.md.
 #pragma once
 
 #include <mpi.h>

@@ -28,8 +28,8 @@ struct Goal {
 };
 
 /// Collective. Aims at a millionth of the field's scale. Where the precision cannot prove that, it accepts a
-/// bound that is still small beside the differences between the plate's potentials. docs/jacobi.md has the
-/// figures.
+/// bound that is still small beside the differences between the plate's potentials.
+/// docs/drivers/jacobi-method.md has the figures.
 Goal default_goal(Relaxation& field);
 
 // These two are collective. They go on from `state`, and keep it up to date for the observer's checkpoints.

@@ -1,6 +1,6 @@
 // What theory says about sweeps on a plate. Fixing more nodes narrows the spectrum and lowers the inverse of
-// the operator, so the values for the bare rectangle hold with any electrodes. docs/jacobi.md has the
-// reasoning.
+// the operator, so the values for the bare rectangle hold with any electrodes. docs/drivers/jacobi-method.md
+// has the reasoning.
 #pragma once
 
 #include <vector>

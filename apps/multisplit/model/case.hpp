@@ -1,4 +1,4 @@
-// A transport problem, as docs/multisplit-case.md describes it.
+// A transport problem, as docs/drivers/multisplit-case.md describes it.
 #pragma once
 
 #include <multigrain/core/error.hpp>

@@ -1,4 +1,5 @@
-// Implied volatilities as a book or a desk's CSV file states them. docs/pricer-market.md lists the forms.
+// Implied volatilities as a book or a desk's CSV file states them. docs/drivers/pricer-market.md lists the
+// forms.
 #pragma once
 
 #include <chrono>

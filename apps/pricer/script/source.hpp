@@ -1,4 +1,5 @@
-// A payoff script as it was written, with its names resolved. docs/pricer-scripts.md gives the language.
+// A payoff script as it was written, with its names resolved. docs/drivers/pricer-scripts.md gives the
+// language.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// From a sensor's numbers to joules, through the physical checks that docs/energy.md lists.
+// From a sensor's numbers to joules, through the physical checks that docs/comparing/energy.md lists.
 #pragma once
 
 #include "sensor.hpp"

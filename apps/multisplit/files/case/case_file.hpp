@@ -1,4 +1,4 @@
-// Reads the file that docs/multisplit-case.md describes.
+// Reads the file that docs/drivers/multisplit-case.md describes.
 #pragma once
 
 #include "common/input/entry.hpp"

@@ -1,5 +1,5 @@
-// How a series is found in a table: its header, then its columns, then its times. docs/inputs.md gives the
-// rules.
+// How a series is found in a table: its header, then its columns, then its times. docs/drivers/inputs.md
+// gives the rules.
 #pragma once
 
 #include "common/input/csv.hpp"

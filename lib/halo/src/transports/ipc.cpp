@@ -95,7 +95,8 @@ std::map<int, WindowDescriptor> gather_descriptors(const Grid& grid, const Windo
   return descriptors;
 }
 
-/// Tells a profiler what the empty messages stand for, as docs/mpi-profiles.md describes. MPI ignores it.
+/// Tells a profiler what the empty messages stand for, as docs/comparing/mpi-profiles.md describes. MPI
+/// ignores it.
 void declare_payload(MPI_Comm comm, const Link& link) {
   constexpr int payload_level = 0x4d47;
   check_mpi(MPI_Pcontrol(payload_level, comm, link.peer, halo_tag, std::int64_t{link.out.bytes},

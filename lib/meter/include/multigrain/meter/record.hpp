@@ -1,4 +1,4 @@
-// The run record: one JSON format for every program, described in docs/run-record.md.
+// The run record: one JSON format for every program, described in docs/comparing/run-record.md.
 #pragma once
 
 #include <multigrain/meter/meter.hpp>

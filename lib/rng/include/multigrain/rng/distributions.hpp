@@ -1,5 +1,5 @@
 // Random words as uniform and normal variates, for the types of lanes.hpp. Every word, all zeros and all ones
-// included, gives a finite result. docs/random.md states the accuracy and the tail cut-offs.
+// included, gives a finite result. docs/library/random.md states the accuracy and the tail cut-offs.
 #pragma once
 
 #include <multigrain/rng/elementary.hpp>
