@@ -34,7 +34,8 @@ int least_blocks(const Shape& shape, bool single) {
   const Plan& plan = shape.plan;
   if (plan.kernel == Kernel::twins) return plan.assets <= 4 ? 4 : 2;
   const int words = (plan.slots.values + 4 * plan.slots.quads) * (single ? 1 : 2);
-  if (words <= 32 && shape.code < 1.05) return 1;  // a limit would tempt it to get by on 32 registers
+  // A limit tempts it to get a short step by on 32 registers. Without one, a script in double takes over 100.
+  if (words <= 32 && shape.code < 1.05 && (single || plan.most_instructions == 0)) return 1;
   if (plan.coarse_walks != 0 && words <= 320) return words <= 64 ? 6 : words <= 160 ? 5 : 4;
   if (single && words <= 56) return 7;
   return words <= 64 ? 6 : words <= 160 ? 4 : words <= 300 ? 3 : 2;
