@@ -185,5 +185,25 @@ TEST(NodeMeter, TakesTheGpusOfOtherProcessesOutOfAMeterOfTheNode) {
   EXPECT_EQ(measured_parts(node), (Joules{{"cpu", 100}, {"GPU-a", 300}, {"node", 600}}));
 }
 
+TEST(NodeMeter, TakesALocalGpuOutOfTheNodeWhateverItsHostIsCalled) {
+  std::vector<Part> node{{"fd00::1", "rest", Kind::rest, Origin::measured, 900}};
+  add_gpus(node, {{"fd00::1", "GPU-a", Kind::gpu, Origin::measured, 300}});
+  EXPECT_EQ(measured_parts(node), (Joules{{"GPU-a", 300}, {"rest", 600}}));
+}
+
+TEST(NodeMeter, CountsARemoteGpuThatAnotherProcessReadBesideCraysAccelerators) {
+  std::vector<Part> node{{"n1", "accel0", Kind::gpu, Origin::measured, 100},
+                         {"n1", "rest", Kind::rest, Origin::measured, 900}};
+  const Part local{"n1", "GPU-a", Kind::gpu, Origin::measured, 100};
+  const Part remote{.host = "n2:7460",
+                    .part = "GPU-b",
+                    .kind = Kind::gpu,
+                    .origin = Origin::measured,
+                    .joules = 300,
+                    .remote = true};
+  add_gpus(node, parts_from_bytes(to_bytes({local, remote})));
+  EXPECT_EQ(measured_parts(node), (Joules{{"accel0", 100}, {"GPU-b", 300}, {"rest", 900}}));
+}
+
 }  // namespace
 }  // namespace multigrain::meter

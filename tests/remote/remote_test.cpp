@@ -189,8 +189,12 @@ TEST(RemoteEnergy, IsNotTakenOutOfTheMeterOfTheClientsNode) {
   constexpr auto measured = meter::Origin::measured;
   std::vector<meter::Part> node{
       {.host = "client", .part = "rest", .kind = Kind::rest, .origin = measured, .joules = 500}};
-  meter::add_gpus(
-      node, {{.host = "gpu1:7460", .part = "GPU-a", .kind = Kind::gpu, .origin = measured, .joules = 300}});
+  meter::add_gpus(node, {{.host = "gpu1:7460",
+                          .part = "GPU-a",
+                          .kind = Kind::gpu,
+                          .origin = measured,
+                          .joules = 300,
+                          .remote = true}});
   ASSERT_EQ(node.size(), 2);
   EXPECT_EQ(node.back().joules, 500);
 }

@@ -124,7 +124,8 @@ Part unavailable_part(const Sensor& sensor, const std::string& note) {
   return {.host = sensor.server.empty() ? host::name() : sensor.server,
           .part = sensor.part,
           .kind = sensor.kind,
-          .note = note};
+          .note = note,
+          .remote = !sensor.server.empty()};
 }
 
 }  // namespace multigrain::meter

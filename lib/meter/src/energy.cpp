@@ -19,7 +19,7 @@ std::string to_bytes(const std::vector<Part>& parts) {
   std::string bytes;
   for (const Part& part : parts)
     bytes += wire::pack(part.host, part.part, part.kind, part.origin, part.joules, part.note, part.details,
-                        part.trace);
+                        part.trace, part.remote);
   return bytes;
 }
 
@@ -28,7 +28,7 @@ std::vector<Part> parts_from_bytes(std::string_view bytes) {
   while (!bytes.empty()) {
     Part& part = parts.emplace_back();
     bytes = wire::unpack(bytes, part.host, part.part, part.kind, part.origin, part.joules, part.note,
-                         part.details, part.trace);
+                         part.details, part.trace, part.remote);
   }
   return parts;
 }

@@ -8,7 +8,7 @@ namespace {
 /// Adds a part that lies inside the meter of the whole node, if `parts` ends with one.
 void add_inner(std::vector<Part>& parts, Part inner) {
   if (parts.empty() || parts.back().kind != Kind::rest) return parts.push_back(std::move(inner));
-  if (is_remote(inner)) {
+  if (inner.remote) {
     parts.insert(parts.end() - 1, std::move(inner));
     return;
   }
@@ -31,10 +31,6 @@ void add_inners(std::vector<Part>& parts, std::vector<Part> inners) {
 
 }  // namespace
 
-bool is_remote(const Part& part) {
-  return part.kind == Kind::gpu && part.host.find(':') != std::string::npos;
-}
-
 void subtract(Part& outer, const Part& inner) {
   if (outer.origin != Origin::measured || inner.origin != Origin::measured) return;
   outer.joules -= inner.joules;
@@ -55,9 +51,11 @@ void subtract(Part& outer, const Part& inner) {
 }
 
 void add_gpus(std::vector<Part>& node, std::vector<Part> gpus) {
-  // Cray's counters cover all accelerators, whoever uses them.
+  // Cray's counters cover all of the node's accelerators, whoever uses them.
   const auto is_accelerator = [](const Part& part) { return part.part.starts_with("accel"); };
-  if (std::none_of(node.begin(), node.end(), is_accelerator)) add_inners(node, std::move(gpus));
+  if (std::any_of(node.begin(), node.end(), is_accelerator))
+    std::erase_if(gpus, [](const Part& gpu) { return !gpu.remote; });
+  add_inners(node, std::move(gpus));
 }
 
 std::vector<Part> disjoint_parts(std::vector<Channel>& channels) {

@@ -5,9 +5,6 @@
 
 namespace multigrain::meter {
 
-/// A remote GPU is filed under its server, as HOST:PORT, and no meter of this node covers it.
-bool is_remote(const Part& part);
-
 /// The channels' parts, without second views of one counter, and with a meter of the whole node reduced to
 /// what the others do not account for.
 std::vector<Part> disjoint_parts(std::vector<Channel>& channels);

@@ -3,8 +3,6 @@
 
 #include <cmath>
 
-#include "overlap.hpp"
-
 namespace multigrain::meter {
 namespace {
 
@@ -25,7 +23,7 @@ Json times_json(const RankTimes& times) {
 
 const Part* remote_gpu_of(const Slot& slot, const Energy& energy) {
   for (const Part& part : energy.parts)
-    if (is_remote(part) && part.part == slot.gpu_uuid) return &part;
+    if (part.remote && part.part == slot.gpu_uuid) return &part;
   return nullptr;
 }
 

@@ -53,6 +53,8 @@ struct Part {
   std::string note;   ///< The sensor that was read, or why none was, with the cure.
   Details details;
   std::vector<Reading> trace;  ///< Empty unless a trace was asked for, and the part has a sensor.
+  /// A GPU in another node. Its `host` is its server, as HOST:PORT, and no meter of this node covers it.
+  bool remote = false;
 };
 
 /// For passing parts between processes of one build. Not a storage format.
