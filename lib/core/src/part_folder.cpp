@@ -37,8 +37,8 @@ std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output
   const std::filesystem::path path =
       output.parent_path() / part_prefix(output).append(digits.data()).append(part_ending);
   if (mkdir(path.c_str(), 0777) != 0) return nullptr;
-  const int lock = open((path / lock_name).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
-  if (lock < 0) {
+  posix::Descriptor lock(open((path / lock_name).c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666));
+  if (!lock) {
     const int cause = errno;
     rmdir(path.c_str());
     errno = cause == ENOENT ? EEXIST : cause;
@@ -46,14 +46,14 @@ std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output
   }
   // Until it is locked, another run may take it for abandoned. Where there are no locks, none does.
   struct stat file {};
-  if ((flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-      (fstat(lock, &file) == 0 && file.st_nlink == 0)) {
-    close(lock);
+  if ((flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+      (fstat(lock.get(), &file) == 0 && file.st_nlink == 0)) {
+    lock = posix::Descriptor();  // now, since closing may change errno
     errno = EEXIST;
     return nullptr;
   }
-  dprintf(lock, "%s", host::name().c_str());
-  return std::unique_ptr<PartFolder>(new PartFolder(path, lock));
+  dprintf(lock.get(), "%s", host::name().c_str());
+  return std::unique_ptr<PartFolder>(new PartFolder(path, std::move(lock)));
 }
 
 std::unique_ptr<PartFolder> PartFolder::make(const std::filesystem::path& output) {
@@ -67,7 +67,7 @@ PartFolder::~PartFolder() {
   for (std::filesystem::directory_iterator item(path_, ignored), end; item != end; item.increment(ignored))
     if (item->path().filename() != lock_name) std::filesystem::remove_all(*item, ignored);
   std::filesystem::remove(path_ / lock_name, ignored);
-  close(lock_);  // NFS keeps an open file under another name
+  lock_ = posix::Descriptor();  // NFS keeps an open file under another name
   rmdir(path_.c_str());
 }
 
@@ -80,15 +80,14 @@ void PartFolder::remove_abandoned(const std::filesystem::path& output) {
     const std::string_view prefix = prefix_in(name);
     if (prefix.empty() || item->is_symlink(ignored)) continue;
     if (prefix == part_prefix(output)) rmdir(item->path().c_str());  // its run died before it made the lock
-    const int lock = open((item->path() / lock_name).c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (lock < 0) continue;
+    posix::Descriptor lock(open((item->path() / lock_name).c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+    if (!lock) continue;
     std::array<char, 256> maker{};
     const bool trusts_lock = prefix == part_prefix(output) ||
-                             read(lock, maker.data(), maker.size() - 1) == 0 || maker.data() == host::name();
-    if (trusts_lock && flock(lock, LOCK_EX | LOCK_NB) == 0)
-      const PartFolder removed(item->path(), lock);
-    else
-      close(lock);
+                             read(lock.get(), maker.data(), maker.size() - 1) == 0 ||
+                             maker.data() == host::name();
+    if (trusts_lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
+      const PartFolder removed(item->path(), std::move(lock));
   }
 }
 

@@ -13,8 +13,6 @@
 namespace multigrain::io {
 namespace {
 
-using OwnedStream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
 /// In CDF-5 the count of records follows the four bytes that name the format.
 constexpr off_t record_count_offset = 4;
 
@@ -33,7 +31,7 @@ bool move_all(Call call, int descriptor, char* bytes, Index count, Index offset)
   return true;
 }
 
-ino_t inode_of(const OwnedStream& stream) {
+ino_t inode_of(const posix::File& stream) {
   struct stat file {};
   return stream && fstat(fileno(stream.get()), &file) == 0 ? file.st_ino : 0;
 }
@@ -76,13 +74,13 @@ struct GrowingFile::Addition {
 };
 
 void GrowingFile::continue_after(const std::string& path, Index records) {
-  file_.reset(std::fopen(path.c_str(), "r+be"));
+  file_ = posix::open_file(path, "r+be");
   if (!file_) cannot_write(path, errno);
   kept_ = records;
 }
 
 void GrowingFile::adopt(OutputFile& file) {
-  OwnedStream adopted(std::fopen(file.temporary().c_str(), "r+be"), &std::fclose);
+  posix::File adopted = posix::open_file(file.temporary(), "r+be");
   if (!adopted) cannot_write(file.path(), errno);
   file.commit();
   file_ = std::move(adopted);
@@ -142,10 +140,10 @@ void GrowingFile::add(MPI_Comm comm, std::optional<OutputFile>& piece) {
 
   const int rank = rank_of(comm);
   auto sharers = static_cast<int>(std::clamp<Index>(addition.stretches(), 1, size_of(comm)));
-  const OwnedStream source(rank < sharers ? std::fopen(temporary.c_str(), "rbe") : nullptr, &std::fclose);
+  const posix::File source = rank < sharers ? posix::open_file(temporary, "rbe") : nullptr;
   const int cause = errno;
-  const OwnedStream opened(source && rank > 0 ? std::fopen(path.c_str(), "r+be") : nullptr, &std::fclose);
-  const OwnedStream& target = rank == 0 ? file_ : opened;
+  const posix::File opened = source && rank > 0 ? posix::open_file(path, "r+be") : nullptr;
+  const posix::File& target = rank == 0 ? file_ : opened;
   if (global_min(comm, rank >= sharers || inode_of(target) == addition.inode ? 1 : 0) == 0) sharers = 1;
   try {
     agree(comm, [&] {

@@ -3,6 +3,8 @@
 // it cannot be on the output itself, which MPI-IO locks on NFS.
 #pragma once
 
+#include <multigrain/core/posix/handles.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -27,10 +29,11 @@ class PartFolder {
   static void remove_abandoned(const std::filesystem::path& output);
 
  private:
-  PartFolder(std::filesystem::path path, int lock) : path_(std::move(path)), lock_(lock) {}
+  PartFolder(std::filesystem::path path, posix::Descriptor lock)
+      : path_(std::move(path)), lock_(std::move(lock)) {}
 
   std::filesystem::path path_;
-  int lock_;
+  posix::Descriptor lock_;
 };
 
 }  // namespace multigrain

@@ -2,9 +2,8 @@
 
 #include <multigrain/core/mpi.hpp>
 #include <multigrain/core/output_file.hpp>
+#include <multigrain/core/posix/handles.hpp>
 
-#include <cstdio>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -29,7 +28,7 @@ class GrowingFile {
   [[nodiscard]] Addition make_room(const OutputFile& piece);
   void set_count(const std::string& path, Index records) const;
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, &std::fclose};  ///< On rank 0.
+  posix::File file_;  ///< On rank 0.
   std::optional<Index> kept_;
 };
 
