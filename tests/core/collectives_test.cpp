@@ -53,5 +53,13 @@ TEST(Communicator, SubsetIsEmptyOnRanksLeftOut) {
   EXPECT_EQ(comm.empty() ? 0 : comm.size(), even ? (size_of(MPI_COMM_WORLD) + 1) / 2 : 0);
 }
 
+TEST(GlobalReductions, TellAConditionOfOneRankFromOneOfAll) {
+  const bool is_last = rank_of(MPI_COMM_WORLD) == size_of(MPI_COMM_WORLD) - 1;
+  EXPECT_TRUE(on_any_rank(MPI_COMM_WORLD, is_last));
+  EXPECT_FALSE(on_any_rank(MPI_COMM_WORLD, false));
+  EXPECT_FALSE(on_all_ranks(MPI_COMM_WORLD, !is_last));
+  EXPECT_TRUE(on_all_ranks(MPI_COMM_WORLD, true));
+}
+
 }  // namespace
 }  // namespace multigrain

@@ -13,7 +13,7 @@ int main() {
   int step = 0;
 
   const io::Variables state{{"h", h}, {"step", step}};
-  const bool restart = global_max(grid.comm(), std::filesystem::exists("restart.nc") ? 1 : 0) > 0;
+  const bool restart = on_any_rank(grid.comm(), std::filesystem::exists("restart.nc"));
   if (restart) io::load("restart.nc", grid, state);
   io::Output output{
       "waves.nc", grid, {.spacing = {0.5, 0.5}, .attributes = {{"h:units", "m"}}, .append = restart}};

@@ -207,6 +207,10 @@ double global_max(MPI_Comm comm, double value) {
 
 double global_min(MPI_Comm comm, double value) { return -global_max(comm, -value); }
 
+bool on_any_rank(MPI_Comm comm, bool condition) { return global_max(comm, condition ? 1 : 0) > 0; }
+
+bool on_all_ranks(MPI_Comm comm, bool condition) { return !on_any_rank(comm, !condition); }
+
 void global_sum(MPI_Comm comm, std::span<ExactSum> sums) {
   std::vector<std::int64_t> words;
   for (ExactSum& sum : sums) {

@@ -31,8 +31,7 @@ bool takes_gpu(MPI_Comm comm, Device wanted, std::vector<std::string>& warnings)
       throw InputError("no GPU on " + host::name() + ": " + gpu::absence_reason() +
                        "; choose the device cpu or auto");
   });
-  const bool satisfied = wanted != Device::automatic || sees_gpu;
-  const bool all_satisfied = global_min(comm, satisfied ? 1 : 0) > 0;
+  const bool all_satisfied = on_all_ranks(comm, wanted != Device::automatic || sees_gpu);
   if (wanted == Device::automatic && sees_gpu && !all_satisfied) {
     warnings.emplace_back("the GPU is left unused, because some ranks see none");
     return false;

@@ -144,7 +144,7 @@ void GrowingFile::add(MPI_Comm comm, std::optional<OutputFile>& piece) {
   const int cause = errno;
   const posix::File opened = source && rank > 0 ? posix::open_file(path, "r+be") : nullptr;
   const posix::File& target = rank == 0 ? file_ : opened;
-  if (global_min(comm, rank >= sharers || inode_of(target) == addition.inode ? 1 : 0) == 0) sharers = 1;
+  if (on_any_rank(comm, rank < sharers && inode_of(target) != addition.inode)) sharers = 1;
   try {
     agree(comm, [&] {
       if (rank >= sharers) return;

@@ -145,7 +145,7 @@ class Snapshot {
   /// A list that serves for restarts too may hold the record's own time.
   [[nodiscard]] bool is_the_time(const Item& item) const {
     if (!time_ || item.number == nullptr || item.declared != Declaration{.name = time_name}) return false;
-    return global_min(grid_.comm(), *static_cast<const double*>(item.number) == *time_ ? 1 : 0) > 0;
+    return on_all_ranks(grid_.comm(), *static_cast<const double*>(item.number) == *time_);
   }
 
   void declare(const Item& item) {

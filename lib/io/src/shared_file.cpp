@@ -144,7 +144,7 @@ void SharedFile::give_up() noexcept {
 }
 
 void SharedFile::open(const std::string& file, bool seen) {
-  together_ = global_min(comm(), seen ? 1 : 0) > 0;
+  together_ = on_all_ranks(comm(), seen);
   const MPI_Comm openers = together_ ? comm() : MPI_COMM_SELF;
   int status = NC_NOERR;
   int id = -1;

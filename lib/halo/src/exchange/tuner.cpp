@@ -17,10 +17,6 @@ const Entry* entry_for(const std::array<Entry, count>& entries, Id id) {
   throw InputError("halo exchange: no such variant or transport");
 }
 
-bool on_any_rank(const Plan& plan, bool condition) {
-  return global_max(plan.grid.comm(), condition ? 1 : 0) > 0;
-}
-
 /// The slowest rank's time for one exchange, in the best of a few short bursts.
 double time_trial(const Plan& plan, const VariantEntry& variant, const TransportEntry& transport) {
   Engine engine(plan, variant, transport, Purpose::trial);
@@ -43,9 +39,10 @@ double time_trial(const Plan& plan, const VariantEntry& variant, const Transport
 
 /// Those that differ from each other for this plan.
 std::vector<const TransportEntry*> distinct_transports(const Plan& plan) {
-  const bool devices = on_any_rank(plan, plan.field_memory() != FieldMemory::host);
-  const bool node_links = on_any_rank(plan, std::any_of(plan.links.begin(), plan.links.end(),
-                                                        [](const Link& link) { return link.same_node; }));
+  const bool devices = on_any_rank(plan.grid.comm(), plan.field_memory() != FieldMemory::host);
+  const bool node_links = on_any_rank(
+      plan.grid.comm(),
+      std::any_of(plan.links.begin(), plan.links.end(), [](const Link& link) { return link.same_node; }));
   std::vector<const TransportEntry*> found;
   for (const TransportEntry& entry : transports)
     if ((entry.id != Transport::staged || devices) && (entry.id != Transport::ipc || node_links))
@@ -56,7 +53,7 @@ std::vector<const TransportEntry*> distinct_transports(const Plan& plan) {
 void require_safe_direct_trial(const Plan& plan) {
   // A remote GPU is refused by the transport itself, whatever MPI can do.
   const bool local_device = plan.field_memory() != FieldMemory::host && !on_remote_gpu(plan);
-  if (on_any_rank(plan, local_device && !cuda_awareness_is_stated()))
+  if (on_any_rank(plan.grid.comm(), local_device && !cuda_awareness_is_stated()))
     throw Unavailable(
         "a trial would crash where MPI or its network is not CUDA-aware (set MULTIGRAIN_CUDA_AWARE_MPI=1 if "
         "both are)");
@@ -102,10 +99,10 @@ Choice choose(const Plan& plan, Variant variant, Transport transport) {
     if (variant == Variant::automatic) variant = Variant::persistent;
     if (transport != Transport::direct) transport = Transport::staged;
   }
-  if (transport == Transport::automatic && on_any_rank(plan, plan.foreign != nullptr))
+  if (transport == Transport::automatic && on_any_rank(plan.grid.comm(), plan.foreign != nullptr))
     transport = Transport::staged;
   Choice choice{.variant = entry_for(variants, variant), .transport = entry_for(transports, transport)};
-  const bool has_messages = on_any_rank(plan, !plan.links.empty());
+  const bool has_messages = on_any_rank(plan.grid.comm(), !plan.links.empty());
   if (transport == Transport::automatic) choose_transport(plan, has_messages, choice);
   if (variant == Variant::automatic && has_messages) choose_variant(plan, choice);
 

@@ -56,8 +56,8 @@ class CallerArrays {
   }
 
   void add_statistics(Statistics& total) const {
-    add_to(total.halo, inwards_.statistics());
-    add_to(total.halo, outwards_.statistics());
+    total.halo += inwards_.statistics();
+    total.halo += outwards_.statistics();
   }
 
  private:

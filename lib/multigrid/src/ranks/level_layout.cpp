@@ -2,14 +2,6 @@
 
 namespace multigrain::multigrid::detail {
 
-void add_to(halo::Statistics& total, const halo::Statistics& part) {
-  total.wait_s += part.wait_s;
-  total.staging_s += part.staging_s;
-  total.intra_node_bytes += part.intra_node_bytes;
-  total.inter_node_bytes += part.inter_node_bytes;
-  total.messages += part.messages;
-}
-
 LevelLayout::LevelLayout(Context& context, Blocks blocks)
     : context_(context),
       blocks_(std::move(blocks)),

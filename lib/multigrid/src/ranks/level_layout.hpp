@@ -19,8 +19,6 @@ struct Context {
   [[nodiscard]] MPI_Comm comm() const { return grid.comm(); }
 };
 
-void add_to(halo::Statistics& total, const halo::Statistics& part);
-
 /// An exchange, or nothing on a level that one rank holds.
 class Halos {
  public:

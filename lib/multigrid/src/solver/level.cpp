@@ -166,11 +166,11 @@ void Level::add_statistics(Statistics& total) const {
   ++total.levels;
   total.bytes += static_cast<Index>(planes_.bytes() + kinds_.bytes() + inverse_.bytes());
   for (const Halos* halos : {&operator_halos_, &b_halos_, &z_halos_, &smoothed_halos_})
-    add_to(total.halo, halos->statistics());
+    total.halo += halos->statistics();
   if (!arrival_) return;
   total.bytes += static_cast<Index>(arrival_->buffer.bytes());
-  add_to(total.halo, arrival_->inwards.statistics());
-  add_to(total.halo, arrival_->outwards.statistics());
+  total.halo += arrival_->inwards.statistics();
+  total.halo += arrival_->outwards.statistics();
 }
 
 }  // namespace multigrain::multigrid::detail

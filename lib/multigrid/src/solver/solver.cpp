@@ -101,8 +101,7 @@ class Solver::State {
 };
 
 void Solver::State::read_weights(const Operator& a) {
-  const bool any_array =
-      global_max(context_.comm(), a.east.data != nullptr || a.north.data != nullptr ? 1 : 0) > 0;
+  const bool any_array = on_any_rank(context_.comm(), a.east.data != nullptr || a.north.data != nullptr);
   if (!any_array && same_on_all(context_.comm(), wire::pack(a.east.value, a.north.value))) {
     weights_ = {};
     given_ = {nullptr, a.east.value, a.north.value};
@@ -163,7 +162,7 @@ void Solver::State::set_source(const Values<double>& f) {
   prepare();
   imbalance_ = 0;
   has_source_ = false;
-  if (global_max(context_.comm(), f.data != nullptr || f.value != 0 ? 1 : 0) == 0) return;
+  if (on_all_ranks(context_.comm(), f.data == nullptr && f.value == 0)) return;
   if (f_.size() == 0) f_ = layout().allocate<double>(4);
   arrays_.read(f, f_.data(), "f");
   has_source_ = true;

@@ -86,6 +86,9 @@ bool same_on_all(MPI_Comm comm, std::string_view bytes);
 /// For each rank, the number of its node. Nodes are numbered from 0 in the order of their lowest ranks.
 std::vector<int> nodes_of_ranks(MPI_Comm comm);
 
+bool on_any_rank(MPI_Comm comm, bool condition);
+bool on_all_ranks(MPI_Comm comm, bool condition);
+
 double global_max(MPI_Comm comm, double value);
 double global_min(MPI_Comm comm, double value);
 

@@ -11,6 +11,15 @@ struct Statistics {
   Index intra_node_bytes = 0;
   Index inter_node_bytes = 0;
   Index messages = 0;
+
+  Statistics& operator+=(const Statistics& more) {
+    wait_s += more.wait_s;
+    staging_s += more.staging_s;
+    intra_node_bytes += more.intra_node_bytes;
+    inter_node_bytes += more.inter_node_bytes;
+    messages += more.messages;
+    return *this;
+  }
 };
 
 }  // namespace multigrain::halo
