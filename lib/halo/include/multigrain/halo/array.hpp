@@ -75,7 +75,7 @@ class Array : public detail::Storage, public View<T> {
 
   /// Sets one component of each owned cell to `value(i, j, k)`, `value(i, j)` or `value(i)`, in global
   /// indices. The host's threads call it, whichever the device, so it may use any function and gives the same
-  /// bits.
+  /// bits. It may not throw.
   template <class Value>
   void fill(const Value& value, Index component = 0) {
     check_component(component);

@@ -3,8 +3,8 @@
 //   halo::Array<double> now(grid, device), next(grid, device);
 //   halo::Exchange exchange{grid, {now}};
 //   const halo::View<double> u = now, v = next;
-//   halo::overlap(device, grid, exchange, 1, MULTIGRAIN_KERNEL([=](Index i) { v(i) = u(i - 1) + u(i + 1);
-//   }));
+//   const auto stencil = MULTIGRAIN_KERNEL([=](Index i) { v(i) = u(i - 1) + u(i + 1); });
+//   halo::overlap(device, grid, exchange, 1, stencil);
 #pragma once
 
 #include <multigrain/core/loops/reduce.hpp>

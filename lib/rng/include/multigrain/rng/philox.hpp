@@ -47,7 +47,7 @@ template <class W>
 MULTIGRAIN_INLINE Block<W> philox(const Block<W>& counter, const PhiloxKey& key) {
   using Wide = lanes::Recut<W, std::uint64_t>;
   // A vector of 32-bit lanes runs as two of 64-bit lanes: the even ones and the odd ones.
-  constexpr bool packed = lanes::width < W >> lanes::width<Wide>;
+  constexpr bool packed = lanes::width<W> != lanes::width<Wide>;
   Wide even[4];
   [[maybe_unused]] Wide odd[4];
   MULTIGRAIN_UNROLL

@@ -97,7 +97,8 @@ class Sobol {
   MULTIGRAIN_HOST_DEVICE static constexpr result_type min() { return 0; }
   MULTIGRAIN_HOST_DEVICE static constexpr result_type max() { return 0xffffffff; }
 
-  /// `table` points at sobol_table(dimensions), in memory that the caller can read, and is not owned.
+  /// `dimensions` is at least 1. `table` points at sobol_table(dimensions), in memory that the caller can
+  /// read, and is not owned.
   MULTIGRAIN_HOST_DEVICE Sobol(const SobolDimension* table, std::uint32_t dimensions, std::uint64_t seed = 0,
                                std::uint32_t index = 0)
       : table_(table), dimensions_(dimensions), index_(index), key_(seed) {}

@@ -5,6 +5,7 @@
 #include <multigrain/core/loops/reduction.hpp>
 #include <multigrain/core/loops/threads.hpp>
 
+#include <utility>
 #include <vector>
 
 namespace multigrain::detail {
