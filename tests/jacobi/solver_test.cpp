@@ -85,6 +85,56 @@ TEST(Solver, IsStoppedByItsObserverForOneSolveOnly) {
   for (const Method method : {Method::chebyshev, Method::multigrid}) check_stops(Device::cpu, method);
 }
 
+/// Of the last rank, which interrupts from its poll number `first` on.
+struct LateObserver : ScriptedObserver {
+  int first = std::numeric_limits<int>::max();
+  int polls = 0;
+
+  bool interrupted() override {
+    return polls++ >= first && rank_of(MPI_COMM_WORLD) == size_of(MPI_COMM_WORLD) - 1;
+  }
+};
+
+Plate two_wires() {
+  return {.nx = 33,
+          .ny = 33,
+          .electrodes = {{"a", 1, Rectangle{0.25, 0.25, 0.375, 0.75}},
+                         {"b", 0, Rectangle{0.625, 0.25, 0.75, 0.75}}}};
+}
+
+TEST(Solver, HeedsAnInterruptionDuringTheSolvesForItsConductors) {
+  omp_set_num_threads(1);
+  for (const bool floats : {false, true}) {
+    Plate plate = two_wires();
+    plate.electrodes[1].floating = floats;
+    LateObserver observer;
+    observer.first = 2;
+    Solver solver(plate, {.capacitance = true}, MPI_COMM_WORLD, observer);
+    EXPECT_EQ(observer.polls, 3);
+    EXPECT_EQ(solver.knows_potentials(), !floats);
+    EXPECT_EQ(solver.run(), app::Ending::interrupted);
+    const Results results = solver.results();
+    EXPECT_FALSE(results.converged);
+    EXPECT_TRUE(results.figures.capacitance.matrix.empty());
+    EXPECT_TRUE(std::isnan(results.figures.potentials.at(1).value));
+    EXPECT_EQ(std::isinf(results.error_bound), floats);
+    EXPECT_GT(results.error_bound, 0.5);  // the field is still 0 beside the wire at 1
+  }
+}
+
+TEST(Solver, KeepsItsFieldButGivesNoEstimateIfTheGridErrorIsInterrupted) {
+  omp_set_num_threads(1);
+  LateObserver observer;
+  const Results plain = solve(two_wires(), {.grid_error = false}, MPI_COMM_WORLD, observer);
+  observer.first = std::exchange(observer.polls, 0) + 5;
+  const Results results = solve(two_wires(), {}, MPI_COMM_WORLD, observer);
+  EXPECT_LE(observer.polls, observer.first + 3);
+  EXPECT_TRUE(results.converged);
+  EXPECT_EQ(results.readings.checksum, plain.readings.checksum);
+  EXPECT_FALSE(results.figures.charges.back().estimate);
+  EXPECT_THAT(observer.warnings, ElementsAre(HasSubstr("the grid's error is not estimated")));
+}
+
 TEST(Solver, TellsItsObserverOfAnElectrodeThatCoversAnother) {
   Plate plate = coaxial_line();
   plate.electrodes.push_back({"pin", 0, Circle{0.375, 0.5, 0.01}});

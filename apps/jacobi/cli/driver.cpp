@@ -65,7 +65,10 @@ class PlateDriver final : public app::Driver {
     only_for_sweeps(options_.depth > 0, "--depth", "sets its own halos");
     Relaxation& field =
         solver_.emplace(std::move(plate_), options_, context_.comm, context_.observer).field();
-    if (const std::string& path = context_.flags.checkpoints.restart; !path.empty()) {
+    if (!solver_->knows_potentials()) {
+      context_.observer.warn(
+          "interrupted before the floating potentials were found, so there is no new checkpoint");
+    } else if (const std::string& path = context_.flags.checkpoints.restart; !path.empty()) {
       solver_->state() = read_checkpoint(path, field);
       earlier_sweeps_ = solver_->state().sweeps;
       if (options_.iterations && *options_.iterations < earlier_sweeps_)
@@ -82,11 +85,12 @@ class PlateDriver final : public app::Driver {
   app::Outcome solve() override {
     const app::Ending ending = solver_->run();
     const Index sweeps = solver_->state().sweeps;
-    return {.ending = ending,
-            .position = static_cast<double>(sweeps),
-            .place = fmt::format("{} {}", step_of(options_.kernel()), sweeps),
-            .activity = solver_->field().drain(),
-            .share = static_cast<double>(solver_->field().grid().owned().cells())};
+    return {
+        .ending = ending,
+        .position = solver_->knows_potentials() ? std::optional(static_cast<double>(sweeps)) : std::nullopt,
+        .place = fmt::format("{} {}", step_of(options_.kernel()), sweeps),
+        .activity = solver_->field().drain(),
+        .share = static_cast<double>(solver_->field().grid().owned().cells())};
   }
 
   void save(const std::string& path) override { write_checkpoint(path, solver_->field(), solver_->state()); }

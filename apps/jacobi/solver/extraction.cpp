@@ -14,12 +14,16 @@ Options for_extraction(Options options) {
   return options;
 }
 
-/// One plate, solved for one set of potentials after another on the same levels.
+struct Abandoned : std::exception {};
+
+/// One plate, solved for one set of potentials after another on the same levels. A solve that is interrupted
+/// throws Abandoned, on every rank.
 class Extractor {
  public:
   Extractor(const Plate& plate, const Mesh& mesh, const Options& options, MPI_Comm comm,
-            app::Observer* observer)
+            app::Observer* observer, const Interrupted& interrupted)
       : plate_(plate),
+        interrupted_(interrupted),
         field_(plate, mesh, for_extraction(options), comm, observer),
         offset_(field_.block().encoding().offset()) {}
 
@@ -74,7 +78,10 @@ class Extractor {
     const double goal = to_the_last_bit && !fitted ? 0 : ample;
     field_.block().excite(excitation);
     if (!fitted) check_electrodes(field_);
-    const multigrid::Result result = field_.cycle({.scaled = goal, .max_iterations = most_iterations});
+    const auto proceed = [&](const multigrid::Progress& /*now*/) { return !interrupted_(); };
+    const multigrid::Result result =
+        field_.cycle({.scaled = goal, .max_iterations = most_iterations, .proceed = proceed});
+    if (result.ending == multigrid::Ending::stopped) throw Abandoned();
     residual_ = result.residual.largest * field_.block().encoding().unit();
     converged_ &=
         result.ending != multigrid::Ending::out_of_iterations || result.residual.scaled < sufficient;
@@ -94,6 +101,7 @@ class Extractor {
   }
 
   const Plate& plate_;
+  const Interrupted& interrupted_;
   Relaxation field_;
   double offset_;
   double residual_ = 0;
@@ -102,11 +110,12 @@ class Extractor {
 
 /// Clears `converged` if a solve fails.
 Capacitance capacitance_on(const Mesh& mesh, Plate plate, const std::vector<Conductor>& conductors,
-                           const Columns& columns, const Options& options, MPI_Comm comm, bool& converged) {
+                           const Columns& columns, const Options& options, MPI_Comm comm,
+                           const Interrupted& interrupted, bool& converged) {
   if (plate.dielectrics.empty()) return capacitance_of(conductors, columns, columns);
   plate.dielectrics.clear();
   plate.charges.clear();
-  Extractor in_vacuum(plate, mesh, options, comm, nullptr);
+  Extractor in_vacuum(plate, mesh, options, comm, nullptr, interrupted);
   Capacitance capacitance = capacitance_of(conductors, columns, in_vacuum.columns(conductors));
   converged &= in_vacuum.converged();
   return capacitance;
@@ -115,33 +124,40 @@ Capacitance capacitance_on(const Mesh& mesh, Plate plate, const std::vector<Cond
 }  // namespace
 
 Extraction extract(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer) {
-  if (!options.capacitance && std::ranges::none_of(plate.electrodes, &Electrode::floating)) return {};
+  const bool floats = std::ranges::any_of(plate.electrodes, &Electrode::floating);
+  if (!options.capacitance && !floats) return {};
+  const Interrupted interrupted = [&] { return global_max(comm, observer.interrupted() ? 1 : 0) > 0; };
   const Mesh mesh = Mesh::of(plate);
-  Extraction found;
+  Extraction found{.floating_error = floats ? HUGE_VAL : 0};
   Columns columns;
-  {
-    Extractor extractor(plate, mesh, options, comm, &observer);
-    check_electrodes(extractor.field());
-    found.conductors = conductors_of(extractor.field().block().rasterizer(),
-                                     options.capacitance ? Wanted::all : Wanted::floating);
-    columns = extractor.columns(found.conductors);
-    found.floating_error = extractor.neutralise(found.conductors, columns, plate).error;
-    found.converged = extractor.converged();
+  try {
+    {
+      Extractor extractor(plate, mesh, options, comm, &observer, interrupted);
+      check_electrodes(extractor.field());
+      found.conductors = conductors_of(extractor.field().block().rasterizer(),
+                                       options.capacitance ? Wanted::all : Wanted::floating);
+      columns = extractor.columns(found.conductors);
+      found.floating_error = extractor.neutralise(found.conductors, columns, plate).error;
+      found.converged = extractor.converged();
+    }
+    if (options.capacitance)
+      found.capacitance =
+          capacitance_on(mesh, plate, found.conductors, columns, options, comm, interrupted, found.converged);
+  } catch (const Abandoned&) {
+    found.interrupted = true;
   }
-  if (options.capacitance)
-    found.capacitance =
-        capacitance_on(mesh, plate, found.conductors, columns, options, comm, found.converged);
   return found;
 }
 
 std::optional<Figures> figures_on(const Mesh& mesh, const Plate& plate,
-                                  const std::vector<Conductor>& conductors, bool capacitance) {
+                                  const std::vector<Conductor>& conductors, bool capacitance,
+                                  const Interrupted& interrupted) try {
   const Options options{.variant = halo::Variant::sync, .transport = halo::Transport::staged};
   Columns columns;
   Figures figures;
   bool converged = false;
   {
-    Extractor extractor(plate, mesh, options, MPI_COMM_SELF, nullptr);
+    Extractor extractor(plate, mesh, options, MPI_COMM_SELF, nullptr, interrupted);
     if (std::ranges::count(extractor.field().block().counts().electrode_nodes, 0) > 0) return std::nullopt;
     columns = extractor.columns(conductors);
     Plate neutral = plate;
@@ -151,8 +167,11 @@ std::optional<Figures> figures_on(const Mesh& mesh, const Plate& plate,
     converged = extractor.converged();
   }
   if (capacitance)
-    figures.capacitance = capacitance_on(mesh, plate, conductors, columns, options, MPI_COMM_SELF, converged);
+    figures.capacitance =
+        capacitance_on(mesh, plate, conductors, columns, options, MPI_COMM_SELF, interrupted, converged);
   return converged ? std::optional(figures) : std::nullopt;
+} catch (const Abandoned&) {
+  return std::nullopt;
 }
 
 Figures figures_of(const Plate& plate, const Readings& readings, Capacitance capacitance) {

@@ -4,6 +4,7 @@
 #include <multigrain/core/trace.hpp>
 #include <multigrain/core/wire.hpp>
 
+#include "common/solver/poller.hpp"
 #include "jacobi/model/extrapolation.hpp"
 #include "jacobi/model/thin_layers.hpp"
 
@@ -83,7 +84,8 @@ void for_each_figure(Figures& figures, Visit visit) {
 }
 
 std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate& plate,
-                                                   const std::vector<Conductor>& conductors) {
+                                                   const std::vector<Conductor>& conductors,
+                                                   const Interrupted& interrupted) {
   const auto solves = static_cast<double>(1 + conductors.size() * (plate.dielectrics.empty() ? 1 : 2));
   const auto own_nodes = static_cast<double>(plate.nx * plate.ny);
   const FittedMeshes meshes(plate);
@@ -97,10 +99,10 @@ std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate
 
   // With so many cells across a layer, the last three grids have all resolved it.
   constexpr double ample_across = 8, most_levels_short = 4;
-  for (int level = 0; meshes.nodes(level) <= most_nodes; ++level) {
+  for (int level = 0; meshes.nodes(level) <= most_nodes && !interrupted(); ++level) {
     const Mesh mesh = meshes.mesh(level);
     const ThreadsFor threads(meshes.nodes(level));
-    auto fitted = figures_on(mesh, plate, conductors, !figures.capacitance.names.empty());
+    auto fitted = figures_on(mesh, plate, conductors, !figures.capacitance.names.empty(), interrupted);
     if (!fitted && !all.front().values.empty()) break;
     if (!fitted) continue;
     const double layers_short =
@@ -120,18 +122,41 @@ std::vector<std::optional<Estimate>> estimates_for(Figures& figures, const Plate
 
 }  // namespace
 
-// The grids are small, so the first rank solves them alone.
-void estimate_grid_errors(Figures& figures, const Plate& plate, const std::vector<Conductor>& conductors,
-                          MPI_Comm comm) {
+// The grids are small, so the first rank solves them alone. The others answer its polls until it has ended.
+bool estimate_grid_errors(Figures& figures, const Plate& plate, const std::vector<Conductor>& conductors,
+                          MPI_Comm comm, app::Observer& observer) {
   const TraceRange range("grid error");
+  const bool solves = rank_of(comm) == 0;
+  bool interrupted = false;
+  const auto poll_for_end = [&](bool ended) {
+    std::array seen{ended ? 1.0 : 0.0, interrupted || observer.interrupted() ? 1.0 : 0.0};
+    app::take_largest(comm, seen, !solves);
+    if (seen[0] == 0) interrupted = seen[1] > 0;
+    return seen[0] > 0;
+  };
   std::string bytes;
   agree(comm, [&] {
-    if (rank_of(comm) == 0) bytes = wire::pack(estimates_for(figures, plate, conductors));
+    if (!solves) {
+      for (bool ended = false; !ended;) ended = poll_for_end(false);
+      return;
+    }
+    try {
+      bytes = wire::pack(estimates_for(figures, plate, conductors, [&] {
+        poll_for_end(false);
+        return interrupted;
+      }));
+    } catch (...) {
+      poll_for_end(true);
+      throw;
+    }
+    poll_for_end(true);
   });
+  if (interrupted) return false;
   broadcast(comm, bytes);
   std::vector<std::optional<Estimate>> estimates;
   wire::unpack(bytes, estimates);
   for_each_figure(figures, [&](Figure& figure, std::size_t number) { figure.estimate = estimates[number]; });
+  return true;
 }
 
 }  // namespace multigrain::jacobi

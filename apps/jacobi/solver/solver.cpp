@@ -8,6 +8,10 @@
 namespace multigrain::jacobi {
 namespace {
 
+struct Interrupting final : app::Observer {
+  bool interrupted() override { return true; }
+};
+
 Plate& checked(Plate& plate, const Options& options, int ranks) {
   const auto require = [&](bool met, const char* rule) {
     if (!met) throw InputError(fmt::format("{}: {}", plate.name, rule));
@@ -62,11 +66,19 @@ Solver::Solver(Plate plate, const Options& options, MPI_Comm comm, app::Observer
 }
 
 app::Ending Solver::run() {
-  if (options_.iterations) return ending_ = iterate(field_, state_, *options_.iterations, observer_);
-  goal_ = options_.tolerance ? Goal{*options_.tolerance} : default_goal(field_);
-  ending_ = converge(field_, state_, *goal_, observer_);
-  const bool ended_a_round = ending_ == app::Ending::finished || ending_ == app::Ending::broke_down;
-  error_bound_ = ended_a_round ? state_.bound : field_.error_bound();
+  if (!knows_potentials()) return ending_ = app::Ending::interrupted;
+  // After an interruption the iteration still begins, which bounds the error and readies a checkpoint.
+  Interrupting interrupting;
+  app::Observer& observer = extraction_.interrupted ? interrupting : observer_;
+  if (options_.iterations) {
+    ending_ = iterate(field_, state_, *options_.iterations, observer);
+  } else {
+    goal_ = options_.tolerance ? Goal{*options_.tolerance} : default_goal(field_);
+    ending_ = converge(field_, state_, *goal_, observer);
+    const bool ended_a_round = ending_ == app::Ending::finished || ending_ == app::Ending::broke_down;
+    error_bound_ = ended_a_round ? state_.bound : field_.error_bound();
+  }
+  if (extraction_.interrupted) ending_ = app::Ending::interrupted;
   return ending_;
 }
 
@@ -79,8 +91,10 @@ Results Solver::results() {
   field_.drop_levels();
   const Plate& plate = field_.block().plate();
   results.figures = figures_of(plate, results.readings, extraction_.capacitance);
-  if (results.converged && options_.grid_error)
-    estimate_grid_errors(results.figures, plate, extraction_.conductors, field_.grid().comm());
+  if (!knows_potentials()) std::ranges::fill(results.figures.potentials, Figure{NAN});
+  if (results.converged && options_.grid_error &&
+      !estimate_grid_errors(results.figures, plate, extraction_.conductors, field_.grid().comm(), observer_))
+    observer_.warn("interrupted after the field was found, so the grid's error is not estimated");
   return results;
 }
 

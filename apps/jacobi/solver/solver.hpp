@@ -22,7 +22,8 @@ Results solve(Plate plate, const Options& options, MPI_Comm comm, app::Observer&
 /// The same in steps, for a caller that restarts, times the sweeps, or wants the whole field.
 class Solver {
  public:
-  /// `observer` must outlive it. The solves of the extraction happen here.
+  /// `observer` must outlive it. The solves of the extraction happen here. If they are interrupted, so is
+  /// run().
   Solver(Plate plate, const Options& options, MPI_Comm comm, app::Observer& observer);
 
   app::Ending run();
@@ -32,7 +33,10 @@ class Solver {
   /// A checkpoint holds these two, and a restart sets them before run().
   [[nodiscard]] Relaxation& field() { return field_; }
   [[nodiscard]] IterationState& state() { return state_; }
-  /// After run(). None for a count of sweeps.
+  /// False if an interruption has left the floating potentials unknown. The field is then not worth a
+  /// checkpoint, and must not take one.
+  [[nodiscard]] bool knows_potentials() const { return std::isfinite(extraction_.floating_error); }
+  /// After run(). None for a count of sweeps, or unless knows_potentials().
   [[nodiscard]] const std::optional<Goal>& goal() const { return goal_; }
   /// Of the whole plate.
   [[nodiscard]] Index free_nodes() const { return free_nodes_; }
