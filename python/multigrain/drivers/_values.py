@@ -17,6 +17,7 @@ _DEEPEST = 64
 _PLAIN = frozenset({str, float, int, bool, type(None)})
 _SECOND = np.timedelta64(1, "s")
 _YEAR_DAYS = 365
+_AXES = ("time", "x", "y", "z")
 
 # The keys whose values are lists of tables, and so may be a DataFrame with a row for each.
 _LISTS_OF_TABLES = frozenset(
@@ -48,6 +49,18 @@ def _is_numbered(index: Any) -> bool:
 def _without_index(series: Any) -> Any:
     """Unlike an array, the result keeps a time zone."""
     return sys.modules["pandas"].Index(series)
+
+
+def _rows_of(frame: Any) -> Any:
+    """A DataFrame as an array, unless that would drop labels which say where its values lie."""
+    places = [name for axis in _AXES for name in frame.columns if str(name).lower() == axis]
+    has_headings = frame.columns.inferred_type == "string"
+    if not places and not (_is_numbered(frame.index) and (has_headings or _is_numbered(frame.columns))):
+        raise _Refusal(
+            "the DataFrame's labels would be ignored here; pass one of its columns, a DataArray with named "
+            "dimensions, or its to_numpy() if the order alone counts"
+        )
+    return frame[places + [name for name in frame.columns if name not in places]].to_numpy()
 
 
 def _dates_in(value: Any) -> tuple[NDArray[Any], bool] | None:
@@ -119,7 +132,7 @@ class Values:
         if dates := _dates_in(value):
             return self._dates(*dates, key)
         if (seconds := _seconds_in(value)) is not None:
-            return self._duration(seconds)
+            return self._duration(seconds, key)
         return self._other(value, key, depth)
 
     def _table(self, table: Mapping[str, Any], depth: int) -> dict[str, Any]:
@@ -172,9 +185,9 @@ class Values:
 
     def _frame(self, frame: Any, key: str) -> Any:
         if key not in _LISTS_OF_TABLES:
-            return frame.to_numpy()
-        if frame.index.name is not None:
-            frame = frame.reset_index()
+            return frame.to_numpy() if key == "values" else _rows_of(frame)
+        if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+            frame = frame.reset_index(levels)
         rows = zip(frame.to_dict("records"), frame.notna().to_numpy(), strict=True)
         return [
             {name: row[name] for name, given in zip(row, filled, strict=True) if given}
@@ -192,7 +205,7 @@ class Values:
         array.zone = "UTC" if is_utc else ""
         return array
 
-    def _duration(self, seconds: NDArray[Any]) -> Any:
+    def _duration(self, seconds: NDArray[Any], key: str) -> Any:
         raise _Refusal("expected a number in the input's own unit of time, not a duration")
 
 
@@ -224,25 +237,39 @@ class BookValues(Values):
             raise _Refusal("a date needs the day of pricing; give it as the book's key 'today'")
         if is_utc != self._today[1]:
             raise _Refusal("give this date and the book's 'today' both a time zone, or neither")
-        return self._duration(np.asarray((dates - self._today[0]) / _SECOND))
+        return self._duration(np.asarray((dates - self._today[0]) / _SECOND), key)
 
-    def _duration(self, seconds: NDArray[Any]) -> Any:
+    def _duration(self, seconds: NDArray[Any], key: str) -> Any:
+        if key in ("strike", "strikes"):
+            raise _Refusal("expected a price, not a date or a duration")
         years = seconds / 86400 / _YEAR_DAYS
         return _view(years) if years.ndim > 0 else float(years)
 
     def _series(self, series: Any, key: str) -> Any:
-        return list(series.items()) if key in self._CURVES else super()._series(series, key)
+        if key not in self._CURVES:
+            return super()._series(series, key)
+        if _is_numbered(series.index):
+            raise _Refusal(
+                "its index only numbers the rows; index it by time, or name the index if 0, 1, ... are years"
+            )
+        return list(series.items())
 
     def _labelled(self, array: Any, key: str) -> Any:
         return array.to_pandas() if array.ndim <= 2 else array.values
 
     def _frame(self, frame: Any, key: str) -> Any:
         if key == "implied_vol":
-            if str(frame.index.name).lower().startswith("strike"):
+            if (
+                str(frame.index.name).lower().startswith("strike")
+                or str(frame.columns.name).lower().startswith("expir")
+                or frame.columns.inferred_type.startswith(("date", "timedelta"))
+            ):
                 frame = frame.T
             return {"expiries": frame.index, "strikes": frame.columns, "values": frame.to_numpy()}
         if key == "correlation" and not all(map(_is_numbered, frame.axes)):
             return self._in_order_of_assets(frame)
+        if key in self._CURVES and len(frame.columns) == 1:
+            return frame.iloc[:, 0]
         return super()._frame(frame, key)
 
     def _in_order_of_assets(self, matrix: Any) -> Any:
@@ -264,28 +291,31 @@ class BookValues(Values):
 
 class PlateValues(Values):
     def _labelled(self, array: Any, key: str) -> Any:
-        if set(array.dims) == {"x", "y"}:
-            array = array.transpose("y", "x").sortby([axis for axis in "yx" if axis in array.coords])
+        if key != "image":
+            return array.values
+        axes = sorted(array.dims, key=lambda name: str(name).lower(), reverse=True)
+        if [str(name).lower() for name in axes] == ["y", "x"]:
+            array = array.transpose(*axes).sortby([axis for axis in axes if axis in array.coords])
+        elif array.indexes:
+            raise _Refusal(f"expected the dimensions y and x, not {array.dims}; rename them")
         return array.values
 
 
 class CaseValues(Values):
+    # Only the reader of fields heeds these attributes.
+    _ENCODING = frozenset(
+        {"scale_factor", "add_offset", "_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}
+    )
+
     def _table(self, table: Mapping[str, Any], depth: int) -> dict[str, Any]:
         for key, value in table.items():
-            is_column = str(key).lower() in ("values", "points") and _is(value, "pandas", "Series")
-            if is_column and value.index.inferred_type != "string":
-                others = {name: other for name, other in table.items() if name != key}
-                has_places = any(_member(table, axis) is not None for axis in ("time", "x", "y", "z"))
-                columns = (
-                    {"values": value.to_numpy(float, na_value=np.nan)}
-                    if has_places
-                    else self._over_time(value)
-                )
-                return self._table(columns | others, depth)
+            if str(key).lower() in ("values", "points") and (columns := self._columns(value, table)):
+                table = columns | {name: other for name, other in table.items() if name != key}
+                break
         if _member(table, "values") is not None:
             table = {
                 key: _without_index(value)
-                if str(key).lower() in ("time", "x", "y", "z") and _is(value, "pandas", "Series")
+                if str(key).lower() in _AXES and _is(value, "pandas", "Series")
                 else value
                 for key, value in table.items()
             }
@@ -293,12 +323,35 @@ class CaseValues(Values):
                 table = {**table, "time": seconds, "time_units": "seconds"}
         return super()._table(table, depth)
 
-    def _over_time(self, series: Any) -> dict[str, Any]:
-        return {"time": series.index, "values": series.to_numpy(float, na_value=np.nan)}
+    def _columns(self, value: Any, table: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The keys that stand for a labelled value of `table`. Its own places overrule the labels."""
+        has_places = any(_member(table, axis) is not None for axis in _AXES)
+        if _is(value, "pandas", "DataFrame") and not has_places:
+            value = self._frame(value, "")
+        if _is(value, "pandas", "Series") and value.index.inferred_type != "string":
+            return {"values": value.to_numpy(float, na_value=np.nan)} if has_places else self._along(value)
+        return self._over_time(value) if _is(value, "xarray", "DataArray") and not has_places else None
+
+    def _along(self, series: Any) -> dict[str, Any]:
+        name = str(series.index.name).lower()
+        axis = name if name in _AXES else "time"
+        return {axis: series.index, "values": series.to_numpy(float, na_value=np.nan)}
+
+    def _over_time(self, array: Any) -> dict[str, Any] | None:
+        """A DataArray as a series, if it is one. Unlike a field, that may serve a point."""
+        if array.ndim != 1 or array.dtype.kind not in "fiub" or not self._ENCODING.isdisjoint(array.attrs):
+            return None
+        times = array.indexes.get(array.dims[0])
+        if times is None or times.dtype.kind not in "Mm":
+            return None
+        if times.dtype.kind == "M" and times.tz is None:
+            times = times.tz_localize("UTC")
+        units = {"units": array.attrs["units"]} if array.attrs.get("units") else {}
+        return {"time": times, "values": array.values, **units}
 
     def _series(self, series: Any, key: str) -> Any:
         is_list = key in ("times", "probe_times", "switches", "at", "size") or _is_numbered(series.index)
-        return super()._series(series, key) if is_list else self._over_time(series)
+        return super()._series(series, key) if is_list else self._along(series)
 
     def _frame(self, frame: Any, key: str) -> Any:
         is_series = len(frame.columns) == 1 and key not in _LISTS_OF_TABLES and not _is_numbered(frame.index)
@@ -307,6 +360,8 @@ class CaseValues(Values):
     def _labelled(self, array: Any, key: str) -> Any:
         if array.dtype.kind not in "fiub":
             return array.values
+        if key != "values" and (series := self._over_time(array)):
+            return series
         field = self._variable(array.variable, "")
         # Dates become numbers with their units and calendar, as in a file.
         encode = sys.modules["xarray"].conventions.encode_cf_variable

@@ -55,6 +55,43 @@ def test_a_labelled_correlation_matrix_is_put_in_the_order_of_the_assets(book):
     assert priced(book) == expected
 
 
+def test_every_named_level_of_an_index_is_a_key(book):
+    pandas = pytest.importorskip("pandas")
+    book["trades"][0]["quantity"] = -2
+    expected = priced(book)
+    assert (
+        priced(book | {"trades": pandas.DataFrame(book["trades"]).set_index(["id", "quantity"])}) == expected
+    )
+
+
+def test_a_curve_takes_its_times_from_its_labels_or_is_refused(book):
+    pandas = pytest.importorskip("pandas")
+    expected = priced(changed(book, "market.rate", [[0.5, 0.01], [1, 0.05]]))
+    rates = pandas.Series([0.01, 0.05], [0.5, 1])
+    for given in rates, rates.to_frame("bid"), pandas.DataFrame({"rate": rates.values, "time": rates.index}):
+        assert priced(changed(book, "market.rate", given)) == expected
+    with pytest.raises(mg.InputError, match="market.rate: its index only numbers the rows"):
+        priced(changed(book, "market.rate", rates.reset_index(drop=True)))
+    with pytest.raises(mg.InputError, match="market.rate: the DataFrame's labels would be ignored"):
+        priced(changed(book, "market.rate", pandas.DataFrame({"bid": rates, "ask": rates + 0.001})))
+
+
+def test_dates_along_the_top_of_a_surface_are_its_expiries(book):
+    pandas = pytest.importorskip("pandas")
+    rows = [[0.11, 0.1, 0.105], [0.108, 0.1, 0.103]]
+    surface = {"expiries": [0.4, 1], "strikes": [1.0, 1.1, 1.2], "values": rows}
+    book["trades"] = [book["trades"][0] | {"strike": 1.1}]
+    asset = book["market"]["assets"][2] = {"name": "C", "spot": 1.1, "implied_vol": surface}
+    expected = priced(book)
+    book["today"] = "2027-01-04"
+    dates = pandas.to_datetime(["2027-05-30", "2028-01-04"])
+    for expiries in dates, dates.date, pandas.Index(surface["expiries"], name="expiry"):
+        asset["implied_vol"] = pandas.DataFrame(np.transpose(rows), surface["strikes"], expiries)
+        assert priced(book) == expected
+    with pytest.raises(mg.InputError, match="strike: expected a price, not a date"):
+        priced(changed(book, "trades.0.strike", dates[0]))
+
+
 def test_nan_is_a_gap_in_a_surface(book):
     rows = [[0.22, 0.2, None], [0.215, 0.2, 0.19]]
     surface = {"expiries": [0.5, 1], "strikes": [90, 100, 110], "values": rows}
@@ -90,6 +127,47 @@ def test_a_mask_is_indexed_as_the_field_is_and_equals_its_picture():
     ]
     assert_array_equal(*solved)
     assert_array_equal(solved[0] == 1, mask)
+
+
+def test_the_labels_of_a_mask_or_a_polygon_place_it_or_are_refused():
+    pandas, xarray = pytest.importorskip("pandas"), pytest.importorskip("xarray")
+
+    def held(**shape):
+        plate = {"size": [9, 9], "electrode": {"potential": 1, **shape}}
+        return mg.solve_plate(plate, no_grid_error=True).potential == 1
+
+    mask, places = np.zeros((9, 9), bool), np.linspace(0, 1, 9)
+    mask[1:3, 4:8] = True
+    north_up = xarray.DataArray(mask, {"Y": places, "X": places}, ("Y", "X"))[::-1]
+    assert_array_equal(held(image=north_up.T), mask)
+    corners = pandas.DataFrame({"y": [1, 1, 2, 2], "x": [4, 7, 7, 4]}) / 8
+    assert_array_equal(held(polygon=corners), mask)
+    with pytest.raises(mg.InputError, match="image: expected the dimensions y and x"):
+        held(image=north_up.rename(X="east", Y="north"))
+    with pytest.raises(mg.InputError, match="image: the DataFrame's labels would be ignored"):
+        held(image=north_up.to_pandas())
+
+
+def test_a_series_along_an_axis_is_a_profile_and_a_labelled_map_is_refused(case):
+    pandas = pytest.importorskip("pandas")
+    profile = pandas.Series([20.0, 0], pandas.Index([20, 0], name="y"))
+    first = dye_of(changed(case, "species.0.initial", profile))[0]
+    assert_allclose(first, np.broadcast_to(Y[:, None], (2, 4, 12)), rtol=1e-14)
+    north_up = pandas.DataFrame(first[0], Y)[::-1]
+    for given in north_up, {"values": north_up}:
+        with pytest.raises(mg.InputError, match="initial: the DataFrame's labels would be ignored"):
+            dye_of(changed(case, "species.0.initial", given))
+
+
+def test_a_data_array_over_dates_alone_is_a_series(case):
+    xarray = pytest.importorskip("xarray")
+    case["time"]["units"] = "seconds since 2024-06-01 02:00 +02:00"
+    case["species"][0]["units"] = "g/m3"
+    times = np.datetime64("2024-06-01", "ns") + np.array([0, 60], "timedelta64[s]")
+    rate = xarray.DataArray([1.0, 3.0], {"time": times}, "time", attrs={"units": "kg/s"})
+    for given, grams in (rate, 120e3), ({"values": rate, "interpolation": "step"}, 60e3):
+        case["load"] = [{"species": "dye", "at": [25, 7.5, -0.5], "rate": given}]
+        assert_allclose(mg.transport(case, threads=1).budgets["sources"], grams, rtol=1e-3)
 
 
 @pytest.mark.parametrize("shape", [(12,), (4, 12), (2, 1, 1), (2, 4, 12)])
