@@ -147,6 +147,11 @@ class Sobol(Stream):
     def _words_for(self, variate: _core.Variate, shape: list[int]) -> int:
         if self.dimensions > 1 and shape[-1:] != [self.dimensions]:
             raise InputError(f"these points need the shape (points, {self.dimensions}), not {tuple(shape)}")
+        if self.position % self.dimensions:
+            raise InputError(
+                f"the position {self.position} lies within a point; to skip n points, "
+                f"discard {self.dimensions} * n words"
+            )
         return math.prod(shape)
 
     def _length(self) -> int:

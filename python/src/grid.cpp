@@ -173,6 +173,12 @@ void bind_grid(nb::module_& module) {
       .def("gather", &gather_field, "field"_a, "whole"_a.noconvert(), "root"_a, "stream"_a)
       .def("scatter", &scatter_field, "field"_a, "whole"_a.noconvert(), "root"_a, "stream"_a)
       .def("agree", &agree_on_input, "complaint"_a)
+      .def(
+          "same_on_all",
+          [](Grid& grid, const std::string& text) {
+            return grid.use([&](const halo::Grid& on) { return same_on_all(on.comm(), text); });
+          },
+          "text"_a)
       .def("close", &Grid::close)
       .def("drop", &Grid::drop);
 }

@@ -304,6 +304,25 @@ def test_what_one_rank_cannot_use_in_place_is_refused_on_all(walled, spoil, mess
         Exchange(walled, [spoil(u) if walled.rank == last else u])
 
 
+def test_dtypes_of_one_size_must_still_be_the_same_on_all_ranks(walled):
+    if walled.size == 1:
+        pytest.skip("needs several ranks")
+    u = np.zeros(walled.array_shape(), "int64" if walled.rank == 0 else "float64")
+    for use in Exchange, halo.gather, lambda *field: halo.scatter(*field, np.ones(walled.shape, "int8")):
+        with pytest.raises(InputError, match="dtypes must be the same on all ranks"):
+            use(walled, u)
+
+
+def test_a_mask_is_not_lost_in_a_scatter(walled):
+    with pytest.raises(InputError, match="its mask would be lost"):
+        halo.scatter(walled, np.zeros(walled.array_shape()), np.ma.masked_all(walled.shape))
+
+
+def test_a_reverse_exchange_names_the_dtype_that_it_cannot_add(walled):
+    with pytest.raises(InputError, match="cannot add values of float16"):
+        Exchange(walled, np.zeros(walled.array_shape(), "float16"), reverse=True)
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [

@@ -67,6 +67,7 @@ def test_a_pickled_stream_goes_on_where_it_was(from_cpp):
         (lambda: Mrg32k3a(0, 2**51), "index must be from 0"),
         (lambda: Sobol(0), "dimensions must be from 1"),
         (lambda: Sobol(3).uniform(12), r"need the shape \(points, 3\)"),
+        (lambda: Sobol(3, position=1).uniform((2, 3)), "lies within a point"),
         (lambda: Sobol(2, position=2**33 - 2).uniform((2, 2)), "the stream ends"),
         (lambda: Philox().uniform(), "give either"),
         (lambda: Philox().uniform(out=[0.0]), "the type list cannot"),

@@ -8,7 +8,7 @@ from multigrain import _core
 from multigrain._arguments import whole_number
 from multigrain._arrays import Array, borrow, stream_getter
 from multigrain.errors import InputError
-from multigrain.halo._field import CheckedField, Field
+from multigrain.halo._field import CheckedField, Field, require_same_dtypes
 from multigrain.halo._grid import Grid, Width, agreement
 
 
@@ -49,8 +49,13 @@ class Exchange:
             for number, field in enumerate(fields if isinstance(fields, Sequence) else [fields]):
                 try:
                     checked.append(CheckedField(grid, field, width))
+                    if reverse and (dtype := checked[-1].array.dtype) in ("bool", "float16"):
+                        raise InputError(
+                            f"a reverse exchange cannot add values of {dtype}; use a wider dtype"
+                        )
                 except InputError as error:
                     raise InputError(f"field {number}: {error}") from None
+        require_same_dtypes(grid, checked, "halo exchange")
         self._functions = [field.cell.functions for field in checked]
         self._layouts = [_layout_of(field.array) for field in checked]
         stream = stream_getter(*(field.array for field in checked))

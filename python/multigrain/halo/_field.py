@@ -85,3 +85,13 @@ class CheckedField:
             component_stride,
             three(fills, (_core.Fill(), _core.Fill())),
         )
+
+
+def require_same_dtypes(grid: Grid, fields: Sequence[CheckedField], subject: str) -> None:
+    """Collective. The library moves bytes, and compares only the elements' sizes."""
+    dtypes = ", ".join(field.array.dtype for field in fields)
+    if not grid._handle.same_on_all(dtypes):
+        raise InputError(
+            f"{subject}: the fields and their dtypes must be the same on all ranks; "
+            f"rank {grid.rank} has ({dtypes}), and another differs"
+        )

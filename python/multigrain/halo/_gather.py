@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from multigrain._arguments import whole_number
 from multigrain._arrays import Array, current_stream
 from multigrain.errors import InputError
-from multigrain.halo._field import CheckedField, Field
+from multigrain.halo._field import CheckedField, Field, require_same_dtypes
 from multigrain.halo._grid import Grid, Width, agreement
 
 
@@ -28,6 +28,7 @@ def gather(grid: Grid, field: Field | Array, *, width: Width = 1, root: int = 0)
     with agreement(grid, "halo gather"):
         checked = CheckedField(grid, field, width)
         whole, as_bytes = _whole_array(grid, checked, root)
+    require_same_dtypes(grid, [checked], "halo gather")
     grid._handle.gather(checked.handle, as_bytes, root, current_stream(checked.array))
     return whole if grid.rank == root else None
 
@@ -43,7 +44,10 @@ def scatter(
             try:
                 if np.shape(whole) != ordered.shape:
                     raise ValueError(f"it has the shape {np.shape(whole)}, not {ordered.shape}")
+                if np.ma.is_masked(whole):
+                    raise ValueError("its mask would be lost; pass its filled()")
                 np.copyto(ordered, np.asarray(whole), casting="safe")
             except (TypeError, ValueError) as error:
                 raise InputError(f"the whole array does not suit the field: {error}") from None
+    require_same_dtypes(grid, [checked], "halo scatter")
     grid._handle.scatter(checked.handle, as_bytes, root, current_stream(checked.array))
