@@ -46,9 +46,12 @@ nb::object loaded_mpi4py() {
   return mpi4py;
 }
 
-/// Does nothing in a job of one rank.
+/// The process that started MPI, or else the one that imported the package. A fork of it is no rank.
+pid_t rank_process = getpid();
+
+/// Does nothing in a job of one rank, or in a rank's fork.
 void end_job(int status) {
-  if (!mpi_is_active() || size_of(MPI_COMM_WORLD) == 1) return;
+  if (getpid() != rank_process || !mpi_is_active() || size_of(MPI_COMM_WORLD) == 1) return;
   std::fprintf(stderr, "multigrain: rank %d has failed, and ends the job\n", rank_of(MPI_COMM_WORLD));
   // Some launchers drop the output that they have not yet read.
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
@@ -84,13 +87,13 @@ void start_mpi() {
   check_mpi(MPI_Finalized(&ended), "MPI_Finalized");
   if (ended != 0) throw InputError("MPI has been finalised, and cannot start again in this process");
   this_launch().has_launcher ? initialise() : initialise_alone();
+  rank_process = getpid();
 
   // This runs after the interpreter's last object has gone, and unlike Python's own hooks it is told the
   // status.
-  static const pid_t starter = getpid();
   on_exit(
       [](int status, void* /*argument*/) {
-        if (getpid() != starter) return;
+        if (getpid() != rank_process) return;
         if (status != 0) end_job(status);
         if (mpi_is_active()) MPI_Finalize();
       },
@@ -105,14 +108,18 @@ MPI_Comm communicator(nb::handle comm) {
     throw InputError(std::string("comm must be None or an mpi4py communicator, not ") +
                      nb::inst_name(comm).c_str());
   if (!mpi_is_active()) start_mpi();
-  if (!comm.is_none()) return MPI_Comm_f2c(nb::cast<MPI_Fint>(comm.attr("py2f")()));
+  MPI_Comm chosen = comm.is_none() ? MPI_COMM_WORLD : MPI_Comm_f2c(nb::cast<MPI_Fint>(comm.attr("py2f")()));
+  if (getpid() != rank_process && chosen != MPI_COMM_NULL && size_of(chosen) > 1)
+    throw InputError(
+        "this process was forked from a rank, so it cannot work with the other ranks; share the work among "
+        "the ranks themselves, with comm=MPI.COMM_SELF");
 
-  if (const int launched = this_launch().size; launched > 1 && size_of(MPI_COMM_WORLD) == 1)
+  if (const int launched = this_launch().size; comm.is_none() && launched > 1 && size_of(chosen) == 1)
     throw InputError(
         std::to_string(launched) +
         " processes were launched, but MPI sees each as a job of its own. Use the mpirun of the MPI "
         "that multigrain was built on, or pass comm=MPI.COMM_SELF if they are meant to work alone");
-  return MPI_COMM_WORLD;
+  return chosen;
 }
 
 void bind_communicator(nb::module_& module) {

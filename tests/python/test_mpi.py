@@ -43,6 +43,20 @@ print(kept[0].size)
     assert sorted("".join(done.stdout.split())) == ["1", "2", "2"]
 
 
+def test_a_ranks_fork_is_refused_the_other_ranks_and_its_failure_spares_the_job(run_script):
+    script = """
+import os
+kept = ring()
+if os.fork() == 0:
+    ring()
+assert os.wait()[1] != 0
+ring()
+"""
+    done = run_script(RING + script, ranks=2)
+    assert done.returncode == 0, done.stderr
+    assert "this process was forked from a rank" in done.stderr
+
+
 @pytest.mark.parametrize(
     "first", [WITH_MPI4PY + RING, RING + "early = ring()\n" + WITH_MPI4PY], ids=["mpi4py", "ours"]
 )

@@ -1,5 +1,6 @@
 """Starts a driver's run, waits for it, and turns its end into a result or an exception."""
 
+import atexit
 import json
 import os
 import threading
@@ -26,6 +27,8 @@ _INTERRUPTED = "a rank was interrupted before the run began"
 # NetCDF and UDUNITS serve one thread at a time, and each run takes all of its rank's cores.
 _turn = threading.RLock()
 _is_running = False
+_is_cut_off = False  # by a fork, from the thread of a run
+_exiting_thread: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,12 @@ def run(
 @contextmanager
 def _own_turn() -> Iterator[None]:
     global _is_running
+    if _is_cut_off:
+        raise Error(
+            "this process was forked in the middle of a run, so it cannot start one; fork before the run, or "
+            "use multiprocessing's start method 'spawn'"
+        )
+    _heed_exit()
     with _turn:
         if _is_running:
             raise Error("a run cannot start from within another one's progress function or signal handler")
@@ -88,6 +97,27 @@ def _own_turn() -> Iterator[None]:
             yield
         finally:
             _is_running = False
+
+
+def _end_runs() -> None:
+    """Stops a daemon thread's run, and lets no other thread start one. It would outlive MPI and Python."""
+    global _exiting_thread
+    _exiting_thread = threading.get_ident()
+    _turn.acquire()
+
+
+def _heed_exit() -> None:
+    if _exiting_thread not in (None, threading.get_ident()):
+        raise SystemExit  # which ends a thread in silence
+
+
+def _note_fork() -> None:
+    global _is_cut_off, _turn
+    _is_cut_off, _turn = _is_running, threading.RLock()
+
+
+atexit.register(_end_runs)
+os.register_at_fork(after_in_child=_note_fork)
 
 
 def _prepare(
@@ -123,6 +153,7 @@ def _wait(job: "_core.DriverRun", display: Display, stop: BaseException | None) 
                     display.show(*latest)
                 if has_ended:
                     break
+                _heed_exit()
             break
         except BaseException as error:
             stop = error if stop is None else stop

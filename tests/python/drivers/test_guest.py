@@ -172,6 +172,35 @@ def test_the_interpreter_is_left_as_it_was(book, case):
     assert state() == before
 
 
+DAEMON = """
+    import multiprocessing, threading
+    import multigrain as mg
+
+    def solve(**keywords):
+        return mg.solve_plate(size=(33, 33), threads=1, **keywords).ending
+
+    def in_a_fork():
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                return pool.apply_async(solve).get(60)
+            except mg.Error as error:
+                return error
+
+    print(solve(), in_a_fork())
+    began = threading.Event()
+    endless = {"iterations": 1e12, "progress": lambda *_: began.set()}
+    threading.Thread(target=solve, kwargs=endless, daemon=True).start()
+    began.wait()
+    print(in_a_fork())
+"""
+
+
+def test_a_run_on_a_daemon_thread_hangs_no_fork_and_ends_with_the_interpreter(run_script):
+    done = run_script(DAEMON, PYTHONWARNINGS="ignore")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("finished finished\nthis process was forked in the middle of a run")
+
+
 RANKS = """
     import os, signal, threading, warnings
     import multigrain as mg
