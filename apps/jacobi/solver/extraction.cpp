@@ -126,7 +126,7 @@ Capacitance capacitance_on(const Mesh& mesh, Plate plate, const std::vector<Cond
 Extraction extract(Plate& plate, const Options& options, MPI_Comm comm, app::Observer& observer) {
   const bool floats = std::ranges::any_of(plate.electrodes, &Electrode::floating);
   if (!options.capacitance && !floats) return {};
-  const Interrupted interrupted = [&] { return global_max(comm, observer.interrupted() ? 1 : 0) > 0; };
+  const Interrupted interrupted = [&] { return on_any_rank(comm, observer.interrupted()); };
   const Mesh mesh = Mesh::of(plate);
   Extraction found{.floating_error = floats ? HUGE_VAL : 0};
   Columns columns;
