@@ -22,6 +22,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
@@ -46,6 +47,11 @@ function(multigrain_add_parts folder)
 endfunction()
 
 multigrain_add_parts(lib)
+# The libraries have an object for each source, so that a program links only what it calls. Every other target is
+# one unit, since most of a file's time would go on the same headers.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 include(cmake/install.cmake)
 include(cmake/examples.cmake)
 if(MULTIGRAIN_APPS)

@@ -6,9 +6,6 @@ if(MULTIGRAIN_APPS)
 else()
   list(FILTER sources EXCLUDE REGEX "/drivers[^/]*\\.cpp$")
 endif()
-# nanobind's headers take longer to compile than any of these files.
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 nanobind_add_module(multigrain_python NB_SUPPRESS_WARNINGS ${sources})
 multigrain_compile_options(multigrain_python)
 target_link_libraries(multigrain_python PRIVATE multigrain::halo multigrain::meter multigrain::rng

@@ -11,9 +11,9 @@ target_link_libraries(${target} PUBLIC multigrain::meter
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus wx_base)
 target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 multigrain_compile_options(${target})
-# It runs once, and builds several times faster as one unit and at -O1.
+# It runs once, and builds several times faster at -O1.
 target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug,None>>:-O1>)
-set_target_properties(${target} PROPERTIES EXPORT_NAME cluster_file UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+set_target_properties(${target} PROPERTIES EXPORT_NAME cluster_file
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

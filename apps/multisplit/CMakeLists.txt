@@ -23,10 +23,9 @@ multigrain_app_library(multisplit SOURCES ${sources} cli/driver.cpp cli/program.
   LINK mg_multisplit_solver mg_common mg_chart mg_jit PkgConfig::NetCDF absl::strings absl::time udunits2)
 
 # Answers agree to the tolerance, not to the bit, so multiply-adds may fuse. The time goes into the kernels,
-# which have their own -O3; the rest builds several times faster as one unit and at -O1.
+# which have their own -O3; the rest builds several times faster at -O1.
 foreach(target mg_multisplit_solver mg_multisplit)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast;$<$<NOT:$<CONFIG:Debug,None>>:-O1>>")
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endforeach()
 multigrain_driver(multisplit cli/main.cpp)

@@ -92,6 +92,3 @@ multigrain_client_library(cublas ${major} CUDA::cublas preload/blas.cpp)
 multigrain_client_library(cuda 1 CUDA::cuda_driver preload/driver.cpp)
 target_link_libraries(mg-remote-cublas PRIVATE mg-remote-cudart)
 target_link_libraries(mg-remote-cuda PRIVATE mg-remote-cudart)
-
-# Each file on its own would spend most of its time on the same headers.
-set_target_properties(mg_remote_link mg_remote_server mg-remote-cudart PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

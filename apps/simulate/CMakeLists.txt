@@ -19,6 +19,4 @@ if(TARGET OTF2::OTF2)
 else()
   target_sources(mg_simulate PRIVATE files/trace_absent.cpp)
 endif()
-# Each file on its own would spend most of its time on the same headers.
-set_target_properties(mg_simulate mg_simulate_solver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 multigrain_driver(simulate cli/main.cpp)

@@ -6,5 +6,4 @@ multigrain_test(clusters LINK mg_multisplit TIMEOUT 600 SOURCES one_job_test.cpp
 set_tests_properties(clusters.cpu PROPERTIES COST 90)
 foreach(target test-faults test-clusters)
   add_dependencies(${target} mg-jacobi mg-pricer mg-multisplit)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endforeach()

@@ -13,10 +13,8 @@ multigrain_test(multisplit-layouts SOURCES layouts_test.cpp LINK test_multisplit
 multigrain_test(multisplit-library SOURCES library_test.cpp LINK mg_multisplit_solver RANKS 1 3)
 multigrain_test(multisplit-driver SOURCES driver_test.cpp LINK mg_multisplit)
 add_dependencies(test-multisplit-driver mg-multisplit)
-set_target_properties(test-multisplit PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 file(GLOB model_tests CONFIGURE_DEPENDS models/*_test.cpp)
 list(FILTER model_tests EXCLUDE REGEX "/layouts_test\\.cpp$")
 multigrain_test(multisplit-models SOURCES ${model_tests} LINK test_multisplit_support RANKS 1)
 multigrain_test(multisplit-models-layouts SOURCES models/layouts_test.cpp LINK test_multisplit_support RANKS 3)
-set_target_properties(test-multisplit-models PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

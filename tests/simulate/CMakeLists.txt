@@ -4,5 +4,4 @@ endif()
 multigrain_test(simulate LINK mg_simulate OTF2::OTF2
   SOURCES collectives_test.cpp messages_test.cpp program_test.cpp refusals_test.cpp sleep_test.cpp topology_test.cpp
           trace_writer.cpp)
-set_target_properties(test-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(test-simulate mg-simulate)

@@ -1,4 +1,3 @@
 # Formulas as users write them: their graph, parser, derivatives and interval bounds. Solvers may link it.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 multigrain_app_library(expression SOURCES ${sources} LINK mg_solver_base absl::strings)
-set_target_properties(mg_expression PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
