@@ -19,7 +19,7 @@ constexpr const char* preload_library = "libmg-mpi-preload.so";
 constexpr const char* wrappers_library = "libmg-mpi-wrappers.so";
 
 /// It also serves descendants whose parent has closed their descriptors, as Python does.
-std::string path_of_descriptor(const app::Descriptor& file) {
+std::string path_of_descriptor(const posix::Descriptor& file) {
   return fmt::format("/proc/{}/fd/{}", getpid(), file.get());
 }
 
@@ -87,7 +87,7 @@ MpiPreload::MpiPreload(int rank, const std::vector<int>& nodes, const std::strin
   // LD_PRELOAD cannot quote these characters.
   std::string library = folder / preload_library;
   if (library.find_first_of(" :$") != std::string::npos) {
-    library_file_ = app::Descriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+    library_file_ = posix::Descriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
     if (library_file_.get() < 0) throw Error(fmt::format("{}: {}", library, std::strerror(errno)));
     library = path_of_descriptor(library_file_);
   }

@@ -1,12 +1,13 @@
 // Puts the profiling library into this rank's command, and reads what it has counted.
 #pragma once
 
+#include <multigrain/core/posix/handles.hpp>
+
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "common/process/descriptor.hpp"
 #include "monitor/mpi/shared_profile.hpp"
 
 namespace multigrain::monitor {
@@ -48,7 +49,7 @@ class MpiPreload {
     void operator()(profiler::SharedProfile* shared) const;
   };
 
-  app::Descriptor memory_file_, library_file_;
+  posix::Descriptor memory_file_, library_file_;
   std::unique_ptr<profiler::SharedProfile, Unmap> shared_;
 };
 

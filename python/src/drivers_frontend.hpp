@@ -51,7 +51,7 @@ class InterpreterFrontend final : public app::Frontend {
   void warn(const std::string& text) override;
   void end_solve() override { is_solved_ = true; }
   void conclude(const app::Conclusion& conclusion) override;
-  [[nodiscard]] bool any_is_interrupted() const { return global_max(comm_, interrupted_ ? 1 : 0) > 0; }
+  [[nodiscard]] bool any_is_interrupted() const { return on_any_rank(comm_, interrupted_); }
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   std::optional<GatheredFields> fields_;

@@ -43,7 +43,7 @@ StatusSocket::StatusSocket(MPI_Comm comm)
     : rank_(rank_of(comm)), socket_(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
   const Member own{
       .process = getpid(),
-      .port = open_port(socket_, same_on_all(comm, host::name()) ? INADDR_LOOPBACK : INADDR_ANY)};
+      .port = open_port(socket_.get(), same_on_all(comm, host::name()) ? INADDR_LOOPBACK : INADDR_ANY)};
   std::random_device random;
   const std::uint64_t part_of_key = std::uint64_t{random()} << 32 | random();
   std::map<std::string, std::int32_t> places;
@@ -58,8 +58,6 @@ StatusSocket::StatusSocket(MPI_Comm comm)
   }
 }
 
-StatusSocket::~StatusSocket() { close(socket_); }
-
 std::string StatusSocket::describe(int rank) const {
   const Member& member = members_.at(rank);
   return fmt::format("rank {} (process {} on {})", rank, member.process, hosts_[member.host].name);
@@ -71,7 +69,7 @@ bool StatusSocket::ask(int rank, double reports_s) {
   if (!host.address) host.address = address_of(host.name).value_or(in_addr{htonl(INADDR_NONE)});
   if (members_[rank_].port == 0 || member.port == 0 || host.address->s_addr == htonl(INADDR_NONE))
     return false;
-  send_packet(socket_, {.key = key_, .rank = rank_, .asks = 1, .reports_s = reports_s},
+  send_packet(socket_.get(), {.key = key_, .rank = rank_, .asks = 1, .reports_s = reports_s},
               {.sin_family = AF_INET, .sin_port = member.port, .sin_addr = *host.address});
   return true;
 }
@@ -82,10 +80,11 @@ std::optional<StatusSocket::Packet> StatusSocket::receive(double waited_s) {
     sockaddr_in from{};
     socklen_t length = sizeof from;
     const ssize_t bytes =
-        recvfrom(socket_, &packet, sizeof packet, 0, reinterpret_cast<sockaddr*>(&from), &length);
+        recvfrom(socket_.get(), &packet, sizeof packet, 0, reinterpret_cast<sockaddr*>(&from), &length);
     if (bytes < 0) return std::nullopt;
     if (bytes != sizeof packet || packet.key != key_ || packet.rank < 0 || packet.rank >= size()) continue;
-    if (packet.asks != 0) send_packet(socket_, {.key = key_, .rank = rank_, .waited_s = waited_s}, from);
+    if (packet.asks != 0)
+      send_packet(socket_.get(), {.key = key_, .rank = rank_, .waited_s = waited_s}, from);
     return packet;
   }
 }

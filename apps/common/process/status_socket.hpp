@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 #include <netinet/in.h>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -25,16 +26,13 @@ class StatusSocket {
 
   /// Collective. Nothing else here calls MPI.
   explicit StatusSocket(MPI_Comm comm);
-  StatusSocket(const StatusSocket&) = delete;
-  StatusSocket& operator=(const StatusSocket&) = delete;
-  ~StatusSocket();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   /// As in "rank 3 (process 4711 on node2)".
   [[nodiscard]] std::string describe(int rank) const;
   /// Readable when a packet has come.
-  [[nodiscard]] int descriptor() const { return socket_; }
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
 
   /// False if that rank has no port, or its host no address.
   bool ask(int rank, double reports_s);
@@ -53,7 +51,7 @@ class StatusSocket {
   };
 
   int rank_;
-  int socket_;
+  posix::Descriptor socket_;
   std::uint64_t key_ = 0;
   std::vector<Member> members_;
   std::vector<Host> hosts_;

@@ -40,10 +40,7 @@ Watchdog::Watchdog(std::string program, const StallOptions& options)
   if (this_launch().size > 1) start();
 }
 
-Watchdog::~Watchdog() {
-  stop();
-  close(wake_);
-}
+Watchdog::~Watchdog() { stop(); }
 
 void Watchdog::connect(MPI_Comm comm) {
   if (size_of(comm) > 1) {
@@ -59,15 +56,15 @@ void Watchdog::connect(MPI_Comm comm) {
 void Watchdog::start() {
   stalled_s_ = waited_s_ = 0;
   due_s_ = options_.warning_s;
-  if (wake_ >= 0) thread_ = std::thread([this] { watch(); });
+  if (wake_) thread_ = std::thread([this] { watch(); });
 }
 
 void Watchdog::stop() {
   if (!thread_.joinable()) return;
-  eventfd_write(wake_, 1);
+  eventfd_write(wake_.get(), 1);
   thread_.join();
   eventfd_t count = 0;
-  eventfd_read(wake_, &count);
+  eventfd_read(wake_.get(), &count);
 }
 
 void Watchdog::keep_time(double elapsed_s) {
@@ -84,7 +81,8 @@ void Watchdog::keep_time(double elapsed_s) {
 bool Watchdog::listen(double seconds) {
   for (double left_s = seconds; left_s > 0;) {
     host::Stopwatch watch;
-    std::array<pollfd, 2> watched{{{wake_, POLLIN, 0}, {socket_ ? socket_->descriptor() : -1, POLLIN, 0}}};
+    std::array<pollfd, 2> watched{
+        {{wake_.get(), POLLIN, 0}, {socket_ ? socket_->descriptor() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(std::ceil(1000 * left_s)));
     if (watched[0].revents != 0) return false;
     // The time for which this process was itself suspended, as Slurm does to whole jobs, is no stall.

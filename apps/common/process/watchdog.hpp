@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <cmath>
 #include <memory>
@@ -46,7 +47,7 @@ class Watchdog {
   std::string program_;
   StallOptions options_;
   double tick_s_;
-  int wake_;  ///< Becomes readable when the thread is to end.
+  posix::Descriptor wake_;  ///< Becomes readable when the thread is to end.
   std::unique_ptr<StatusSocket> socket_;
   std::thread thread_;
 

@@ -110,7 +110,7 @@ void Balancer::calibrate(const Divisible& work, const InputFile& saved) {
     Calibration earlier;
     agree(context_.comm, [&] { earlier = read_calibration(read_json(saved)); });
     const std::string difference = earlier.difference_from(now);
-    reused_ = global_max(context_.comm, difference.empty() ? 0 : 1) == 0;
+    reused_ = on_all_ranks(context_.comm, difference.empty());
     if (reused_)
       now = std::move(earlier);
     else

@@ -33,7 +33,7 @@ std::string rescue_name(MPI_Comm comm, const Program& program, const std::string
 InputFile saved_calibration(MPI_Comm comm, const Flags& flags) {
   std::error_code unknown;
   const bool absent = !std::filesystem::exists(flags.calibration, unknown) && !unknown;
-  if (flags.calibration == flags.save_calibration && global_max(comm, absent ? 1 : 0) > 0) return {};
+  if (flags.calibration == flags.save_calibration && on_any_rank(comm, absent)) return {};
   return read_on_all_ranks(comm, flags.calibration);
 }
 
@@ -73,7 +73,7 @@ std::string save_last(const Context& context, Driver& driver, const Outcome& out
         name_last_checkpoint(context.comm, options, cut_short || *outcome.position >= options.pauses.stop_at);
     if (!last.path.empty()) driver.save(last.path);
   });
-  return cut_short && global_max(context.comm, saved ? 0 : 1) == 0 ? last.path : "";
+  return cut_short && on_all_ranks(context.comm, saved) ? last.path : "";
 }
 
 Json config_of(const Flags& flags, const Placement& placement) {

@@ -137,7 +137,7 @@ class LinpackDriver final : public app::Driver {
       if (!runs_.empty()) {
         check_last();
         if (is_first_) listing_->show();
-        if (global_max(context_.comm, context_.observer.interrupted() ? 1 : 0) > 0) break;
+        if (on_any_rank(context_.comm, context_.observer.interrupted())) break;
         prepare(problem);
       }
       if (!run(problem, outcome)) break;

@@ -32,11 +32,10 @@ Resources resources_of(const app::Context& context) {
     // No rank's part is larger than the first's.
     const app::MemoryNeed need =
         Solver::memory_need(Layout(problem, 0), on_gpu ? Memory::device : Memory::host);
-    return global_min(comm, need.host_bytes <= room.host_bytes && need.gpu_bytes <= room.gpu_bytes ? 1 : 0) >
-           0;
+    return on_all_ranks(comm, need.host_bytes <= room.host_bytes && need.gpu_bytes <= room.gpu_bytes);
   };
   return {.ranks = rehearsal.ranks > 0 ? rehearsal.ranks : size_of(context.comm),
-          .gpus = global_min(context.comm, on_gpu ? 1 : 0) > 0,
+          .gpus = on_all_ranks(context.comm, on_gpu),
           .threads = static_cast<int>(global_min(context.comm, placement.mine().threads)),
           .fits = fits};
 }

@@ -56,9 +56,8 @@ Solver::Solver(const Problem& problem, MPI_Comm comm, Backend& backend, Intercha
       interchange_(context_),
       x_(context_, layout().columns),
       block_(context_, layout().widest()),
-      hides_interchange_(problem.grid.p > 1 &&
-                         (interchanges == Interchanges::hidden ||
-                          global_min(comm, backend.memory() == Memory::device ? 1 : 0) > 0)) {
+      hides_interchange_(problem.grid.p > 1 && (interchanges == Interchanges::hidden ||
+                                                on_all_ranks(comm, backend.memory() == Memory::device))) {
   backend.generate(layout(), matrix());
   std::fill_n(x_.host(), layout().columns, 0.0);
   const Axis& across = layout().across;

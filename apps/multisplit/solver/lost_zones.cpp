@@ -163,7 +163,7 @@ std::optional<Point> find_lost_zone(const Workspace& workspace, Expr value) {
   for (const SourceZone& zone : zones_of(problem, value)) {
     const bool is_met = std::ranges::any_of(workspace.owned_values(zone.value, problem.start),
                                             [](double at) { return at != 0; });
-    if (global_max(workspace.domain.comm(), is_met ? 1 : 0) > 0) continue;
+    if (on_any_rank(workspace.domain.comm(), is_met)) continue;
     for (const Sides& box : boxes_around_grid(workspace, zone))
       if (const auto point = point_within(problem, zone, box)) return point;
   }

@@ -50,7 +50,7 @@ Solver::Solver(const Case& problem, const Options& options, MPI_Comm comm, app::
   if (discrete_->correction == Discretisation::Correction::never) {
     bool balanced = true;
     agree(comm, [&] { balanced = !works || is_balanced(case_, *discrete_, *domain_); });
-    if (global_max(comm, balanced ? 0 : 1) > 0) {
+    if (!on_all_ranks(comm, balanced)) {
       discrete_->correct_flow(case_);
       check_memory();
     }

@@ -1,11 +1,11 @@
 // TCP addresses and sockets.
 #pragma once
 
+#include <multigrain/core/posix/handles.hpp>
+
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "common/process/descriptor.hpp"
 
 namespace multigrain::remote {
 
@@ -24,7 +24,7 @@ Endpoint parse_endpoint(std::string_view text);
 /// A list of them with commas, in which none stands twice and each has a port other than 0.
 std::vector<Endpoint> parse_servers(std::string_view text);
 
-using app::Descriptor;
+using posix::Descriptor;
 
 // These sockets do not block, and are closed by exec. Failures throw Error.
 Descriptor connect_to(const Endpoint& server, double timeout_s);

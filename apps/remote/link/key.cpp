@@ -6,12 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/posix/handles.hpp>
 
 #include <algorithm>
 #include <cstring>
 #include <set>
-
-#include "common/process/descriptor.hpp"
 
 namespace multigrain::remote {
 namespace {
@@ -62,7 +61,7 @@ bool is_weak(const std::string& key) {
 
 Key read_key(const std::string& path) {
   const auto refuse = [&](const std::string& why) { throw InputError("the key " + path + ": " + why); };
-  const app::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const posix::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0)
     refuse(std::strerror(errno) + std::string(new_key_remedy));
@@ -93,7 +92,8 @@ void write_new_key(const std::string& path) {
       for (const int digit : {byte >> 4, byte & 15}) text += "0123456789abcdef"[digit];
   } while (is_weak(text));
   text += '\n';
-  const app::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  const posix::Descriptor file(
+      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (file.get() < 0 || write(file.get(), text.data(), text.size()) != std::ssize(text))
     throw InputError("cannot make the key " + path + ": " + std::strerror(errno));
 }

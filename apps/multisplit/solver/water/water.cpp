@@ -34,7 +34,7 @@ bool land_lies_on_water(const Workspace& workspace) {
   const Index level = workspace.domain.owned_cells() / problem.mesh.cells[2];
   const bool found =
       !std::equal(water.begin(), water.end() - level, water.begin() + level, std::less_equal());
-  return global_max(workspace.domain.comm(), found ? 1 : 0) > 0;
+  return on_any_rank(workspace.domain.comm(), found);
 }
 
 bool gives_velocities(const Case& problem) {
@@ -82,7 +82,7 @@ bool Water::evaluate(double time) {
   const double total = given_.traffic + grid_->sum(workspace_.domain.owned(), [&](Index n) {
     return given_.volumes[n] + given_.gain[n];
   });
-  if (global_max(workspace_.domain.comm(), std::isfinite(total) ? 0 : 1) > 0) {
+  if (!on_all_ranks(workspace_.domain.comm(), std::isfinite(total))) {
     const auto [volume, column] = grid_->find_peak([&](Index n) { return given_.volumes[n]; });
     if (volume == HUGE_VAL) fault_ = {"flow.level is not a finite number", surface_of(column)};
     return false;
