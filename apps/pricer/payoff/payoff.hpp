@@ -53,7 +53,7 @@ struct Crossing {
 };
 
 /// How many values of type T a product's State holds.
-template <class Product>
+template <class Product>  // NOLINTNEXTLINE(bugprone-sizeof-expression): an empty state takes none
 inline constexpr int state_size = sizeof(typename Product::template State<float>) / sizeof(float);
 
 /// Beyond any level, and still finite in single precision.

@@ -15,7 +15,7 @@ std::optional<app::Entry> field_within(const app::Entry& value,
     unseen.emplace(entry.key(), entry);
   std::vector<app::Entry> found{value};
   for (std::size_t next = 0; next < found.size(); ++next) {
-    const app::Entry entry = found[next];
+    app::Entry entry = found[next];
     if (entry.is_array()) return entry.under("values");
     if (entry.is_table() && names_field(entry)) return entry;
     if (!entry.is_text()) continue;

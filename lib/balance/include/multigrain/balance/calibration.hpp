@@ -16,7 +16,7 @@ class Step {
  public:
   template <class Call>
   requires(!std::is_same_v<Call, Step> && std::is_invocable_v<Call&>) Step(Call call)
-      : call_([call]() mutable -> double {
+      : call_([call = std::move(call)]() mutable -> double {
           if constexpr (std::is_void_v<std::invoke_result_t<Call&>>) {
             call();
             return 1;
