@@ -18,7 +18,7 @@ class ThreadStreams {
       try {
         require_usable_links();
         if (open_device(device->number) == device) forward_call(CallId::cudaStreamDestroy, handle);
-      } catch (const Failure&) {  // the context is gone, and the stream with it
+      } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the context is gone, and the stream with it
       }
     }
   }

@@ -120,7 +120,7 @@ void reset_device(int gpu) {
   try {
     device->wait_for(Wait::device);
     for (const Word address : allocations) device->link.ask(Free{address});
-  } catch (const Failure&) {  // a reset is the cure for a ruined context
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): a reset is the cure for a ruined context
   }
   close_device(gpu);
 }

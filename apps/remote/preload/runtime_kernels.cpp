@@ -40,7 +40,7 @@ char __cudaInitModule(void**) { return 1; }
 void __cudaUnregisterFatBinary(void** code) {
   try {
     remove_code(reinterpret_cast<Code*>(code));
-  } catch (const Failure&) {  // the links are closed
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the links are closed
   }
 }
 

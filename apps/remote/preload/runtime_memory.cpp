@@ -133,7 +133,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     Place place;
     try {
       place = place_of(to_word(address), 1);
-    } catch (const Failure&) {  // it has been freed
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): it has been freed
     }
     if (place.space == Space::pageable) return found;
     found.type = place.space == Space::device ? cudaMemoryTypeDevice : cudaMemoryTypeHost;
