@@ -1,31 +1,13 @@
 #include "multisplit/solver/water/column_grid.hpp"
 
+#include <multigrain/core/detail/disjoint_sets.hpp>
 #include <multigrain/core/wire.hpp>
 
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace multigrain::multisplit {
 namespace {
-
-/// Disjoint sets, each named by its lowest member.
-class Sets {
- public:
-  explicit Sets(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  Index lowest(Index member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-  void join(Index one, Index other) {
-    one = lowest(one), other = lowest(other);
-    parents_[std::max(one, other)] = std::min(one, other);
-  }
-
- private:
-  std::vector<Index> parents_;
-};
 
 /// That the part of a body which begins at the column `first` meets another rank's, or sides of the grid.
 struct Contact {
@@ -75,7 +57,7 @@ ColumnGrid::Bodies ColumnGrid::find_bodies(const FacePlanes& weights, const Plan
   const Cells& owned = domain().owned();
   const halo::Grid& grid = domain().grid();
   Bodies bodies{.number = plane(-1)};
-  Sets columns(volumes.size());
+  multigrain::detail::DisjointSets columns(volumes.size());
   for (int axis = 0; axis < 2; ++axis) {
     Cells inner = owned;
     ++inner.begin[axis];
@@ -110,7 +92,7 @@ ColumnGrid::Bodies ColumnGrid::find_bodies(const FacePlanes& weights, const Plan
   std::map<Index, Index> parts;  // from their names to their places in order
   for (const Contact& contact : all) parts[contact.first] = parts[contact.other] = 0;
   for (Index next = 0; auto& [name, place] : parts) place = next++;
-  Sets joined(parts.size());
+  multigrain::detail::DisjointSets joined(parts.size());
   for (const Contact& contact : all) joined.join(parts[contact.first], parts[contact.other]);
   std::vector<Index> numbers(parts.size());
   for (const auto& [name, place] : parts) {

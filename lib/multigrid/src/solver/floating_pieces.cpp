@@ -1,5 +1,6 @@
 #include "solver/floating_pieces.hpp"
 
+#include <multigrain/core/detail/disjoint_sets.hpp>
 #include <multigrain/core/wire.hpp>
 
 #include <algorithm>
@@ -11,28 +12,8 @@
 namespace multigrain::multigrid::detail {
 namespace {
 
+using multigrain::detail::DisjointSets;
 using Run = FloatingPieces::Run;
-
-/// A set's name is its lowest member.
-class DisjointSets {
- public:
-  Index add() {
-    parents_.push_back(std::ssize(parents_));
-    return parents_.back();
-  }
-  Index find(Index member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-  void join(Index a, Index b) {
-    a = find(a);
-    b = find(b);
-    parents_[std::max(a, b)] = std::min(a, b);
-  }
-
- private:
-  std::vector<Index> parents_;
-};
 
 /// The finest level's operator, on the host.
 struct Graph {
@@ -66,7 +47,7 @@ BlockPieces find_in_block(const Graph& graph, const Area& block) {
       if (y > block.y0 && graph.north(x, y - 1) > 0) sets.join(below, run.piece);
       below = run.piece;
     }
-  for (Run& run : runs) run.piece = sets.find(run.piece);
+  for (Run& run : runs) run.piece = sets.lowest(run.piece);
   std::vector<bool> anchored(runs.size());
   for (const Index run : leaking) anchored[runs[run].piece] = true;
   return {std::move(runs), std::move(anchored)};
@@ -117,7 +98,7 @@ Index join_pairs(const std::vector<NamePair>& pairs, std::map<double, Index>& nu
   }
   std::map<Index, Index> counted;
   for (auto& [name, number] : numbers)
-    number = counted.try_emplace(sets.find(number), counted.size()).first->second;
+    number = counted.try_emplace(sets.lowest(number), counted.size()).first->second;
   return std::ssize(counted);
 }
 
