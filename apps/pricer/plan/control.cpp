@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pricer/book/black.hpp"
+
 namespace multigrain::pricer {
 namespace {
 /// A control that is exercised more rarely than this many standard deviations gives a poor regression.
@@ -16,13 +18,12 @@ double forward_ratio(const Asset& asset, const Curve& rate, double time) {
   return std::max(ratio, 1e-6) * growth(time);
 }
 
-/// Black's formula for max(sign (exp(X) - threshold), 0), where X has mean 0.
+/// The mean of max(sign (exp(X) - threshold), 0), where X is normal with mean 0.
 double control_mean(const ControlTerms<double>& terms, double deviation) {
   const double forward = std::exp(deviation * deviation / 2);
   if (terms.threshold == 0) return forward;
-  const auto chance = [&](double d) { return std::erfc(-terms.sign * d / std::sqrt(2.0)) / 2; };
-  const double d = -std::log(terms.threshold) / deviation;
-  return terms.sign * (forward * chance(d + deviation) - terms.threshold * chance(d));
+  const double d2 = -std::log(terms.threshold) / deviation;
+  return black_formula(terms.sign, forward, terms.threshold, d2 + deviation, d2);
 }
 }  // namespace
 

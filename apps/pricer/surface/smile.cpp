@@ -4,13 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "pricer/book/black.hpp"
 #include "pricer/payoff/contract.hpp"
 
 namespace multigrain::pricer {
 namespace {
 constexpr double d1_at_90_delta = 1.2816;
-
-double chance_below(double d) { return std::erfc(-d / std::numbers::sqrt2) / 2; }
 }  // namespace
 
 ForwardUnits::ForwardUnits(const Asset& asset, const Curve& rate, double time) {
@@ -26,8 +25,8 @@ ForwardUnits::ForwardUnits(const Asset& asset, const Curve& rate, double time) {
 
 double black_price(double forward, double strike, double deviation) {
   const double sign = strike < forward ? -1 : 1;
-  const double d1 = std::log(forward / strike) / deviation + deviation / 2;
-  return sign * (forward * chance_below(sign * d1) - strike * chance_below(sign * (d1 - deviation)));
+  const double d1 = black_d1(forward, strike, deviation);
+  return black_formula(sign, forward, strike, d1, d1 - deviation);
 }
 
 QuotedOption::QuotedOption(const Quote& quote, const ForwardUnits& units)
@@ -36,7 +35,7 @@ QuotedOption::QuotedOption(const Quote& quote, const ForwardUnits& units)
       strike(quote.strike / units.unit),
       root_years(std::sqrt(quote.expiry)) {
   const double deviation = quote.vol * root_years;
-  d1 = std::log(forward / strike) / deviation + deviation / 2;
+  d1 = black_d1(forward, strike, deviation);
   price = black_price(forward, strike, deviation);
   const double d = std::min(std::abs(d1), d1_at_90_delta);
   vega = forward * root_years * std::exp(-d * d / 2) / std::sqrt(2 * std::numbers::pi);
