@@ -28,11 +28,11 @@ void Broadcast::pass_on(Index first, Index count) {
 
 bool Broadcast::advance() {
   Messages& messages = context_.messages;
-  if (!receives_.empty() && !messages.test({&parent_ready_, 1})) return true;
+  if (!receives_.empty() && !messages.test(parent_ready_)) return true;
   wait_for_arrival();
   bool unserved = false;
   for (Child& child : children_) {
-    if (messages.test({&child.ready, 1}))
+    if (messages.test(child.ready))
       messages.wait(child.sends);
     else
       unserved = true;
@@ -56,12 +56,13 @@ void Broadcast::finish() {
   if (count_ == 0) return;
   Messages& messages = context_.messages;
   wait_for_arrival();
-  messages.wait({&parent_ready_, 1});
+  messages.wait(parent_ready_);
   for (Child& child : children_) {
-    messages.wait({&child.ready, 1});
+    messages.wait(child.ready);
     messages.wait(child.sends);
   }
   messages.wait(signals_);
+  parent_ready_.clear();
   signals_.clear();
   children_.clear();
   count_ = 0;

@@ -23,8 +23,7 @@ class Broadcast final : public Transfer {
  private:
   struct Child {
     int rank;
-    MPI_Request ready = MPI_REQUEST_NULL;
-    Requests sends;
+    Requests ready, sends;
   };
 
   void pass_on(Index first, Index count);
@@ -34,8 +33,7 @@ class Broadcast final : public Transfer {
   double* words_ = nullptr;  ///< The panel, on the host.
   Index count_ = 0;
   std::vector<Child> children_;
-  MPI_Request parent_ready_ = MPI_REQUEST_NULL;
-  Requests signals_, receives_;
+  Requests parent_ready_, signals_, receives_;
 };
 
 }  // namespace multigrain::linpack

@@ -11,7 +11,7 @@ void Messages::send(Requests& requests, int peer, Tag tag, const double* words, 
   const meter::PhaseTimer timer(activity_.wait_s);
   for (Index sent = 0; sent < count; sent += piece_words) {
     check_mpi(MPI_Isend(words + sent, static_cast<int>(std::min(piece_words, count - sent)), MPI_DOUBLE, peer,
-                        static_cast<int>(tag), comm(), &requests.emplace_back()),
+                        static_cast<int>(tag), comm(), requests.add_send()),
               "MPI_Isend");
     ++activity_.messages;
   }
@@ -23,18 +23,19 @@ void Messages::receive(Requests& requests, int peer, Tag tag, double* words, Ind
   const meter::PhaseTimer timer(activity_.wait_s);
   for (Index received = 0; received < count; received += piece_words)
     check_mpi(MPI_Irecv(words + received, static_cast<int>(std::min(piece_words, count - received)),
-                        MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &requests.emplace_back()),
+                        MPI_DOUBLE, peer, static_cast<int>(tag), comm(), requests.add_receive()),
               "MPI_Irecv");
 }
 
 void Messages::signal(Requests& requests, int peer, Tag tag) {
-  check_mpi(MPI_Isend(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &requests.emplace_back()),
+  check_mpi(MPI_Isend(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), requests.add_send()),
             "MPI_Isend");
   ++activity_.messages;
 }
 
-void Messages::expect_signal(MPI_Request& request, int peer, Tag tag) {
-  check_mpi(MPI_Irecv(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), &request), "MPI_Irecv");
+void Messages::expect_signal(Requests& requests, int peer, Tag tag) {
+  check_mpi(MPI_Irecv(nullptr, 0, MPI_DOUBLE, peer, static_cast<int>(tag), comm(), requests.add_receive()),
+            "MPI_Irecv");
 }
 
 bool Messages::test(std::span<MPI_Request> requests) {

@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "linpack/solver/requests.hpp"
+
 namespace multigrain::linpack {
 
 /// Messages of one kind between two ranks arrive in the order in which they were sent.
 enum class Tag { diagonal, pivot, panel, panel_awaited, panel_coming, rows, solution };
-
-using Requests = std::vector<MPI_Request>;
 
 /// All buffers are in the host's memory, so MPI need not know CUDA.
 class Messages {
@@ -30,7 +30,7 @@ class Messages {
   void receive(Requests& requests, int peer, Tag tag, double* words, Index count);
   /// An empty message, and its receipt.
   void signal(Requests& requests, int peer, Tag tag);
-  void expect_signal(MPI_Request& request, int peer, Tag tag);
+  void expect_signal(Requests& requests, int peer, Tag tag);
   /// True if all are complete.
   bool test(std::span<MPI_Request> requests);
   void wait(std::span<MPI_Request> requests);

@@ -35,7 +35,7 @@ class StopPoll {
   Messages& messages_;
   int lag_;
   std::array<int, most_lag> wishes_{};
-  std::array<MPI_Request, most_lag> requests_{};
+  std::array<MPI_Request, most_lag> requests_{};  ///< MPI lets nobody cancel or free a collective's.
 };
 
 /// A NaN among the values gives a NaN.
