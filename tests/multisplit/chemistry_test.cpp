@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
 #include <numbers>
 
 #include "common/jit/kernel_cache.hpp"
 #include "common/jit/nvrtc.hpp"
 #include "multisplit/solver/checks.hpp"
 #include "solve.hpp"
+#include "support/failing_compiler.hpp"
 #include "support/gpu.hpp"
 
 namespace multigrain::multisplit {
@@ -203,6 +203,7 @@ TEST(Ozone, KeepsItsNitrogenAndNearlyThePhotostationaryState) {
                             solved.problem.species.begin());
   };
   double gained = 0, emitted = 0;
+  // N2O5 stands twice, for its two atoms.
   for (const char* name : {"NO", "NO2", "NO3", "N2O5", "N2O5", "HONO", "HNO3", "HNO4", "PAN", "RONO2"}) {
     const Budget& budget = solved.results.budgets[index(name)];
     gained += budget.final - budget.initial;
@@ -246,27 +247,18 @@ TEST(CaseKernels, CompileWithoutAGpu) {
   }
 }
 
-struct AbsentCompiler : app::KernelCompiler {
-  std::optional<std::string> find(const app::KernelSource& /*source*/) override { return std::nullopt; }
-  std::string compile(const app::KernelSource& /*source*/) override {
-    ++calls;
-    throw Error("no compiler");
-  }
-  std::atomic<int> calls = 0;
-};
-
 TEST(CaseKernels, AreCompiledOnlyForSolvesThatOutlastTheCompilerAndAFailureIsOnlyReported) {
-  const auto compiler = std::make_shared<AbsentCompiler>();
+  const auto compiler = std::make_shared<test::FailingCompiler>();
   CaseKernels kernels(compiler, Compiling::automatic);
   kernels.add(1, {.compile_s = 2});
   kernels.consider(1, 1000);
   kernels.consider(1000, 1);
   kernels.finish();
-  EXPECT_EQ(compiler->calls, 0);
+  EXPECT_EQ(compiler->compilations, 0);
   kernels.consider(3, 10);
   kernels.finish();
   EXPECT_EQ(kernels.trouble(), "no compiler");
-  EXPECT_EQ(compiler->calls, 1);
+  EXPECT_EQ(compiler->compilations, 1);
   EXPECT_EQ(kernels.find(1), nullptr);
 
   CaseKernels demanded(compiler, Compiling::always);

@@ -1,11 +1,9 @@
 // Diffusivity through layers, and coefficients that go wrong during a run.
 #include <fmt/format.h>
 
-#include "solve.hpp"
+#include "case_folder.hpp"
 #include "support/gpu.hpp"
 #include "support/refusal.hpp"
-#include "support/scratch.hpp"
-#include "write_field.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -55,14 +53,15 @@ TEST(LayersGpu, MayChangeWithTime) {
 }
 
 TEST(Layers, MayComeFromAFieldThatIsFinerThanTheGrid) {
-  const test::Scratch scratch;
-  const std::vector<double> levels{0, 0.51, 0.511, 0.513, 0.514, 1};
-  write_field(scratch.path("steady.nc"), {{"z", levels}}, {1, 1, 1e-3, 1e-3, 1, 1});
-  write_field(scratch.path("timed.nc"), {{"time", {0, 5e3, 1e4}}, {"z", levels}},
-              {1, 1, 1, 1, 1, 1, 1, 1, 1e-3, 1e-3, 1, 1, 1, 1, 1e-3, 1e-3, 1, 1});
+  const CaseFolder folder;
+  const FileVariable z{"z", {"z"}, {0, 0.51, 0.511, 0.513, 0.514, 1}}, time{"time", {"time"}, {0, 5e3, 1e4}};
+  folder.write_netcdf("steady.nc", {z, {"v", {"z"}, {1, 1, 1e-3, 1e-3, 1, 1}}});
+  folder.write_netcdf(
+      "timed.nc",
+      {time, z, {"v", {"time", "z"}, {1, 1, 1, 1, 1, 1, 1, 1, 1e-3, 1e-3, 1, 1, 1, 1, 1e-3, 1e-3, 1, 1}}});
   for (const std::string file : {"steady.nc", "timed.nc"}) {
     EXPECT_NEAR(
-        behind_layers("{ variable = 'v', file = '" + file + "' }", {.file = scratch.path("case.toml")}),
+        behind_layers("{ variable = 'v', file = '" + file + "' }", {.file = folder.path("case.toml")}),
         0.225 / (0.996 + 2 + 0.002 * std::log(1000) / 0.999), 1e-6);
   }
 }

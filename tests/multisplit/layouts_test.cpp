@@ -20,18 +20,20 @@ void expect_same_as_on_one_rank(const std::string& text, std::vector<Setting> se
   }
 }
 
-const Setting freely{.iteration = Iteration::async, .overlap = 2};
+const Setting asynchronous{.iteration = Iteration::async, .overlap = 2};
 
 TEST(Layouts, AgreeOnAnEstuary) {
   Setting weighted{.overlap = 5};
   for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) weighted.weights.push_back(rank % 4);
-  expect_same_as_on_one_rank(
-      estuary(),
-      {{}, freely, {.overlap = 0, .options = {.exchange = {.variant = halo::Variant::sync}}}, weighted});
+  expect_same_as_on_one_rank(estuary(),
+                             {{},
+                              asynchronous,
+                              {.overlap = 0, .options = {.exchange = {.variant = halo::Variant::sync}}},
+                              weighted});
 }
 
 TEST(Layouts, AgreeOnTheDiurnalProblem) {
-  expect_same_as_on_one_rank(edited(example("diurnal-2d"), "end = 86400", "end = 21600"), {{}, freely});
+  expect_same_as_on_one_rank(edited(example("diurnal-2d"), "end = 86400", "end = 21600"), {{}, asynchronous});
 }
 
 TEST(Layouts, AgreeOnAPeriodicPlane) {
@@ -43,7 +45,7 @@ TEST(Layouts, AgreeOnAPeriodicPlane) {
     species = [{ name = "A", initial = "1 + exp(-(x - 6)^2 - (y - 2)^2)" }]
     solver = { rtol = 1e-3 }
   )toml",
-                             {{.overlap = 1}, freely});
+                             {{.overlap = 1}, asynchronous});
 }
 
 TEST(Layouts, AgreeWhereAPlumeLeavesAtABorder) {
@@ -56,7 +58,7 @@ TEST(Layouts, AgreeWhereAPlumeLeavesAtABorder) {
     species = [{ name = "A", initial = "exp(-(x - 4)^2 / 2 - (y - 7)^2 / 9)" }]
     solver = { rtol = 1e-3 }
   )toml",
-                             {{}, freely});
+                             {{}, asynchronous});
 }
 
 TEST(Layouts, AgreeOnFrontsPulsesAndLayers) {

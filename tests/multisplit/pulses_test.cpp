@@ -4,10 +4,9 @@
 #include <numbers>
 #include <random>
 
-#include "solve.hpp"
+#include "case_folder.hpp"
 #include "support/gpu.hpp"
 #include "support/scratch.hpp"
-#include "write_field.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -181,13 +180,13 @@ TEST(Thresholds, OnASeriesAreFoundBetweenItsPoints) {
 }
 
 TEST(Thresholds, OnAGriddedFieldAreFoundBetweenItsFrames) {
-  const test::Scratch scratch;
-  write_field(scratch.path("level.nc"), {{"time", {0, 50, 240}}, {"x", {0, 1}}}, {0, 0, 50, 50, 240, 240});
-  write_field(scratch.path("tilted.nc"), {{"time", {0, 50, 240}}, {"x", {0, 1}}}, {0, 90, 50, 140, 240, 330});
+  const CaseFolder folder;
+  const FileVariable time{"time", {"time"}, {0, 50, 240}}, x{"x", {"x"}, {0, 1}};
+  folder.write_netcdf("level.nc", {time, x, {"v", {"time", "x"}, {0, 0, 50, 50, 240, 240}}});
+  folder.write_netcdf("tilted.nc", {time, x, {"v", {"time", "x"}, {0, 90, 50, 140, 240, 330}}});
   const auto solved = [&](const std::string& rate, const std::string& file) {
-    return solve(loaded_by(rate, 240,
-                           "grid.size = [9, 1, 1]\ndefine.level = { variable = 'v', file = '" + file + "' }"),
-                 {.file = scratch.path("case.toml")});
+    return folder.solved(loaded_by(
+        rate, 240, "grid.size = [9, 1, 1]\ndefine.level = { variable = 'v', file = '" + file + "' }"));
   };
   for (const char* file : {"level.nc", "tilted.nc"}) {
     expect_mass(solved("abs(level - 100) < 0.5", file), 1, file);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 
 #include "solve.hpp"
@@ -53,8 +54,10 @@ inline std::string random_estuary(unsigned seed, double end = 44712) {
                      flows[seed % 4]);
 }
 
-/// The furthest that a species is from a value, in the cells that are not land.
+/// The furthest that a species is from a value, in the cells that are not land. Land holds 0, so a field with
+/// nothing else is infinitely far.
 inline double furthest_from(const Solved& solved, int species, double value) {
+  if (std::ranges::all_of(solved.of(species), [](double one) { return one == 0; })) return HUGE_VAL;
   double furthest = 0;
   for (const double one : solved.of(species))
     if (one != 0) furthest = std::isnan(one) ? HUGE_VAL : std::max(furthest, std::abs(one - value));

@@ -37,9 +37,9 @@ Solved expect_table(const std::string& name, double tolerance, Device device = D
 TEST(References, DiurnalMatchesTheSundialsTableAndKeepsItsNegativeValues) {
   EXPECT_LT(expect_table("diurnal-2d", 1e-3).results.lowest[1], -1.01e11);
 }
-TEST(References, DiurnalInThreeDimensions) { expect_table("diurnal-3d", 1e-3); }
-TEST(References, Pollu) { expect_table("pollu", 1e-4); }
-TEST(References, Rober) { expect_table("rober", 1e-4); }
+TEST(References, DiurnalInThreeDimensionsMatchesItsTable) { expect_table("diurnal-3d", 1e-3); }
+TEST(References, PolluMatchesItsTable) { expect_table("pollu", 1e-4); }
+TEST(References, RoberMatchesItsTable) { expect_table("rober", 1e-4); }
 
 void expect_the_first_steps_of_the_cpu(const std::string& name) {
   const test::Scratch scratch;

@@ -152,8 +152,8 @@ void expect_poisson_chain(Device device, double end) {
       "grid = {{ size = [3, 1, 2] }}\ntime = {{ end = {} }}\ndiffusivity = {{ z = 1 }}\nsolver = {{ rtol = "
       "1e-5 }}\n",
       end);
-  // Following each species up from nothing would take long: the tail has no need of it, nor a sanitizer's
-  // run.
+  // The automatic atol follows each species up from 0, which takes many steps. So the chain's tail has a
+  // fixed one, and in a short run every species has.
   for (int s = 0; s < most_species; ++s) {
     text += fmt::format("[[species]]\nname = 'S{}'\ninitial = {}\n{}", s, s == 0 ? 1 : 0,
                         end < 1 || s >= 64 ? "atol = 1e-7\n" : "");

@@ -82,6 +82,21 @@ std::string edited(std::string text, const std::string& from, const std::string&
   return text.replace(text.find(from), from.size(), to);
 }
 
+std::array<double, 2> centre_of(const Solved& solved) {
+  const auto& centres = solved.problem.geometry.centres;
+  const Index columns = solved.problem.mesh.cells[0] * solved.problem.mesh.cells[1];
+  std::array<double, 2> moments{};
+  double total = 0;
+  for (Index n = 0; const double value : solved.of(0)) {
+    for (int axis = 0; axis < 2; ++axis)
+      moments.at(axis) +=
+          value * (centres ? centres->along.at(axis)[n % columns] : solved.centre(n).at(axis));
+    total += value;
+    ++n;
+  }
+  return {moments[0] / total, moments[1] / total};
+}
+
 double tolerances_apart(const Solved& reference, const Solved& other) {
   double worst = 0;
   for (std::size_t n = 0; n < reference.field.size(); ++n) {

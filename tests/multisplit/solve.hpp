@@ -54,6 +54,9 @@ Setting beside_examples(Setting setting);
 /// `text` with `from`, which must stand in it, replaced.
 std::string edited(std::string text, const std::string& from, const std::string& to);
 
+/// The mean x and y of the first species at the end, if its cells are of one size.
+std::array<double, 2> centre_of(const Solved& solved);
+
 /// The largest difference between the fields, in units of the reference's tolerance.
 double tolerances_apart(const Solved& reference, const Solved& other);
 

@@ -16,12 +16,7 @@ double centre_of_puff(const CaseFolder& folder, const std::string& time, const s
       "species = [{ name = 'c', initial = 'exp(-((x - 1000) / 300)^2)' }]\ntime = { " +
       time + " }\n" + flow);
   EXPECT_NEAR(*std::max_element(solved.field.begin(), solved.field.end()), 1, 0.03);
-  double mass = 0, moment = 0;
-  for (Index n = 0; n < std::ssize(solved.field); ++n) {
-    mass += solved.field[n];
-    moment += solved.field[n] * solved.centre(n)[0];
-  }
-  return moment / mass;
+  return centre_of(solved)[0];
 }
 
 TEST(StatedUnits, OfAVelocityAreConverted) {

@@ -1,12 +1,12 @@
 // Beds, tides and the conservation of water. All expected values are closed forms.
 #include <numbers>
 
+#include "case_folder.hpp"
 #include "multisplit/solver/water/balanced_flow.hpp"
 #include "random_estuary.hpp"
 #include "support/gpu.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
-#include "write_field.hpp"
 
 namespace multigrain::multisplit {
 namespace {
@@ -128,20 +128,11 @@ const std::string inlet = R"toml(
   species = [{ name = "spill", initial = "exp(-((x - 5000) / 800)^2)" }, { name = "one", initial = 1 }]
 )toml";
 
-double centre_along_x(const Solved& solved) {
-  double total = 0, moment = 0;
-  for (Index cell = 0; cell < std::ssize(solved.of(0)); ++cell) {
-    total += solved.of(0)[cell];
-    moment += solved.of(0)[cell] * solved.centre(cell)[0];
-  }
-  return moment / total;
-}
-
 /// The water landward of a parcel stays the same, so x times the depth does.
 TEST(Tide, PushesASpillUpAnInletAndLosesNone) {
   for (const std::string& text : {inlet, edited(inlet, "z = [-4, 0]", "depth = 4")}) {
     const Solved solved = solve(text);
-    EXPECT_NEAR(centre_along_x(solved), 5000.0 * 3 / 5, 15);
+    EXPECT_NEAR(centre_of(solved)[0], 5000.0 * 3 / 5, 15);
     EXPECT_NEAR(solved.results.budgets[0].final / solved.results.budgets[0].initial, 1, 1e-9);
     EXPECT_NEAR(solved.results.budgets[1].final, 50000, 0.01);
     EXPECT_LT(solved.results.water.correction, 1e-4);
@@ -289,7 +280,7 @@ TEST(Correction, IsRefusedByDefaultIfItNearlyHalvesTheFlow) {
 /// The flow of the stream function y + sin(pi x / 6) sin(pi y / 5), sampled three times as coarsely.
 TEST(Correction, BalancesAFlowFromACoarserFile) {
   constexpr double pi = std::numbers::pi;
-  const test::Scratch folder;
+  const CaseFolder folder;
   const std::vector<double> xs{0, 3, 6, 9, 12}, ys{0, 2.5, 5, 7.5, 10};
   std::vector<double> u, v;
   for (const double y : ys) {
@@ -298,12 +289,11 @@ TEST(Correction, BalancesAFlowFromACoarserFile) {
       v.push_back(-pi / 6 * std::cos(pi * x / 6) * std::sin(pi * y / 5));
     }
   }
-  const std::string u_file = folder.path("u.nc"), v_file = folder.path("v.nc");
-  write_field(u_file, {{"y", ys}, {"x", xs}}, u);
-  write_field(v_file, {{"y", ys}, {"x", xs}}, v);
-  const std::string flow = fmt::format(
-      "u = {{ file = '{}', variable = 'v' }}, v = {{ file = '{}', variable = 'v' }}", u_file, v_file);
-  const Solved solved = solve(in_a_box("", flow, open_ends));
+  folder.write_netcdf("flow.nc",
+                      {{"y", {"y"}, ys}, {"x", {"x"}, xs}, {"u", {"y", "x"}, u}, {"v", {"y", "x"}, v}});
+  const std::string flow =
+      "u = { file = 'flow.nc', variable = 'u' }, v = { file = 'flow.nc', variable = 'v' }";
+  const Solved solved = folder.solved(in_a_box("", flow, open_ends));
   EXPECT_LT(furthest_from(solved, 0, 1), 1e-10);
   EXPECT_GT(solved.results.water.correction, 0.01);
   EXPECT_NEAR(solved.results.budgets[0].outflow, 10 * 20, 1e-8);

@@ -52,31 +52,31 @@ const std::string high_digital =
 const std::string still_heston =
     "'heston': {'v0': 0.04, 'kappa': 0.01, 'theta': 0.04, 'vol_of_vol': 0, 'rho': -0.5}";
 
-TEST(Greeks, PathwiseForACall) {
+TEST(Greeks, PathwiseOnesOfACallMatchBlacksFormula) {
   expect_greeks(book_of(one_asset(), call_on_a + "'product': 'vanilla'"), call_formula, 0.005);
 }
 
-TEST(Greeks, PathwiseInSinglePrecision) {
+TEST(Greeks, PathwiseOnesHoldInSinglePrecision) {
   expect_greeks(book_of(one_asset(), call_on_a + "'product': 'vanilla'"), call_formula, 0.02,
                 {.sampling = {.single_precision = true}, .paths = 1 << 18});
 }
 
-TEST(Greeks, LikelihoodRatiosForADigital) {
+TEST(Greeks, LikelihoodRatiosOfADigitalMatchItsFormula) {
   expect_greeks(book_of(one_asset(), high_digital), digital_formula, 0.01);
 }
 
-TEST(Greeks, DifferencesUnderHeston) {
+TEST(Greeks, DifferencesUnderHestonWithoutVolOfVolMatchBlacksFormula) {
   expect_greeks(book_of(one_asset(still_heston), call_on_a + "'product': 'vanilla'"), call_formula, 0.05);
 }
 
-TEST(Greeks, DifferencesForADigitalUnderLocalVolatility) {
+TEST(Greeks, DifferencesOfADigitalUnderAFlatLocalVolatilityMatchItsFormula) {
   expect_greeks(
       book_of(one_asset("'local_vol': {'times': [0], 'spots': [100], 'values': [[0.2]]}"), high_digital),
       digital_formula, 0.3);
 }
 
 // As time passes, the part of the average that has gone by stays at today's spot.
-TEST(Greeks, DifferencesForAContinuousGeometricAverage) {
+TEST(Greeks, DifferencesOfAContinuousGeometricAverageMatchItsFormula) {
   const auto formula = [](const Inputs& in) {
     const double variance = in.vol * in.vol * std::pow(in.years, 3) / 3;
     const double drift = (in.rate - 0.01 - in.vol * in.vol / 2) * in.years * in.years / 2;
@@ -88,7 +88,7 @@ TEST(Greeks, DifferencesForAContinuousGeometricAverage) {
 }
 
 // max(A, B) = B + an option to exchange B for A, which has Margrabe's formula.
-TEST(Greeks, ForEachAssetOfABestOf) {
+TEST(Greeks, OfABestOfAndOfADigitalOnASpreadMatchTheirFormulas) {
   const auto formula = [](const Inputs& in) {
     const double variance = (in.vol * in.vol + 0.09 - 2 * 0.4 * in.vol * 0.3) * in.years;
     return 95 + black(in.spot * std::exp(-0.01 * in.years), 95, variance) - 10 * in.discount();
@@ -135,7 +135,7 @@ TEST(Greeks, DeltasAloneAreThoseOfTheFullSetAndLeaveThePriceAlone) {
                                   "'product': 'asian', 'maturity': 1, 'option': 'put', 'strike': 100, "
                                   "'average': 'arithmetic', 'fixings': {'count': 9}");
   const TradeResult all = price(book, {.paths = 4096, .greeks = GreekSet::all()});
-  const TradeResult deltas = price(book, {.paths = 4096, .greeks = {1}});
+  const TradeResult deltas = price(book, {.paths = 4096, .greeks = greek_set({Greek::delta})});
   for (int i = 0; i < 5; ++i)
     EXPECT_EQ(greek(deltas, Greek::delta, i).value, greek(all, Greek::delta, i).value);
   EXPECT_EQ(all.price.value, price(book, {.paths = 4096}).price.value);

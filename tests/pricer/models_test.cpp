@@ -71,7 +71,6 @@ TEST(Models, PathsThatLeaveALocalVolatilityTableTakeItsEdge) {
       agrees(price(book, sobol(1 << 14)).price, std::exp(-0.05) * black(100 * std::exp(0.04), 100, 0.09)));
 }
 
-// The digital put at 0 pays only if a price is negative or not a number.
 // Even spots, spots that are even in their logarithm, and any others are each looked up in their own way.
 TEST(Models, PointsOnALocalVolatilitysOwnLinesChangeNothing) {
   const auto price_with = [](const LocalVol& table, const std::vector<double>& spots) {
@@ -96,12 +95,15 @@ TEST(Models, PointsOnALocalVolatilitysOwnLinesChangeNothing) {
   }
 }
 
-TEST(Models, HestonWithoutFellersConditionKeepsPricesPositiveInAnyBatches) {
+// The digital put at 0 pays only if a price is negative or not a number.
+TEST(Models, HestonWithoutFellersConditionKeepsPricesPositive) {
   const Book book = book_of(
       one_asset(wild_heston),
       "'product': 'digital', 'underlying': 'A', 'maturity': 10, 'option': 'put', 'strike': 0, 'cash': 1");
   EXPECT_EQ(price(book, {.sampling = {.single_precision = true}, .paths = 1 << 14}).price.value, 0);
+}
 
+TEST(Models, HestonGivesTheSameBitsInBatchesOfAnySizeAndOrder) {
   const Book call = book_of(one_asset(wild_heston), call_on_a + "'product': 'vanilla'");
   const Group group = group_trades(call)[0];
   const Job job = price_job(group, make_grid(group, 16), {});
@@ -128,9 +130,9 @@ TEST(Models, HestonAssetsHaveTheBooksCorrelation) {
   EXPECT_TRUE(agrees(price(book, options).price, black(100, 100, 0.008), 1e-4));
 }
 
-// Twins make a basket, and a worst-of, into one asset, whose bridge is exact.
+// A basket or a worst-of of two identical assets is one asset, whose bridge is exact.
 TEST(Models, ABasketsBridgeHasItsVariance) {
-  const std::string twins =
+  const std::string identical =
       "'rate': 0.05, 'correlation': 1, 'assets': [{'name': 'S0', 'spot': 100, 'dividend_yield': 0.01, 'vol': "
       "0.2}, {'name': 'S1', 'spot': 100, 'dividend_yield': 0.01, 'vol': 0.2}]";
   const std::string barrier = "'product': 'barrier', 'knock': 'out', 'lower': 90, 'monitoring': 'continuous'";
@@ -139,8 +141,8 @@ TEST(Models, ABasketsBridgeHasItsVariance) {
   options.steps_per_year = 4;
   const std::string terms = "'maturity': 1, 'option': 'call', 'strike': 100, " + barrier;
   for (const std::string& underlying : {underlying_of("basket", 2, 0.5), underlying_of("worst_of", 2, 1)})
-    EXPECT_TRUE(
-        agrees(price(book_of(twins, underlying + terms), options).price, alone.value, 4 * alone.std_error));
+    EXPECT_TRUE(agrees(price(book_of(identical, underlying + terms), options).price, alone.value,
+                       4 * alone.std_error));
 }
 
 TEST(Models, TradesThatSharePathsKeepTheirOwnDatesAndMaturities) {

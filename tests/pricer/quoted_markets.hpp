@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "books.hpp"
+#include "support/refusal.hpp"
 
 namespace multigrain::pricer {
 
@@ -17,12 +18,7 @@ inline Market market_from(const std::string& market) {
 }
 
 inline std::string why_refused(const std::string& market) {
-  try {
-    market_from(market);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "it was accepted";
+  return test::refusal_of([&] { return market_from(market); });
 }
 
 }  // namespace multigrain::pricer

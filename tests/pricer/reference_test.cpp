@@ -32,21 +32,21 @@ void check_reference_books(Device device, Index paths, const Sampling& sampling)
   }
 }
 
-TEST(Reference, BooksWithPhilox) { check_reference_books(Device::cpu, 1 << 16, {}); }
+TEST(Reference, PricesAreMetWithPhilox) { check_reference_books(Device::cpu, 1 << 16, {}); }
 
-TEST(Reference, BooksWithMrg32k3aAndNoVarianceReduction) {
+TEST(Reference, PricesAreMetWithMrg32k3aAndNoVarianceReduction) {
   check_reference_books(Device::cpu, 1 << 16, {.generator = Generator::mrg32k3a, .reduce_variance = false});
 }
 
-TEST(Reference, BooksWithSobol) {
+TEST(Reference, PricesAreMetWithSobol) {
   check_reference_books(Device::cpu, 1 << 15, {.generator = Generator::sobol});
 }
 
-TEST(Reference, BooksInSinglePrecision) {
+TEST(Reference, PricesAreMetInSinglePrecision) {
   check_reference_books(Device::cpu, 1 << 16, {.seed = 1, .single_precision = true});
 }
 
-TEST(ReferenceGpu, BooksWithEachGeneratorAndPrecision) {
+TEST(ReferenceGpu, PricesAreMetWithEachGeneratorAndPrecision) {
   MULTIGRAIN_NEED_GPU();
   for (const Generator generator : {Generator::philox, Generator::mrg32k3a, Generator::sobol}) {
     for (const bool single : {false, true}) {

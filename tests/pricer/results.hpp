@@ -14,6 +14,23 @@ struct StopAt : app::Observer {
   double paths;
 };
 
+inline GreekSet greek_set(std::initializer_list<Greek> greeks) {
+  GreekSet set;
+  for (const Greek which : greeks) set.add(which);
+  return set;
+}
+
+/// The sums of a job's moments over its first `paths` paths.
+inline std::vector<double> moment_sums_of(const Job& job, Engine& engine, Index paths) {
+  MomentSums sums(job.plan);
+  engine.begin(job);
+  engine.simulate({0, tiles_for(job.plan, paths), paths});
+  engine.collect(sums);
+  std::vector<double> values;
+  for (const ExactSum& sum : sums.values) values.push_back(sum.value());
+  return values;
+}
+
 inline const Estimate& greek(const TradeResult& result, Greek which, int asset = 0) {
   return result.greeks[static_cast<int>(which)].at(asset);
 }

@@ -20,13 +20,13 @@ void check_scripted_books(Device device, Index paths, const Sampling& sampling) 
   }
 }
 
-TEST(Scripts, ReferencePricesWithPhilox) { check_scripted_books(Device::cpu, 1 << 16, {}); }
+TEST(Scripts, MeetTheReferencePricesWithPhilox) { check_scripted_books(Device::cpu, 1 << 16, {}); }
 
-TEST(Scripts, ReferencePricesWithSobolInSinglePrecision) {
+TEST(Scripts, MeetTheReferencePricesWithSobolInSinglePrecision) {
   check_scripted_books(Device::cpu, 1 << 15, {.generator = Generator::sobol, .single_precision = true});
 }
 
-TEST(ScriptsGpu, ReferencePricesInBothPrecisions) {
+TEST(ScriptsGpu, MeetTheReferencePricesInBothPrecisions) {
   MULTIGRAIN_NEED_GPU();
   for (const bool single : {false, true})
     check_scripted_books(Device::gpu, test::gpu_is_sanitized() ? 1 << 13 : 1 << 20,

@@ -96,8 +96,8 @@ TEST(SerialGpu, TheDevicesAgreeOnEveryKernelAndGenerator) {
     for (const char* combination : {"basket", "worst_of", "best_of"})
       check_devices_agree(basket_asian(14, combination), options);
     check_devices_agree(basket_asian(100), options);
-    for (const unsigned greeks : {0b00001, 0b10100}) {
-      options.greeks = {greeks};
+    for (const GreekSet greeks : {greek_set({Greek::delta}), greek_set({Greek::vega, Greek::theta})}) {
+      options.greeks = greeks;
       check_devices_agree(basket_asian(21), options);
     }
   }
@@ -119,7 +119,9 @@ TEST(SerialGpu, TheDevicesAgreeOnWeightedPathsAndOnTheStepsThatTheyChoose) {
     {'id': 'rare', 'product': 'digital', 'underlying': 'V', 'maturity': 1, 'option': 'call', 'strike': 300,
      'cash': 1e9}]})");
   for (const Generator generator : {Generator::philox, Generator::mrg32k3a, Generator::sobol})
-    check_devices_agree(book, {.sampling = {.generator = generator}, .paths = 8192, .greeks = {0b00011}});
+    check_devices_agree(book, {.sampling = {.generator = generator},
+                               .paths = 8192,
+                               .greeks = greek_set({Greek::delta, Greek::gamma})});
 }
 
 }  // namespace

@@ -12,13 +12,14 @@
 #include "common/jit/nvrtc.hpp"
 #include "pricer/greeks/greek_jobs.hpp"
 #include "pricer/plan/least_steps.hpp"
+#include "support/failing_compiler.hpp"
 #include "support/gpu.hpp"
 #include "support/scratch.hpp"
 
 namespace multigrain::pricer {
 namespace {
 
-Book note_on_pair(double spot, double years) {
+Book worst_of_note(double spot, double years) {
   const std::string model =
       "'heston': {'v0': 0.04, 'kappa': 2, 'theta': 0.04, 'vol_of_vol': 0.45, 'rho': -0.7}";
   return book_of(
@@ -41,7 +42,7 @@ Job note_job(const Book& book) {
 
 /// Prices, step trials and Greeks of every group of the examples, under each generator and precision in turn.
 std::vector<Job> example_jobs() {
-  std::vector<Job> jobs{note_job(note_on_pair(1, 1))};
+  std::vector<Job> jobs{note_job(worst_of_note(1, 1))};
   int turn = 0;
   const auto next_sampling = [&] {
     ++turn;
@@ -103,13 +104,13 @@ bool has_nvrtc() {
 }
 
 TEST(ShapedSource, IsTheSameForAnotherMarketAndMaturity) {
-  EXPECT_EQ(shaped_source(note_job(note_on_pair(1, 1)), 90).value().source.text,
-            shaped_source(note_job(note_on_pair(0.9, 3)), 90).value().source.text);
+  EXPECT_EQ(shaped_source(note_job(worst_of_note(1, 1)), 90).value().source.text,
+            shaped_source(note_job(worst_of_note(0.9, 3)), 90).value().source.text);
 }
 
 TEST(ShapedSource, CompilesToAKernelThatKeepsNoArrayInMemory) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is missing";
-  const Job job = note_job(note_on_pair(1, 1));
+  const Job job = note_job(worst_of_note(1, 1));
   app::KernelSource source = shaped_source(job, 90).value().source;
   source.options.emplace_back("--ptxas-options=-v");
   const app::CompiledKernel kernel = app::compile_with_nvrtc(source);
@@ -121,7 +122,7 @@ TEST(ShapedSource, CompilesToAKernelThatKeepsNoArrayInMemory) {
 
 TEST(ShapedSource, CompilesForEveryProduct) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is missing";
-  app::KernelSource source = shaped_source(note_job(note_on_pair(1, 1)), 90).value().source;
+  app::KernelSource source = shaped_source(note_job(worst_of_note(1, 1)), 90).value().source;
   source.text.clear();
   for (const auto& [name, text] : source.headers)
     if (std::string_view(name).starts_with("pricer/products/"))
@@ -130,25 +131,10 @@ TEST(ShapedSource, CompilesForEveryProduct) {
   EXPECT_EQ(app::compile_with_nvrtc(source).log, "");
 }
 
-/// Stands in for NVRTC where there is no GPU to load its code on.
-struct FailingCompiler : app::KernelCompiler {
-  std::optional<std::string> find(const app::KernelSource& /*source*/) override {
-    ++searches;
-    return std::nullopt;
-  }
-  std::string compile(const app::KernelSource& /*source*/) override {
-    ++compilations;
-    throw Error("no compiler");
-  }
-
-  int searches = 0;
-  std::atomic<int> compilations = 0;
-};
-
 TEST(ShapedKernels, AreCompiledOnlyForJobsThatOutlastTheCompilerAndAFailureIsOnlyReported) {
-  const auto compiler = std::make_shared<FailingCompiler>();
+  const auto compiler = std::make_shared<test::FailingCompiler>();
   ShapedKernels kernels(compiler, Compiling::automatic);
-  const Job job = note_job(note_on_pair(1, 1));
+  const Job job = note_job(worst_of_note(1, 1));
   kernels.begin(job, 90);
   EXPECT_EQ(kernels.kernel(1e6), nullptr);
   EXPECT_EQ(compiler->searches, 0);
@@ -165,8 +151,8 @@ TEST(ShapedKernels, AreCompiledOnlyForJobsThatOutlastTheCompilerAndAFailureIsOnl
 }
 
 TEST(ShapedKernels, ThatAreDemandedFailTheRunAndThoseThatAreRefusedAreNotSought) {
-  const auto compiler = std::make_shared<FailingCompiler>();
-  const Job job = note_job(note_on_pair(1, 1));
+  const auto compiler = std::make_shared<test::FailingCompiler>();
+  const Job job = note_job(worst_of_note(1, 1));
   ShapedKernels never(compiler, Compiling::never), always(compiler, Compiling::always);
   never.begin(job, 90);
   EXPECT_EQ(never.kernel(1e12), nullptr);
@@ -176,14 +162,7 @@ TEST(ShapedKernels, ThatAreDemandedFailTheRunAndThoseThatAreRefusedAreNotSought)
 }
 
 std::vector<double> sums_on_gpu(const Job& job, const std::shared_ptr<ShapedKernels>& shaped) {
-  const auto engine = make_engine(Device::gpu, {}, shaped);
-  MomentSums sums(job.plan);
-  engine->begin(job);
-  engine->simulate({0, tiles_for(job.plan, 4000), 4000});
-  engine->collect(sums);
-  std::vector<double> values;
-  for (const ExactSum& sum : sums.values) values.push_back(sum.value());
-  return values;
+  return moment_sums_of(job, *make_engine(Device::gpu, {}, shaped), 4000);
 }
 
 TEST(ShapedGpu, KernelsGiveTheBitsOfThoseForAnyShape) {

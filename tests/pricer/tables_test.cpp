@@ -9,16 +9,7 @@
 namespace multigrain::pricer {
 namespace {
 
-std::vector<double> sums_of(const Job& job) {
-  const auto engine = make_cpu_engine();
-  MomentSums sums(job.plan);
-  engine->begin(job);
-  engine->simulate({0, tiles_for(job.plan, 1024), 1024});
-  engine->collect(sums);
-  std::vector<double> values;
-  for (const ExactSum& sum : sums.values) values.push_back(sum.value());
-  return values;
-}
+std::vector<double> sums_of(const Job& job) { return moment_sums_of(job, *make_cpu_engine(), 1024); }
 
 // Short tables are looked up in one to four blocks of registers, and long ones in memory.
 TEST(LocalVolTable, MoreSpotsOnTheSameLinesGiveTheSamePrice) {

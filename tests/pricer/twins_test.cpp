@@ -62,7 +62,7 @@ void expect_slopes_of_prices(const std::string& underlying, const std::string& t
     return (value(up) - value(down)) / (2 * size);
   };
   PricingOptions with_greeks = options;
-  with_greeks.greeks = {0b11101};
+  with_greeks.greeks = greek_set({Greek::delta, Greek::vega, Greek::rho, Greek::theta});
   const TradeResult result = price(moved_book(underlying, terms, {}, with_jumps), with_greeks, device);
   const auto expect = [&](Greek which, int asset, double expected) {
     const Estimate& found = greek(result, which, asset);
@@ -113,8 +113,9 @@ TEST(Twins, FindABasketThatIsOnATriggerTodayWhereTheTradeDoes) {
             "'product': 'script', 'maturity': 1, 'script': ['at 0 { if level >= 100 { stop } }', "
             "'at maturity { pay level }']");
     for (const bool single : {false, true}) {
-      const TradeResult result =
-          price(book, {.sampling = {.single_precision = single}, .paths = 1024, .greeks = {0b00100}});
+      const TradeResult result = price(
+          book,
+          {.sampling = {.single_precision = single}, .paths = 1024, .greeks = greek_set({Greek::vega})});
       EXPECT_EQ(result.price.value, 0);
       for (int asset = 0; asset < 3; ++asset) EXPECT_EQ(greek(result, Greek::vega, asset).value, 0);
     }
@@ -179,12 +180,10 @@ class Lattice {
 };
 
 Estimate only_greek(const Book& book, Greek which, Index paths) {
-  PricingOptions options{.paths = paths};
-  options.greeks.add(which);
-  return greek(price(book, options), which);
+  return greek(price(book, {.paths = paths, .greeks = greek_set({which})}), which);
 }
 
-TEST(PayoffsThatJump, GammaJustBeforeAnAutocallDate) {
+TEST(PayoffsThatJump, GammaJustBeforeAnAutocallDateMatchesQuadrature) {
   Lattice lattice(0.9, 0.3, [](double price) {
     return price >= 1 ? 120 : price >= 0.65 ? 100 : 100 * price;
   });
@@ -214,7 +213,7 @@ TEST(PayoffsThatJump, GammaJustBeforeAnAutocallDate) {
   EXPECT_LT(gamma.std_error, 0.11 * lattice.gamma());
 }
 
-TEST(PayoffsThatJump, ThetaOfADailyBarrier) {
+TEST(PayoffsThatJump, ThetaOfADailyBarrierMatchesQuadrature) {
   Lattice lattice(100, 0.25, [](double price) { return std::max(100 - price, 0.0); });
   for (int day = 0; day < 252; ++day) {
     lattice.change([](double price, double value) { return price <= 80 ? 0 : value; });
@@ -230,7 +229,7 @@ TEST(PayoffsThatJump, ThetaOfADailyBarrier) {
 }
 
 // By reflection, a knock-out is worth V(S) - (B / S)^(2 r / vol^2 - 1) V(B^2 / S), where V has no barrier.
-TEST(PayoffsThatJump, DeltaOfABarrierWithADividendAtMaturity) {
+TEST(PayoffsThatJump, DeltaOfABarrierWithADividendAtMaturityMatchesItsFormula) {
   const auto unwatched = [](double spot) {
     const double forward = spot * std::exp(0.015), variance = 0.25 * 0.25 / 2;
     const double above = normal_cdf((std::log(forward / 90) - variance / 2) / std::sqrt(variance));

@@ -208,7 +208,7 @@ TEST(CfFile, ThatCannotBeReadRightlyIsRefusedByName) {
   }
 }
 
-// Parcels-code/Parcels 1763. The top quarter of 10 m moves at 0.875 m/s, from 300 m, for 1000 s.
+// After Parcels-code/Parcels#1763. The top quarter of 10 m moves at 0.875 m/s, from 300 m, for 1000 s.
 TEST(SigmaField, LiesOverAFlatBedOrFollowsTheCasesOwn) {
   const CaseFolder folder;
   ModelFile file;

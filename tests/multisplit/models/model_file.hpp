@@ -131,22 +131,6 @@ inline std::string puff_in_model(const std::string& flow = "file = 'his.nc'",
          ") * exp(-((x * 111.195 - 6) / 2)^2)' }]\n";
 }
 
-/// The mean x and y of the first species at the end, if its cells are of one size.
-inline std::array<double, 2> centre_of(const Solved& solved) {
-  const auto& centres = solved.problem.geometry.centres;
-  const Index columns = solved.problem.mesh.cells[0] * solved.problem.mesh.cells[1];
-  std::array<double, 2> moments{};
-  double total = 0;
-  for (Index n = 0; const double value : solved.of(0)) {
-    for (int axis = 0; axis < 2; ++axis)
-      moments.at(axis) +=
-          value * (centres ? centres->along.at(axis)[n % columns] : solved.centre(n).at(axis));
-    total += value;
-    ++n;
-  }
-  return {moments[0] / total, moments[1] / total};
-}
-
 /// With NaN for fill values.
 inline std::vector<double> values_of(const std::string& path, const std::string& variable) {
   return NetcdfReader(path).read_coordinate(variable);
