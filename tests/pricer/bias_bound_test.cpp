@@ -30,6 +30,15 @@ TEST(BiasBound, DoesNotCountOnASecondOrderBeyondWhatWasSeen) {
   EXPECT_GT(of_order(2, 1e-9).at(512), 4 * std::pow(512, -2));
 }
 
+TEST(BiasBound, NoiseDoesNotMakeAFirstOrderSchemeLookFaster) {
+  // Of a bias of 1 / steps. The second change is two errors too small.
+  BiasBound bound = BiasBound::of_first_order();
+  bound.add(2, {0.5, 0.04}, true);
+  bound.add(4, {0.25 - 0.08, 0.04}, true);
+  for (const double steps : {8, 16, 32}) bound.add(steps, {1 / steps, 0.04}, true);
+  EXPECT_GT(bound.at(256) * 256, 0.6);
+}
+
 TEST(BiasBound, IsNoSmallerThanTheNoiseUntilTheStepsResolveTheModel) {
   EXPECT_LT(of_order(1, 0.2).at(32), 0.1);
   EXPECT_GT(of_order(1, 0.2, false).at(32), 0.2);

@@ -32,7 +32,7 @@ void expect_honest(const Estimate& estimate, double truth, double precision, dou
 
 const std::string steep_wing =
     "'local_vol': {'times': [0], 'spots': [50, 100, 200, 400], 'values': [[0.3, 0.2, 0.8, 2]]}";
-constexpr GreekSet gamma_alone{1U << static_cast<int>(Greek::gamma)};
+const GreekSet gamma_alone = greek_set({Greek::gamma});
 
 TEST(HeavyTails, ACallUnderLargeJumps) {
   const Book book = book_of(asset_a("'vol': 0.2, 'jumps': {'intensity': 1, 'mean': 0.5, 'stdev': 0.8}"),
@@ -122,6 +122,21 @@ TEST(StepBias, APriceAndGammaAtANotchOfLocalVolatility) {
   const TradeResult result = price(book, {.paths = 1 << 16, .greeks = gamma_alone});
   expect_honest(result.price, 9.2580, 2e-3);
   expect_honest(greek(result, Greek::gamma), 0.0342, 0.03, 5e-5);
+}
+
+// All seeds share their steps, so the mean over seeds shows the bias.
+TEST(StepBias, OfADeltaAtAKinkOfLocalVolatilityIsWithinItsError) {
+  const Book book =
+      book_of(asset_a("'local_vol': {'times': [0], 'spots': [60, 80, 100], 'values': [[0.32, 0.26, 0.2]]}"),
+              vanilla("call", "0.5"));
+  PricingOptions options{.paths = 1 << 18, .greeks = greek_set({Greek::delta})};
+  constexpr int seeds = 8;
+  double mean_in_errors = 0;
+  for (options.sampling.seed = 1; options.sampling.seed <= seeds; ++options.sampling.seed) {
+    const Estimate delta = greek(price(book, options), Greek::delta);
+    mean_in_errors += (delta.value - 0.54983) / delta.std_error / seeds;
+  }
+  EXPECT_LT(std::abs(mean_in_errors), 1.3);
 }
 
 // The value is from Euler steps at 2,000 a year, with a standard error of 0.006.

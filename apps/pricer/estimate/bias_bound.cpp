@@ -5,12 +5,16 @@
 
 namespace multigrain::pricer {
 namespace {
-/// A scheme of second order may hide a small term of the first, so no order above 1.5 is assumed.
-constexpr double least_ratio = 0.35;
 constexpr double greatest_ratio = 0.8;
 /// In standard errors. The Greeks of one trade put dozens of changes to this test.
 constexpr double clearly = 3;
 }  // namespace
+
+BiasBound BiasBound::of_first_order() {
+  BiasBound bound;
+  bound.least_ratio_ = 0.5;
+  return bound;
+}
 
 void BiasBound::add(double steps_per_year, const Estimate& change, bool resolved) {
   const double seen = std::abs(change.value);
@@ -23,7 +27,7 @@ void BiasBound::add(double steps_per_year, const Estimate& change, bool resolved
     if (least > 0.5) {
       ratio_ = std::min(least, greatest_ratio);
     } else if (earlier > 4 * before.change.std_error) {
-      ratio_ = std::clamp(size / earlier, least_ratio, std::max(ratio_, 0.5));
+      ratio_ = std::clamp(size / earlier, least_ratio_, std::max(ratio_, 0.5));
     }
     stalls_ = least > 0.9 ? stalls_ + 1 : 0;
     // A change may be small only because it is passing through 0.

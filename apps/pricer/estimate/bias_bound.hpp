@@ -11,6 +11,12 @@ namespace multigrain::pricer {
 /// is taken as a fixed ratio of the one before, unless its own measurement says clearly otherwise.
 class BiasBound {
  public:
+  /// A scheme of second order may hide a small term of the first, so by default no order above 1.5 is
+  /// assumed.
+  BiasBound() = default;
+  /// Its first changes may shrink faster, by chance or through terms of higher order. The later ones do not.
+  static BiasBound of_first_order();
+
   /// `change` is the figure at `steps_per_year` less that at half as many. Calls come in order of doubling
   /// steps. `resolved` is false where the steps before say nothing about these.
   void add(double steps_per_year, const Estimate& change, bool resolved);
@@ -33,6 +39,7 @@ class BiasBound {
 
   std::vector<Halving> halvings_;
   double ratio_ = 0.5;  ///< First order, until another is seen.
+  double least_ratio_ = 0.35;
   int stalls_ = 0;
 };
 

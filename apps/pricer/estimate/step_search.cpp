@@ -151,6 +151,7 @@ class StepSearch {
     for (std::size_t f = 0; f < count; ++f) {
       const Trade& trade = trade_of(f);
       Figure& figure = figures_.emplace_back(Figure{.exact = steps_are_exact(*group_.process, trade)});
+      if (bias_is_of_first_order(*group_.process, trade)) figure.plain = BiasBound::of_first_order();
       for (int k = dates.step_at(trade.maturity); k >= 0; --k)
         figure.longest_interval = std::max(figure.longest_interval, dates.steps[k].weighted_years());
     }

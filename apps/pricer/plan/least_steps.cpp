@@ -12,6 +12,8 @@ bool is_constant(const LocalVol& table) {
                      [&](const auto& row) { return std::all_of(row.begin(), row.end(), same); });
 }
 
+bool takes_euler_steps(const Asset& asset) { return asset.local_vol && !is_constant(*asset.local_vol); }
+
 /// The greatest mean variance per year of any asset, over short pieces of the time until `years`.
 double peak_variance_rate(const Process& process, double years) {
   constexpr int piece_count = 64;
@@ -87,14 +89,21 @@ bool steps_are_exact(const Process& process, const Trade& trade) {
                             process.underlying.always_positive();
   if (continuous && !exact_bridge) return false;
   return std::none_of(process.market.assets.begin(), process.market.assets.end(), [&](const Asset& asset) {
-    return asset.heston || (asset.local_vol && !is_constant(*asset.local_vol)) ||
-           (continuous && asset.jumps.intensity > 0);
+    return asset.heston || takes_euler_steps(asset) || (continuous && asset.jumps.intensity > 0);
   });
 }
 
 bool steps_are_exact(const Group& group) {
   return std::ranges::all_of(group.trades,
                              [&](const Trade* trade) { return steps_are_exact(*group.process, *trade); });
+}
+
+bool bias_is_of_first_order(const Process& process, const Trade& trade) {
+  const bool continuous = trade.contract.schedule.continuous;
+  return (continuous && trade.contract.between == Between::extremum) ||
+         std::ranges::any_of(process.market.assets, [&](const Asset& asset) {
+           return takes_euler_steps(asset) || (continuous && asset.jumps.intensity > 0);
+         });
 }
 
 // A bridge spans a corridor of 6 standard deviations with a chance near 1e-8.

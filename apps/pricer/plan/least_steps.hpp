@@ -10,6 +10,9 @@ namespace multigrain::pricer {
 bool steps_are_exact(const Process& process, const Trade& trade);
 bool steps_are_exact(const Group& group);
 
+/// Whether a bias, where the steps leave one, falls no faster than their length.
+bool bias_is_of_first_order(const Process& process, const Trade& trade);
+
 /// The fewest steps per year at which no step spans two barriers. 0 without two barriers.
 double corridor_steps_per_year(const Process& process, const Trade& trade);
 
