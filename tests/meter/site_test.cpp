@@ -39,6 +39,16 @@ TEST(Site, GivesNeitherAWholeEnergyNorACostForAHostThatItLacks) {
   }
 }
 
+TEST(Site, ChargesARemoteGpuAtThePriceOfItsServersNode) {
+  const Site site{.nodes = {{.hosts = "gpu1", .price_per_hour = 3, .gpu_price_per_hour = 5},
+                            {.hosts = "cpu*", .price_per_hour = 1}}};
+  const auto on = [](const std::string& server) {
+    return Energy{{{.host = server, .kind = Kind::gpu, .remote = true}}};
+  };
+  EXPECT_DOUBLE_EQ(cost_of(on("gpu1:7460"), site, 3600, {"cpu7"}).value_or(0), 1 + 5);
+  EXPECT_FALSE(cost_of(on("gpu2:7460"), site, 3600, {"cpu7"}).has_value());
+}
+
 TEST(Site, GivesNoCostIfPricedEnergyIsIncomplete) {
   const Energy energy{{{"n1", "cpu", Kind::cpu}, {"n1", "GPU-a", Kind::gpu, Origin::measured, 500}}};
   Site site{.nodes = {{.price_per_hour = 3}}};

@@ -82,3 +82,17 @@ def test_each_host_and_gpu_in_use_has_its_nodes_price(hosts, cost):
         "energy": {"parts": [{"host": "GPU1", "kind": kind} for kind in ("cpu", "gpu", "gpu")]},
     }
     assert cost_of(Run(Path(), record, Setting("w")), read_cluster(Entry({"node": nodes}, Path()))) == cost
+
+
+@pytest.mark.parametrize(("server", "cost"), [("gpu1:7460", 1 + 5), ("gpu2:7460", None)])
+def test_a_remote_gpu_has_the_price_of_its_servers_node(server, cost):
+    nodes = [
+        {"hosts": "gpu1", "price_per_hour": 2, "gpu_price_per_hour": 5},
+        {"hosts": "cpu?", "price_per_hour": 1},
+    ]
+    record = {
+        "placement": [{"host": "cpu7", "gpu_server": server}],
+        "time": {"solve_s": 3600},
+        "energy": {"parts": [{"host": server, "kind": "gpu"}]},
+    }
+    assert cost_of(Run(Path(), record, Setting("w")), read_cluster(Entry({"node": nodes}, Path()))) == cost

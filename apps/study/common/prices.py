@@ -4,7 +4,7 @@ import math
 import os
 from pathlib import Path
 
-from .cluster import POWER_KEYS, Cluster
+from .cluster import POWER_KEYS, Cluster, NodeKind
 from .files import Json
 from .plan import CLUSTER_FILE, PLAN_FILE, Plan
 from .runs import Run
@@ -13,17 +13,19 @@ from .toml_file import Entry, parse_toml, read_toml
 JOULES_PER_KWH = 3.6e6
 
 
-def price_per_hour(cluster: Cluster, host: str, gpus: int) -> float:
-    if node := cluster.node_of(host):
-        return node.price_per_hour + gpus * node.gpu_price_per_hour
-    return math.nan if any(node.price_per_hour or node.gpu_price_per_hour for node in cluster.nodes) else 0
+def priced_node(cluster: Cluster, host: str) -> NodeKind:
+    """A host that the file lacks has unknown prices, unless no node has any."""
+    unknown = math.nan if any(node.price_per_hour or node.gpu_price_per_hour for node in cluster.nodes) else 0
+    return cluster.node_of(host) or NodeKind(price_per_hour=unknown, gpu_price_per_hour=unknown)
 
 
 def cost_of(run: Run, cluster: Cluster) -> float | None:
     """As a run record defines it."""
-    gpu_hosts = [part["host"] for part in run.parts if part.get("kind") == "gpu"]
-    hosts = {slot["host"] for slot in run.slots}
-    cost = sum(price_per_hour(cluster, host, gpu_hosts.count(host)) for host in hosts) * run.time_s / 3600
+    lenders = {server: server.rpartition(":")[0] for slot in run.slots if (server := slot.get("gpu_server"))}
+    gpu_hosts = [lenders.get(part["host"], part["host"]) for part in run.parts if part.get("kind") == "gpu"]
+    hourly = sum(priced_node(cluster, host).price_per_hour for host in {slot["host"] for slot in run.slots})
+    hourly += sum(priced_node(cluster, host).gpu_price_per_hour for host in gpu_hosts)
+    cost = hourly * run.time_s / 3600
     if cluster.price_per_kwh:
         cost += cluster.price_per_kwh * run.joules / JOULES_PER_KWH
     return cost if cost > 0 else None

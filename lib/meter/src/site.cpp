@@ -86,14 +86,18 @@ std::optional<double> cost_of(const Energy& energy, const Site& site, double sec
   const bool prices_nodes = std::any_of(site.nodes.begin(), site.nodes.end(), [](const NodeModel& model) {
     return model.price_per_hour > 0 || model.gpu_price_per_hour > 0;
   });
-  for (const std::string& host : hosts) {
+  std::vector<std::pair<std::string, double NodeModel::*>> rents;
+  rents.reserve(hosts.size() + energy.parts.size());
+  for (const std::string& host : hosts) rents.emplace_back(host, &NodeModel::price_per_hour);
+  for (const Part& part : energy.parts)
+    if (part.kind == Kind::gpu)
+      rents.emplace_back(part.remote ? part.host.substr(0, part.host.rfind(':')) : part.host,
+                         &NodeModel::gpu_price_per_hour);
+  for (const auto& [host, price] : rents) {
     const NodeModel* model = site.model_of(host);
     if (model == nullptr && prices_nodes) return std::nullopt;
-    if (model != nullptr) cost += model->price_per_hour * seconds / 3600;
+    if (model != nullptr) cost += model->*price * seconds / 3600;
   }
-  for (const Part& part : energy.parts)
-    if (const NodeModel* model = site.model_of(part.host); model != nullptr && part.kind == Kind::gpu)
-      cost += model->gpu_price_per_hour * seconds / 3600;
   return cost > 0 ? std::optional(cost) : std::nullopt;
 }
 
