@@ -2,7 +2,6 @@
 add_executable(bench-jacobi-cpu cpu_baselines.cpp)
 target_link_libraries(bench-jacobi-cpu PRIVATE multigrain::core)
 multigrain_compile_options(bench-jacobi-cpu)
-set(MULTIGRAIN_BASELINE_ARCH native CACHE STRING "The -march of the CPU baselines")
 target_compile_options(bench-jacobi-cpu PRIVATE -O3 -march=${MULTIGRAIN_BASELINE_ARCH} -ffast-math)
 
 if(MULTIGRAIN_HAS_CUDA)

@@ -1,5 +1,4 @@
 # The CPU baselines are built for this processor, and round as the library's kernels do.
-set(MULTIGRAIN_BASELINE_ARCH native CACHE STRING "The -march of the CPU baselines")
 set_source_files_properties(by_hand_cpu.cpp water_kokkos.cpp water_petsc.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=${MULTIGRAIN_BASELINE_ARCH};-fno-math-errno;-fno-trapping-math")
 

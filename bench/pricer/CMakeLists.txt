@@ -5,7 +5,7 @@ endif()
 # The baselines get every flag that helps them, and so run only on processors like the one that built them.
 add_executable(bench-pricer-vectorised vectorised.cpp)
 target_link_libraries(bench-pricer-vectorised PRIVATE OpenMP::OpenMP_CXX)
-target_compile_options(bench-pricer-vectorised PRIVATE -O3 -march=native -ffast-math
+target_compile_options(bench-pricer-vectorised PRIVATE -O3 -march=${MULTIGRAIN_BASELINE_ARCH} -ffast-math
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprefer-vector-width=512>)
 
 if(TARGET CUDA::curand)

@@ -2,6 +2,9 @@
 multigrain_library(portable SOURCES src/exact_sum.cpp src/simd.cpp src/split.cpp)
 target_compile_definitions(multigrain_portable PUBLIC
   MULTIGRAIN_HAS_CUDA=$<BOOL:${MULTIGRAIN_HAS_CUDA}> MULTIGRAIN_VERSION="${PROJECT_VERSION}")
+if(NOT MULTIGRAIN_WIDE_SIMD)
+  target_compile_definitions(multigrain_portable PUBLIC MULTIGRAIN_BASELINE_SIMD)
+endif()
 
 multigrain_library(core
   SOURCES src/buffer.cpp src/core_division.cpp src/gpu_choice.cpp src/host.cpp src/launch.cpp src/mpi.cpp src/node_plan.cpp

@@ -9,7 +9,7 @@ namespace multigrain {
 namespace {
 
 Isa supported_isa() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(MULTIGRAIN_BASELINE_SIMD)
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
     return Isa::baseline;
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&

@@ -48,7 +48,7 @@ using Vector = typename detail::VectorOf<T, vector_bytes(compiled_isa)>::Type;
 /// Calls `call(std::integral_constant<Isa, isa>{})`.
 template <class Call>
 decltype(auto) with_isa([[maybe_unused]] Isa isa, Call&& call) {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(MULTIGRAIN_BASELINE_SIMD)
   if (isa == Isa::avx512) return call(std::integral_constant<Isa, Isa::avx512>{});
   if (isa == Isa::avx2) return call(std::integral_constant<Isa, Isa::avx2>{});
 #endif
