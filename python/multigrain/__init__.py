@@ -25,3 +25,4 @@ __all__ = [
 __version__ = _core.version()
 
 _failure.end_job_on_uncaught_exception()
+_failure.end_daemon_calls_at_exit()

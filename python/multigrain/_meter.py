@@ -1,13 +1,15 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 from multigrain import _core
-from multigrain._arguments import whole_number
+from multigrain._arguments import agreement, whole_number
 from multigrain._communicator import Communicator
 from multigrain.errors import InputError
 from multigrain.halo import Exchange, Statistics
@@ -34,17 +36,11 @@ class Meter:
         sysfs: str | os.PathLike[str] = "/sys",
         comm: Communicator | None = None,
     ) -> None:
-        self.work = float(work)
-        self.unit = str(unit)
-        self._exchanges = list(exchanges)
-        threads = whole_number(threads, "threads", 1, 2**31 - 1)
-        self._options = (
-            comm,
-            device,
-            threads,
-            None if cluster is None else os.fspath(cluster),
-            os.fspath(sysfs),
-        )
+        self.work = work
+        self.unit = unit
+        self._exchanges = exchanges
+        self._comm = comm
+        self._options = device, threads, cluster, sysfs
         self._running: _core.Meter | None = None
         self._record: dict[str, Any] | None = None
 
@@ -59,9 +55,15 @@ class Meter:
         if self._running is not None:
             raise InputError("this meter is running; make another for an inner block")
         self._record = None
-        meter = _core.Meter.make(*self._options)
+        device, threads, cluster, sysfs = self._options
+        with agreement(partial(_core.agree, self._comm), "meter"):
+            _amount_of(self.work)
+            threads = whole_number(threads, "threads", 1, 2**31 - 1)
+            files = None if cluster is None else os.fsdecode(cluster), os.fsdecode(sysfs)
+            self._exchanges = list(self._exchanges)
+            self._before = [exchange.statistics() for exchange in self._exchanges]
+        meter = _core.Meter.make(self._comm, str(device), threads, *files)
         _drain_gpu(meter)
-        self._before = [exchange.statistics() for exchange in self._exchanges]
         meter.start()
         self._running = meter
         return self
@@ -73,7 +75,7 @@ class Meter:
         try:
             if kind is None:  # otherwise the other ranks may never come
                 _drain_gpu(meter)
-                record = json.loads(meter.stop(self.work, self.unit, self._activity()))
+                record = json.loads(meter.stop(_amount_of(self.work), str(self.unit), self._activity()))
                 first = record["placement"][0]
                 ranks = len(record["placement"])
                 record["config"] = {"ranks": ranks, "threads": first["threads"], "device": first["device"]}
@@ -91,6 +93,12 @@ class Meter:
                 for total, now, then in zip(totals, exchange.statistics(), before, strict=True)
             ]
         return Statistics(*totals)
+
+
+def _amount_of(work: float) -> float:
+    if not 0 <= float(work) < math.inf:
+        raise InputError(f"work must be a finite number of at least 0, not {work!r}")
+    return float(work)
 
 
 def _drain_gpu(meter: _core.Meter) -> None:

@@ -10,6 +10,7 @@ namespace nb = nanobind;
 
 void bind_array(nb::module_& module);
 void bind_communicator(nb::module_& module);
+void bind_unlocked(nb::module_& module);
 void bind_grid(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_random(nb::module_& module);

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "bindings.hpp"
+#include "unlocked.hpp"
 
 namespace multigrain::python {
 
@@ -39,7 +39,7 @@ class Collective {
       throw InputError(std::string("MPI has been finalised, so this ") + name_ + " cannot be used");
     in_use_ = true;
     const std::unique_ptr<bool, Reset> reset(&in_use_);
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     return call(object);
   }
 
@@ -53,8 +53,9 @@ class Collective {
   void close() {
     require_unused();
     if (object_ && mpi_is_active()) detail::check_mpi_thread();
+    heed_exit();
     std::unique_ptr<T> object = std::move(object_);
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     object.reset();
   }
 

@@ -5,16 +5,21 @@
 #include <nanobind/stl/string.h>
 #include <unistd.h>
 #include <multigrain/core/error.hpp>
+#include <multigrain/core/host.hpp>
 #include <multigrain/core/launch.hpp>
 #include <multigrain/core/mpi.hpp>
+#include <multigrain/core/thread_guard.hpp>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <set>
 #include <string>
 #include <thread>
+
+#include "unlocked.hpp"
 
 namespace multigrain::python {
 namespace {
@@ -77,6 +82,13 @@ void initialise() {
 void initialise_alone() {
   const std::set<std::string> before = variable_names();
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  // Without its daemon, it gives all such processes one session folder, which the first to end removes.
+  std::error_code unknown;
+  const auto folder =
+      std::filesystem::temp_directory_path(unknown) /
+      ("ompi." + host::name() + "." + std::to_string(getuid()) + "." + std::to_string(getpid()));
+  if (!unknown && !before.contains("OMPI_MCA_orte_tmpdir_base"))
+    setenv("OMPI_MCA_orte_top_session_dir", folder.c_str(), 0);
   initialise();
   for (const std::string& name : variable_names())
     if (!before.contains(name)) unsetenv(name.c_str());
@@ -103,6 +115,7 @@ void start_mpi() {
 }  // namespace
 
 MPI_Comm communicator(nb::handle comm) {
+  heed_exit();
   const nb::object mpi4py = loaded_mpi4py();
   if (!comm.is_none() && (mpi4py.is_none() || !nb::isinstance(comm, mpi4py.attr("Comm"))))
     throw InputError(std::string("comm must be None or an mpi4py communicator, not ") +
@@ -122,8 +135,24 @@ MPI_Comm communicator(nb::handle comm) {
   return chosen;
 }
 
+void agree_on_input(MPI_Comm comm, const std::string& subject, const std::string& complaint) {
+  detail::check_mpi_thread();
+  agree(comm, [&] {
+    if (!complaint.empty())
+      throw InputError(subject + " on rank " + std::to_string(rank_of(comm)) + ": " + complaint);
+  });
+}
+
 void bind_communicator(nb::module_& module) {
   using namespace nb::literals;
+  module.def(
+      "agree",
+      [](nb::handle comm, const std::string& subject, const std::string& complaint) {
+        MPI_Comm callers = communicator(comm);
+        const Unlocked unlocked;
+        agree_on_input(detail::private_communicator(callers).get(), subject, complaint);
+      },
+      "comm"_a.none(), "subject"_a, "complaint"_a);
   module.def(
       "end_job",
       [](int status) {

@@ -2,10 +2,12 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 #include <multigrain/halo/exchange.hpp>
 
 #include <algorithm>
 #include <optional>
+#include <thread>
 
 #include "grid.hpp"
 
@@ -90,9 +92,28 @@ Exchange make_exchange(Grid& grid, const std::vector<Field>& fields, const std::
   return {{"exchange", std::move(state), shares_gpu_memory ? waits : local}, current_stream};
 }
 
+bool on_main_thread() {
+  thread_local const bool is_main = gettid() == getpid();
+  return is_main;
+}
+
+/// Any thread but the main one may be a daemon, whose neighbours have already left at their own exit. So it
+/// waits in a way that the exit can end. Call heed_exit() afterwards.
+void finish_unless_exiting(halo::Pending& pending, gpu::StreamHandle stream) {
+  while (!on_main_thread() && !pending.progress()) {
+    if (must_leave()) return pending.abandon();
+    std::this_thread::yield();
+  }
+  pending.finish(stream);
+}
+
 void run_exchange(Exchange& exchange) {
-  exchange.state.use(
-      [stream = handle_of(exchange.stream())](ExchangeState& state) { state.plan.run(stream); });
+  exchange.state.use([stream = handle_of(exchange.stream())](ExchangeState& state) {
+    if (on_main_thread()) return state.plan.run(stream);
+    halo::Pending pending = state.plan.start(stream);
+    finish_unless_exiting(pending, stream);
+  });
+  heed_exit();
 }
 
 PendingExchange start_exchange(nb::pointer_and_handle<Exchange> self) {
@@ -106,10 +127,11 @@ PendingExchange start_exchange(nb::pointer_and_handle<Exchange> self) {
 
 void finish_exchange(Exchange& exchange) {
   exchange.state.use([stream = handle_of(exchange.stream())](ExchangeState& state) {
-    state.pending->finish(stream);
+    finish_unless_exiting(*state.pending, stream);
     state.pending.reset();
   });
   exchange.started_on.reset();
+  heed_exit();
 }
 
 void close_exchange(Exchange& exchange) {

@@ -43,7 +43,7 @@ Grid make_grid(nb::handle given, const Triple& cells, const std::array<bool, 3>&
                const std::optional<Corners>& owned) {
   MPI_Comm comm = communicator(given);
   const halo::GridOptions options{.cells = cells, .periodic = periodic, .ranks = ranks, .blocks = blocks};
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   if (owned)
     return {"grid", std::make_unique<halo::Grid>(comm, options, halo::Box{owned->first, owned->second})};
   if (ranks == halo::GridOptions{}.ranks && blocks == halo::GridOptions{}.blocks)
@@ -125,16 +125,6 @@ void scatter_field(Grid& grid, const Field& field, const ConstBytes& whole, int 
       [&](const halo::Grid& on) { halo::scatter_bytes(on, field.view, bytes, root, stream_at(stream)); });
 }
 
-/// Collective. Throws the lowest rank's complaint on all ranks.
-void agree_on_input(Grid& grid, const std::string& complaint) {
-  grid.use([&](const halo::Grid& on) {
-    detail::check_mpi_thread();
-    agree(on.comm(), [&] {
-      if (!complaint.empty()) throw InputError(complaint);
-    });
-  });
-}
-
 }  // namespace
 
 void bind_grid(nb::module_& module) {
@@ -172,7 +162,12 @@ void bind_grid(nb::module_& module) {
            "components"_a, "component_stride"_a, "fills"_a)
       .def("gather", &gather_field, "field"_a, "whole"_a.noconvert(), "root"_a, "stream"_a)
       .def("scatter", &scatter_field, "field"_a, "whole"_a.noconvert(), "root"_a, "stream"_a)
-      .def("agree", &agree_on_input, "complaint"_a)
+      .def(
+          "agree",
+          [](Grid& grid, const std::string& subject, const std::string& complaint) {
+            grid.use([&](const halo::Grid& on) { agree_on_input(on.comm(), subject, complaint); });
+          },
+          "subject"_a, "complaint"_a)
       .def(
           "same_on_all",
           [](Grid& grid, const std::string& text) {

@@ -55,7 +55,7 @@ using Meter = Collective<MeterState>;
 Meter make_meter(nb::handle given, const std::string& device, int threads,
                  const std::optional<std::string>& cluster, const std::string& sysfs) {
   MPI_Comm parent = communicator(given);
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   const host::Stopwatch watch;
   const Communicator comm = detail::private_communicator(parent);
   meter::MeterOptions options{.sensors = {.sysfs = sysfs}};

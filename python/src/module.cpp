@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
   module.def("has_cuda", [] { return multigrain::gpu::built; });
   bind_array(module);
   bind_communicator(module);
+  bind_unlocked(module);
   bind_grid(module);
   bind_exchange(module);
   bind_random(module);

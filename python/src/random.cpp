@@ -8,6 +8,7 @@
 
 #include "array.hpp"
 #include "random_gpu.hpp"
+#include "unlocked.hpp"
 
 namespace multigrain::python {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 template <class T, class Engine>
 void fill_as(Engine engine, Variate variate, const Array& array, [[maybe_unused]] gpu::StreamHandle stream) {
   const std::span values(static_cast<T*>(array.memory.data()), array.memory.size());
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   if (array.on_gpu()) {
     if constexpr (gpu::built) fill_on_gpu(engine, variate, values, stream);
   } else if constexpr (std::is_integral_v<T>) {

@@ -4,6 +4,7 @@ import gc
 import math
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -236,6 +237,15 @@ def test_work_can_go_between_start_and_finish(xp, torus):
     assert_same(u, 2 * wrapped(torus, numbered(torus.shape)))
 
 
+def test_another_thread_may_run_an_exchange(torus):
+    first, second = (local(torus, numbered(torus.shape)) for _ in range(2))
+    with Exchange(torus, first) as exchange, ThreadPoolExecutor(1) as pool:
+        pool.submit(exchange.run).result()
+        exchange.rebind(0, second)
+        pool.submit(lambda: exchange.start().finish()).result()
+    assert_same([first, second], [wrapped(torus, numbered(torus.shape))] * 2)
+
+
 def test_rebind_swaps_arrays_of_one_layout(xp, torus):
     first, second = (xp.asarray(local(torus, numbered(torus.shape))) for _ in range(2))
     with Exchange(torus, first) as exchange:
@@ -293,6 +303,10 @@ def unaligned(array):
         (lambda u: Field(u, width=(1, 1, 1)), "width has 3 entries, but needs 2"),
         (lambda u: Field(u, boundary=0), "takes fills"),
         (lambda u: Field(u.astype("int32"), boundary=Fill.value(0.5)), "0.5, which int32 cannot hold"),
+        (lambda u: Field(u.astype("float32"), boundary=Fill.value(1e300)), "which float32 cannot hold"),
+        (lambda u: Field(u, boundary=Fill.value(np.ma.masked)), "masked values"),
+        (lambda u: Field(u, boundary=Fill.value([np.ones((2, 2)), np.ones((2, 3))])), "ValueError"),
+        (lambda u: Field(u, boundary=Fill.mirror(-1)), "a flipped component must be from 0"),
         (lambda u: Field(u, boundary=Fill.value(1j)), "values of complex128"),
         (lambda u: Field(u, boundary=Fill.value([1, 2])), r"the shape \(2,\)"),
     ],
@@ -302,6 +316,30 @@ def test_what_one_rank_cannot_use_in_place_is_refused_on_all(walled, spoil, mess
     last = walled.size - 1
     with pytest.raises(InputError, match=f"on rank {last}: .*{message}"):
         Exchange(walled, [spoil(u) if walled.rank == last else u])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"owned": (slice(0, 9, 2), slice(None))}, "a slice without a step"),
+        ({"owned": (slice(-3, None), slice(None))}, "the start of an owned slice"),
+        ({"shape": (9, (7, 1))}, "shape must be an integer"),
+        ({"blocks": (3, None)}, "blocks takes a list"),
+    ],
+)
+def test_one_ranks_bad_option_of_a_grid_is_refused_on_all(walled, options, message):
+    last = walled.size - 1
+    with pytest.raises(InputError, match=f"^halo grid on rank {last}: .*{message}"):
+        Grid(**{"shape": (9, 7)} | (options if walled.rank == last else {}))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"variant": None}, "'None' is not one of"), ({"reverse": "no"}, "True or False")],
+)
+def test_one_ranks_bad_option_of_an_exchange_is_refused_on_all(walled, options, message):
+    with pytest.raises(InputError, match=message):
+        Exchange(walled, np.zeros(walled.array_shape()), **(options if walled.rank == 0 else {}))
 
 
 def test_dtypes_of_one_size_must_still_be_the_same_on_all_ranks(walled):

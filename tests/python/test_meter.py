@@ -48,6 +48,13 @@ def test_a_mistake_in_a_cluster_file_is_named(tmp_path):
         pass
 
 
+@pytest.mark.parametrize("options", [{"threads": 0}, {"work": np.nan}, {"cluster": 1}, {"exchanges": [None]}])
+def test_one_ranks_bad_option_is_refused_on_all(options):
+    meter = Meter(**(options if Grid(1).rank == 0 else {}))
+    with pytest.raises(InputError, match="^meter on rank 0: "), meter:
+        pass
+
+
 def test_the_meter_leaves_the_binding_alone():
     cores = os.sched_getaffinity(0)
     with Meter():

@@ -142,6 +142,23 @@ exchange.run()
     assert_clean(run_script(RING + script, ranks=2))
 
 
+def test_daemon_threads_end_with_the_interpreter_even_if_a_neighbour_has_left(run_script):
+    script = """
+import threading, time
+from multigrain import rng
+grid, exchange = ring()
+
+def repeat(call):
+    while True:
+        call()
+
+for call in exchange.run, lambda: rng.Philox().normal(100000):
+    threading.Thread(target=repeat, args=[call], daemon=True).start()
+time.sleep(0.05 + 0.1 * grid.rank)
+"""
+    assert_clean(run_script(RING + script, ranks=2))
+
+
 def other_mpi():
     """The folder of an MPI of another family than the build's."""
     if "MULTIGRAIN_MPIS" not in os.environ:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from multigrain import _core
-from multigrain._arguments import whole_number
+from multigrain._arguments import agreement, flag, whole_number
 from multigrain._arrays import Array, borrow, stream_getter
 from multigrain.errors import InputError
 from multigrain.halo._field import CheckedField, Field, require_same_dtypes
-from multigrain.halo._grid import Grid, Width, agreement
+from multigrain.halo._grid import Grid, Width
 
 
 class Statistics(NamedTuple):
@@ -45,7 +45,8 @@ class Exchange:
         reverse: bool = False,
     ) -> None:
         checked = []
-        with agreement(grid, "halo exchange"):
+        with agreement(grid._handle.agree, "halo exchange"):
+            options = str(variant), str(transport), flag(corners, "corners"), flag(reverse, "reverse")
             for number, field in enumerate(fields if isinstance(fields, Sequence) else [fields]):
                 try:
                     checked.append(CheckedField(grid, field, width))
@@ -60,9 +61,7 @@ class Exchange:
         self._layouts = [_layout_of(field.array) for field in checked]
         stream = stream_getter(*(field.array for field in checked))
         handles = [field.handle for field in checked]
-        self._handle = _core.Exchange.make(
-            grid._handle, handles, variant, transport, bool(corners), bool(reverse), stream
-        )
+        self._handle = _core.Exchange.make(grid._handle, handles, *options, stream)
         self.variant = self._handle.variant()
         self.transport = self._handle.transport()
         self.report = self._handle.report()

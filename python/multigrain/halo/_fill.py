@@ -24,13 +24,16 @@ class Cell:
 
     def bytes_of(self, values: ArrayLike, shape: tuple[int, ...]) -> bytes:
         """Rounds to a floating-point type, and refuses any other loss."""
+        if np.ma.is_masked(values):
+            raise InputError("a fill gives masked values; pass their filled()")
         given, kind = np.asarray(values), np.dtype(self.dtype).kind
         if given.dtype.kind not in ("biufc" if kind == "c" else "biuf"):
             raise InputError(f"a fill gives values of {given.dtype}, for an array of {self.dtype}")
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             converted = given.astype(self.dtype)
-        if kind in "biu" and not np.array_equal(converted, given):
-            raise InputError(f"a fill gives {given[converted != given][0]}, which {self.dtype} cannot hold")
+        lost = converted != given if kind in "biu" else np.isinf(converted) != np.isinf(given)
+        if lost.any():
+            raise InputError(f"a fill gives {given[lost][0]}, which {self.dtype} cannot hold")
         if given.ndim > 0 and given.shape != shape:
             raise InputError(f"a fill gives the shape {given.shape}; give one number, or the shape {shape}")
         return bytes(np.broadcast_to(converted, shape).tobytes())
@@ -55,8 +58,13 @@ class Fill:
     @staticmethod
     def mirror(*flipped: int) -> Fill:
         """Reflects the values in the edge, and changes the sign of the `flipped` components."""
-        components = [whole_number(number, "a flipped component", most=2**31 - 1) for number in flipped]
-        return Fill(lambda _: _core.Fill.mirror(components))
+
+        def for_cells(_: Cell) -> _core.Fill:
+            return _core.Fill.mirror(
+                [whole_number(n, "a flipped component", most=2**31 - 1) for n in flipped]
+            )
+
+        return Fill(for_cells)
 
     @staticmethod
     def odd_mirror() -> Fill:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from multigrain._arguments import whole_number
+from multigrain._arguments import agreement, whole_number
 from multigrain._arrays import Array, current_stream
 from multigrain.errors import InputError
 from multigrain.halo._field import CheckedField, Field, require_same_dtypes
-from multigrain.halo._grid import Grid, Width, agreement
+from multigrain.halo._grid import Grid, Width
 
 
 def _whole_array(grid: Grid, field: CheckedField, root: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
@@ -25,7 +25,7 @@ def _whole_array(grid: Grid, field: CheckedField, root: int) -> tuple[NDArray[An
 
 def gather(grid: Grid, field: Field | Array, *, width: Width = 1, root: int = 0) -> NDArray[Any] | None:
     """Collective. The whole field without halos, as a NumPy array on `root`; None on the other ranks."""
-    with agreement(grid, "halo gather"):
+    with agreement(grid._handle.agree, "halo gather"):
         checked = CheckedField(grid, field, width)
         whole, as_bytes = _whole_array(grid, checked, root)
     require_same_dtypes(grid, [checked], "halo gather")
@@ -37,7 +37,7 @@ def scatter(
     grid: Grid, field: Field | Array, whole: ArrayLike | None, *, width: Width = 1, root: int = 0
 ) -> None:
     """Collective. Copies `whole`, which counts on `root` alone, into the owned cells."""
-    with agreement(grid, "halo scatter"):
+    with agreement(grid._handle.agree, "halo scatter"):
         checked = CheckedField(grid, field, width)
         ordered, as_bytes = _whole_array(grid, checked, root)
         if grid.rank == root:

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
-
 from multigrain import _core
-from multigrain._arguments import is_sequence, spread, whole_number
+from multigrain._arguments import agreement, is_flag, is_sequence, spread, whole_number
 from multigrain._communicator import Communicator
 from multigrain.errors import InputError
 
@@ -32,7 +30,7 @@ def sides_of(width: Width, ndim: int, name: str = "width") -> list[tuple[int, in
 
 def flags_of(flags: bool | Sequence[bool], ndim: int, name: str) -> list[bool]:
     by_axis = spread(flags, ndim, name)
-    if not all(isinstance(flag, bool | int | np.bool_ | np.integer) and flag in (0, 1) for flag in by_axis):
+    if not all(map(is_flag, by_axis)):
         raise InputError(f"{name} takes True or False for each axis, not {flags!r}")
     return [bool(flag) for flag in by_axis]
 
@@ -70,19 +68,24 @@ class Grid:
         owned: Box | None = None,
         comm: Communicator | None = None,
     ) -> None:
-        self.ndim = np.size(shape)
-        if not 1 <= self.ndim <= 3:
-            raise InputError(f"a grid has one to three axes, not {self.ndim}")
-        self.shape = tuple(whole_number(cells, "shape", 1) for cells in spread(shape, self.ndim, "shape"))
-        self.periodic = tuple(flags_of(periodic, self.ndim, "periodic"))
-        counts = spread(0 if ranks is None else ranks, self.ndim, "ranks")
+        with agreement(partial(_core.agree, comm), "halo grid"):
+            lengths: Any = shape if is_sequence(shape) else [shape]
+            self.ndim = len(lengths)
+            if not 1 <= self.ndim <= 3:
+                raise InputError(f"a grid has one to three axes, not {self.ndim}")
+            self.shape = tuple(whole_number(cells, "shape", 1) for cells in lengths)
+            self.periodic = tuple(flags_of(periodic, self.ndim, "periodic"))
+            counts = spread(0 if ranks is None else ranks, self.ndim, "ranks")
+            counts = [whole_number(count, "ranks", most=2**31 - 1) for count in counts]
+            sizes = [_block_sizes(along) for along in spread(blocks, self.ndim, "blocks")]
+            corners = None if owned is None else _corners_of(owned, self.shape)
         self._handle = _core.Grid.make(
             comm,
             three(self.shape, 0),
             three(self.periodic, False),
-            three([whole_number(count, "ranks", most=2**31 - 1) for count in counts], 0),
-            three([_block_sizes(sizes) for sizes in spread(blocks, self.ndim, "blocks")], []),
-            None if owned is None else _corners_of(owned, self.shape),
+            three(counts, 0),
+            three(sizes, []),
+            corners,
         )
         self.rank = self._handle.rank()
         self.size = self._handle.size()
@@ -134,14 +137,3 @@ class Grid:
     def _box(self, begin: Sequence[int], end: Sequence[int], width: Width) -> Box:
         lows = (low for low, _ in sides_of(width, self.ndim))
         return tuple(slice(begin[axis] + low, end[axis] + low) for axis, low in enumerate(lows))
-
-
-@contextmanager
-def agreement(grid: Grid, subject: str) -> Iterator[None]:
-    """Collective. An InputError that the block raises on any rank is raised on all."""
-    complaint = ""
-    try:
-        yield
-    except InputError as error:
-        complaint = f"{subject} on rank {grid.rank}: {error}"
-    grid._handle.agree(complaint)
