@@ -1,14 +1,18 @@
 // The drivers' run sequence, on a thread of its own.
 //
-// A run binds its thread to cores, sets its OpenMP threads and selects its GPU. All of that ends with the
-// thread, and so do the OpenMP threads themselves. Meanwhile the caller's thread is free to heed Ctrl-C.
+// A run binds its thread to cores, sets its OpenMP threads, selects its GPU and keeps its working folder. All
+// of that ends with the thread, and so do the OpenMP threads themselves. Meanwhile the caller's thread is
+// free to heed Ctrl-C.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <sched.h>
+#include <multigrain/core/posix/handles.hpp>
 #include <multigrain/core/wire.hpp>
 
 #include <cfenv>
@@ -60,6 +64,10 @@ void start_as_a_program() {
     sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
+
+/// Gives this thread, and those that it starts, a working folder that no other thread's chdir() moves. Some
+/// containers forbid that.
+bool take_own_folder() { return unshare(CLONE_FS) == 0; }
 
 /// NetCDF tries HDF5 calls that may fail. HDF5 prints each failure, except on the thread that first used
 /// NetCDF. It is not linked directly, and NetCDF may have been built without it.
@@ -162,6 +170,8 @@ class DriverRun {
  private:
   void run(MPI_Comm callers) {
     start_as_a_program();
+    // This fails only without the right to search the folder, and then no relative path works anyway.
+    if (const auto folder = std::move(folder_); take_own_folder()) std::ignore = fchdir(folder.get());
     if (program_.name == "multisplit") silence_hdf5();
     const Communicator comm = Communicator::duplicate(callers);
     app::Invocation invocation{.rescues = false};
@@ -182,6 +192,7 @@ class DriverRun {
   }
 
   app::Program program_;
+  posix::Descriptor folder_{open(".", O_PATH | O_CLOEXEC)};  ///< The working folder at the call.
   std::string path_, name_;
   std::optional<Dictionary> dictionary_;
   app::Words arguments_;
@@ -198,6 +209,7 @@ void bind_drivers(nb::module_& module) {
   using namespace nb::literals;
   bind_input_array(module);
   module.def("flags_of", &flags_of, "driver"_a);
+  module.def("runs_keep_their_folder", [] { return std::async(std::launch::async, take_own_folder).get(); });
   nb::class_<DriverRun>(module, "DriverRun")
       .def(nb::init<const std::string&>(), "driver"_a)
       .def("set_path", &DriverRun::set_path, "path"_a)

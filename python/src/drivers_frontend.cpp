@@ -2,15 +2,37 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <multigrain/core/wire.hpp>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "common/output/summary.hpp"
 
 namespace multigrain::python {
+namespace {
+
+thread_local InterpreterFrontend* frontend_of_this_thread = nullptr;
+
+}  // namespace
+
+// Code that has no front end at hand prints its warning, as the writer of checkpoints does. The linker's
+// --wrap sends the extension's own calls of fputs here, and leaves the rest of the process alone.
+int real_fputs(const char* text, std::FILE* file) asm("__real_fputs");
+int wrapped_fputs(const char* text, std::FILE* file) asm("__wrap_fputs");
+
+int wrapped_fputs(const char* text, std::FILE* file) {
+  constexpr std::string_view label = "warning: ";
+  const std::string_view line = text;
+  if (frontend_of_this_thread == nullptr || file != stderr || !line.starts_with(label))
+    return real_fputs(text, file);
+  frontend_of_this_thread->warn_from_this_rank(std::string(app::trim(line.substr(label.size()))));
+  return 0;
+}
 
 void InterpreterFrontend::connect(MPI_Comm comm, Gather gather) {
   comm_ = comm;
+  frontend_of_this_thread = this;
   if (gather != Gather::none) fields_.emplace(comm, gather);
 }
 
@@ -53,7 +75,25 @@ void InterpreterFrontend::warn(const std::string& text) {
   (is_solved_ ? warnings_on_results_ : warnings_).push_back(text);
 }
 
+void InterpreterFrontend::warn_from_this_rank(const std::string& text) {
+  warnings_of_this_rank_.push_back(text);
+  const std::scoped_lock lock(mutex_);
+  warnings_.push_back(text);
+}
+
+void InterpreterFrontend::share_warnings_of_ranks() {
+  app::Words by_rank = gather_all(comm_, wire::pack(warnings_of_this_rank_));
+  by_rank.erase(by_rank.begin() + rank_of(comm_));
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& bytes : by_rank) {
+    app::Words theirs;
+    wire::unpack(bytes, theirs);
+    warnings_.insert(warnings_.end(), theirs.begin(), theirs.end());
+  }
+}
+
 void InterpreterFrontend::conclude(const app::Conclusion& conclusion) {
+  share_warnings_of_ranks();
   Ended ended{.record = app::json_text(conclusion.record),
               .text = conclusion.report.text,
               .failure = conclusion.report.failure,

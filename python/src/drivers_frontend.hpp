@@ -30,8 +30,11 @@ class InterpreterFrontend final : public app::Frontend {
     bool interrupted = false;  ///< Also if that came too late to cut the solve short.
   };
 
-  /// On the run's thread, before the run.
+  /// On the run's thread, before the run. This must then outlive that thread.
   void connect(MPI_Comm comm, Gather gather);
+
+  /// Takes a warning that the run's thread prints on this rank alone. The others get it at the end.
+  void warn_from_this_rank(const std::string& text);
 
   // For the interpreter's thread, at any time.
   void interrupt() { interrupted_ = true; }
@@ -51,6 +54,7 @@ class InterpreterFrontend final : public app::Frontend {
   void warn(const std::string& text) override;
   void end_solve() override { is_solved_ = true; }
   void conclude(const app::Conclusion& conclusion) override;
+  void share_warnings_of_ranks();
   [[nodiscard]] bool any_is_interrupted() const { return on_any_rank(comm_, interrupted_); }
 
   MPI_Comm comm_ = MPI_COMM_NULL;
@@ -58,7 +62,7 @@ class InterpreterFrontend final : public app::Frontend {
   host::Stopwatch solving_;
   double next_progress_s_ = 0;
   bool is_solved_ = false;
-  app::Words warnings_on_results_;
+  app::Words warnings_on_results_, warnings_of_this_rank_;
   std::optional<Ended> ended_;
 
   std::atomic<bool> interrupted_ = false;

@@ -38,6 +38,14 @@ std::string bytes_of_text(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
+/// One that no double can hold counts as infinite, which its reader refuses.
+app::Entry::Node node_of_integer(nb::handle value) {
+  constexpr auto kind = app::Entry::Kind::number;
+  double number = 0;
+  if (!nb::try_cast(value, number)) return {.kind = kind, .number = HUGE_VAL};
+  return {.kind = kind, .number = number, .text = nb::str(value).c_str()};
+}
+
 /// Builds the tree, and the digest of all but the arrays' values.
 class DictionaryReader {
  public:
@@ -52,7 +60,7 @@ class DictionaryReader {
     } else if (nb::isinstance<nb::float_>(value)) {
       node = {.kind = Kind::number, .number = nb::cast<double>(value)};
     } else if (nb::isinstance<nb::int_>(value)) {
-      node = {.kind = Kind::number, .number = nb::cast<double>(value), .text = nb::str(value).c_str()};
+      node = node_of_integer(value);
     } else if (nb::isinstance<nb::str>(value)) {
       node = {.kind = Kind::text, .text = bytes_of_text(value)};
     } else if (nb::isinstance<nb::list>(value)) {

@@ -133,7 +133,8 @@ def _word_of(value: Any, flag: Flag, key: str) -> str:
     names_file = flag.form.startswith(("FILE", "DIR"))
     if isinstance(value, str | bytes | os.PathLike):
         if (text := os.fsdecode(value)) and "\0" not in text:
-            return text
+            may_move = names_file and text != "-" and not _core.runs_keep_their_folder()
+            return os.path.join(os.getcwd(), text) if may_move else text
     elif isinstance(value, list | tuple) and value and not names_file:
         return ("x" if flag.form.startswith("NXx") else ",").join(_word_of(one, flag, key) for one in value)
     elif isinstance(value, numbers.Real) and not isinstance(value, bool) and not names_file:

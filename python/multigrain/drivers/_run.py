@@ -48,8 +48,8 @@ def run(
             f"{driver.function}() is not in this build of multigrain; build it with MULTIGRAIN_APPS=ON"
         )
     display = display_for(False if keywords.get("quiet") is True else progress)
+    job = _core.DriverRun(driver.program)  # notes the working folder, before any wait
     with _own_turn():
-        job = _core.DriverRun(driver.program)
         # What goes wrong on one rank alone must still reach the others.
         cause: BaseException | None = None
         stop: BaseException | None = None

@@ -1,6 +1,7 @@
 """A user's dictionary in the few types that the extension reads. Arrays stay where they are."""
 
 import datetime
+import math
 import numbers
 import os
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multigrain import _core
+from multigrain._arguments import reason_for
 from multigrain.errors import InputError
 
 _DEEPEST = 64
@@ -18,6 +20,9 @@ _PLAIN = frozenset({str, float, int, bool, type(None)})
 _SECOND = np.timedelta64(1, "s")
 _YEAR_DAYS = 365
 _AXES = ("time", "x", "y", "z")
+_REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian", "julian")
+_EIGENVALUE_TOLERANCE = 5e-9  # well within what the pricer itself takes for rounding
+_MOST_SHRINKAGE = 1e-4  # a greater change is for repair_correlation, which warns
 
 # The keys whose values are lists of tables, and so may be a DataFrame with a row for each.
 _LISTS_OF_TABLES = frozenset(
@@ -51,6 +56,13 @@ def _without_index(series: Any) -> Any:
     return sys.modules["pandas"].Index(series)
 
 
+def _numbers_in(series: Any) -> Any:
+    """pandas itself would make floats of dates, durations and complex numbers."""
+    if series.dtype.kind in "cMm":
+        raise _Refusal(f"expected a Series of real numbers, not of {series.dtype}")
+    return series.to_numpy(float, na_value=np.nan)
+
+
 def _rows_of(frame: Any) -> Any:
     """A DataFrame as an array, unless that would drop labels which say where its values lie."""
     places = [name for axis in _AXES for name in frame.columns if str(name).lower() == axis]
@@ -63,8 +75,26 @@ def _rows_of(frame: Any) -> Any:
     return frame[places + [name for name in frame.columns if name not in places]].to_numpy()
 
 
+def _with_nat(times: Any) -> NDArray[Any]:
+    """Dates or durations as an array, with NaT for those that are masked."""
+    array = np.asarray(times)
+    return np.where(times.mask, np.array("NaT", array.dtype), array) if _has_masked_values(times) else array
+
+
+def _date_of(date: Any) -> NDArray[Any]:
+    """A date of cftime. It keeps its year, month and day, as one in a file does."""
+    if date.calendar not in _REAL_CALENDARS:
+        raise _Refusal(
+            f"dates of the calendar {date.calendar!r} are not those of the real world; convert them, as "
+            "xarray's convert_calendar('standard') does, or give the times as numbers"
+        )
+    return np.array(date.isoformat(), "datetime64[us]")
+
+
 def _dates_in(value: Any) -> tuple[NDArray[Any], bool] | None:
     """The dates as datetime64, and whether they had a time zone. They are then in UTC."""
+    if _is(value, "cftime", "datetime"):
+        return _date_of(value), False
     if isinstance(value, datetime.datetime) and value.tzinfo is not None:
         return np.array(value.astimezone(datetime.timezone.utc).replace(tzinfo=None), "datetime64[us]"), True
     if isinstance(value, datetime.date):
@@ -74,7 +104,7 @@ def _dates_in(value: Any) -> tuple[NDArray[Any], bool] | None:
         return None
     if getattr(dtype, "tz", None) is not None:
         return value.to_numpy("datetime64[ns]").astype("datetime64[us]"), True
-    return np.asarray(value).astype("datetime64[us]"), False
+    return _with_nat(value).astype("datetime64[us]"), False
 
 
 def _seconds_in(value: Any) -> NDArray[Any] | None:
@@ -82,7 +112,7 @@ def _seconds_in(value: Any) -> NDArray[Any] | None:
     if isinstance(value, datetime.timedelta):
         return np.array(value.total_seconds())
     if getattr(getattr(value, "dtype", None), "kind", "") == "m":
-        return np.asarray(np.asarray(value) / _SECOND)
+        return np.asarray(_with_nat(value) / _SECOND)
     return None
 
 
@@ -90,14 +120,44 @@ def _has_masked_values(array: Any) -> bool:
     return isinstance(array, np.ma.MaskedArray) and bool(np.any(array.mask))
 
 
-def _view(array: Any) -> "_core.InputArray":
+def _readable(array: Any) -> Any:
     """Only masked arrays, and types other than float64, float32, uint8 and bool, are copied."""
     array = np.where(array.mask, np.nan, array.data) if _has_masked_values(array) else np.asarray(array)
     if array.dtype == bool:
         array = array.view(np.uint8)
     elif array.dtype not in (np.float64, np.float32, np.uint8) or not array.flags.aligned:
         array = array.astype(np.float64)
+    return array
+
+
+def _view(array: Any) -> "_core.InputArray":
+    """Refuses an infinite value, which the reader of fields would take for a gap."""
+    array = _readable(array)
+    # Unlike isinf(), these make no array of that size.
+    if any(np.isinf(extreme.reduce(array, axis=None, initial=0)) for extreme in (np.fmin, np.fmax)):
+        index = np.unravel_index(np.isinf(array).argmax(), array.shape)
+        refusal = _Refusal(f"expected a finite number, not {array[index]}; only NaN or a mask marks a gap")
+        refusal.place = "".join(f"[{n}]" for n in index)
+        raise refusal
     return _core.InputArray(array)
+
+
+def _without_rounding(correlation: NDArray[Any]) -> NDArray[Any]:
+    """A matrix of few digits as float64, less the flaws that its own rounding explains. Others remain."""
+    epsilon = float(np.finfo(correlation.dtype).eps)
+    given = correlation.astype(np.float64)
+    if not np.isfinite(given).all():
+        return given
+    matrix = np.clip((given + given.T) / 2, -1, 1)
+    np.fill_diagonal(matrix, 1)
+    matrix = np.where(abs(matrix - given) <= 4 * epsilon, matrix, given)
+    # Rounding moves a singular matrix's eigenvalues by up to n epsilon. The shrinkage that undoes this is a
+    # power of two, so that it does not depend on the last bits of each rank's LAPACK.
+    deficit = -np.linalg.eigvalsh(matrix)[0]
+    if not _EIGENVALUE_TOLERANCE < deficit <= min(len(matrix) * epsilon, _MOST_SHRINKAGE):
+        return matrix
+    shrinkage = 2.0 ** math.ceil(math.log2(deficit))
+    return np.asarray((1 - shrinkage) * matrix + shrinkage * np.eye(len(matrix)))
 
 
 class Values:
@@ -111,11 +171,17 @@ class Values:
             return self._table(root, 0)
         except _Refusal as refusal:
             place = refusal.place.removeprefix(".")[:200]
-            raise InputError(": ".join(filter(None, [self._name, place, str(refusal)]))) from None
+            raise InputError(
+                ": ".join(filter(None, [self._name, place, str(refusal)]))
+            ) from refusal.__cause__
 
     def _value(self, value: Any, key: str, depth: int) -> Any:
-        if type(value) in _PLAIN:
-            return value
+        try:
+            return value if type(value) in _PLAIN else self._converted(value, key, depth)
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise _Refusal(reason_for(error)) from error
+
+    def _converted(self, value: Any, key: str, depth: int) -> Any:
         if depth > _DEEPEST:
             raise _Refusal(f"it is nested over {_DEEPEST} deep, or holds itself")
         if isinstance(value, Mapping):
@@ -169,7 +235,7 @@ class Values:
         if hasattr(value, "__array__"):
             array = np.asanyarray(value)
             if array.dtype.kind in "fiub" and (array.ndim > 0 or _has_masked_values(array)):
-                return _view(array)
+                return self._numbers(array, key)
             if array.dtype.kind in "fiubU" or (array.dtype.kind in "OT" and array.ndim > 0):
                 return self._value(
                     float(array) if array.dtype.kind == "f" else array.tolist(), key, depth + 1
@@ -182,6 +248,9 @@ class Values:
         raise _Refusal(
             f"expected a number, text, a list, an array or a dictionary, not {type(value).__name__}"
         )
+
+    def _numbers(self, array: Any, key: str) -> Any:
+        return _view(array)
 
     def _frame(self, frame: Any, key: str) -> Any:
         if key not in _LISTS_OF_TABLES:
@@ -223,12 +292,18 @@ class BookValues(Values):
                 self._today = _dates_in(
                     datetime.date.fromisoformat(today) if isinstance(today, str) else today
                 )
-            except ValueError:
+            except (ValueError, _Refusal):
                 self._today = None
             if self._today is None or self._today[0].ndim > 0 or np.isnat(self._today[0]):
                 raise InputError(f"{self._name}: today: expected a date such as 2027-01-04, not {today!r}")
         self._assets = _member(_member(root, "market"), "assets")
         return super().of({key: value for key, value in root.items() if str(key).lower() != "today"})
+
+    def _numbers(self, array: Any, key: str) -> Any:
+        is_matrix = key == "correlation" and array.ndim == 2 and array.shape[0] == array.shape[1] > 0
+        if is_matrix and array.dtype.kind == "f" and array.itemsize < 8 and not _has_masked_values(array):
+            array = _without_rounding(np.asarray(array))
+        return _view(array)
 
     def _dates(self, dates: NDArray[Any], is_utc: bool, key: str) -> Any:
         if key == "today":  # of a file of quotes
@@ -307,7 +382,16 @@ class CaseValues(Values):
         {"scale_factor", "add_offset", "_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}
     )
 
+    _is_at_point = False  # within a table that has the key `at`, where no field can serve
+
     def _table(self, table: Mapping[str, Any], depth: int) -> dict[str, Any]:
+        was_at_point = self._is_at_point
+        self._is_at_point |= _member(table, "at") is not None
+        plain = super()._table(self._unlabelled(table), depth)
+        self._is_at_point = was_at_point
+        return plain
+
+    def _unlabelled(self, table: Mapping[str, Any]) -> Mapping[str, Any]:
         for key, value in table.items():
             if str(key).lower() in ("values", "points") and (columns := self._columns(value, table)):
                 table = columns | {name: other for name, other in table.items() if name != key}
@@ -321,7 +405,7 @@ class CaseValues(Values):
             }
             if (seconds := _seconds_in(_member(table, "time"))) is not None:
                 table = {**table, "time": seconds, "time_units": "seconds"}
-        return super()._table(table, depth)
+        return table
 
     def _columns(self, value: Any, table: Mapping[str, Any]) -> dict[str, Any] | None:
         """The keys that stand for a labelled value of `table`. Its own places overrule the labels."""
@@ -329,22 +413,28 @@ class CaseValues(Values):
         if _is(value, "pandas", "DataFrame") and not has_places:
             value = self._frame(value, "")
         if _is(value, "pandas", "Series") and value.index.inferred_type != "string":
-            return {"values": value.to_numpy(float, na_value=np.nan)} if has_places else self._along(value)
+            return {"values": _numbers_in(value)} if has_places else self._along(value)
         return self._over_time(value) if _is(value, "xarray", "DataArray") and not has_places else None
 
     def _along(self, series: Any) -> dict[str, Any]:
         name = str(series.index.name).lower()
         axis = name if name in _AXES else "time"
-        return {axis: series.index, "values": series.to_numpy(float, na_value=np.nan)}
+        return {axis: series.index, "values": _numbers_in(series)}
 
     def _over_time(self, array: Any) -> dict[str, Any] | None:
         """A DataArray as a series, if it is one. Unlike a field, that may serve a point."""
         if array.ndim != 1 or array.dtype.kind not in "fiub" or not self._ENCODING.isdisjoint(array.attrs):
             return None
         times = array.indexes.get(array.dims[0])
-        if times is None or times.dtype.kind not in "Mm":
+        if times is None or len(times) == 0:
             return None
-        if times.dtype.kind == "M" and times.tz is None:
+        if _is(times[0], "cftime", "datetime"):
+            if times[0].calendar not in _REAL_CALENDARS and not self._is_at_point:
+                return None  # the reader of fields knows a model's calendar
+            times = self._dates(np.array([_date_of(time) for time in times]), True, "time")
+        elif times.dtype.kind not in "Mm":
+            return None
+        elif times.dtype.kind == "M" and times.tz is None:
             times = times.tz_localize("UTC")
         units = {"units": array.attrs["units"]} if array.attrs.get("units") else {}
         return {"time": times, "values": array.values, **units}
@@ -378,7 +468,8 @@ class CaseValues(Values):
         return field
 
     def _variable(self, variable: Any, name: str) -> "_core.InputArray":
-        array = _view(variable.values)
+        """Only a coordinate has a name."""
+        array = _core.InputArray(_readable(variable.values)) if name else _view(variable.values)
         array.name = name
         array.dimensions = [str(dimension) for dimension in variable.dims]
         attributes = dict(variable.attrs)

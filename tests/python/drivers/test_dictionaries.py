@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import fractions
 import json
 import re
 from pathlib import Path
@@ -53,6 +54,32 @@ def test_a_labelled_correlation_matrix_is_put_in_the_order_of_the_assets(book):
     assert priced(book) == expected
     book["market"]["correlation"] = pandas.DataFrame(matrix.to_numpy()[::-1, ::-1], index=list("CBA"))
     assert priced(book) == expected
+
+
+@pytest.mark.parametrize("days", [50, 3], ids=["regular", "singular"])
+def test_a_correlation_matrix_is_judged_to_the_precision_of_its_type(book, days):
+    book["market"]["assets"] += [{"name": name, "spot": 1, "vol": 0.1} for name in "DEFGH"]
+    returns = np.random.default_rng(1).normal(size=(8, days))
+
+    def prices(matrix):
+        return mg.price(changed(book, "market.correlation", matrix), paths=4096)
+
+    single = np.corrcoef(returns, dtype=np.float32)
+    with pytest.raises(mg.InputError, match="market.correlation: the correlation of"):
+        prices(single.astype(np.float64))
+    exact = prices(np.corrcoef(returns))
+    assert (abs(prices(single).prices - exact.prices) < exact.std_errors).all()
+    single[2, 1] += 1e-5
+    with pytest.raises(mg.InputError, match="'C' with 'B' .* must be symmetric"):
+        prices(single)
+    with pytest.raises(mg.InputError, match="negative eigenvalue"):
+        prices((1.15 * np.eye(8) - 0.15).astype(np.float32))
+
+
+@pytest.mark.parametrize("digits", [400, 5000])
+def test_an_integer_beyond_the_doubles_is_refused_with_its_key(book, digits):
+    with pytest.raises(mg.InputError, match=r"^book: trades\[0\].strike: expected a finite number"):
+        priced(changed(book, "trades.0.strike", 10**digits))
 
 
 def test_every_named_level_of_an_index_is_a_key(book):
@@ -116,6 +143,20 @@ def test_a_books_dates_count_from_its_today_in_years_of_365_days(book):
     assert priced(book | {"today": datetime.date(2027, 1, 4)}) == expected
 
 
+@pytest.mark.parametrize("origin", [np.datetime64("2027-01-04"), np.timedelta64(0, "D")])
+def test_a_masked_date_or_duration_is_not_read(book, origin):
+    fixings = np.ma.array(origin + np.array([73, 365]), mask=[True, False])
+    with pytest.raises(mg.InputError, match=r"fixings\[0\]: expected a finite number"):
+        priced(changed(book, "trades.1.fixings", fixings) | {"today": "2027-01-04"})
+
+
+@pytest.mark.parametrize("dtype", ["complex128", "datetime64[ns]", "timedelta64[ns]"])
+def test_a_series_of_other_values_than_real_numbers_is_refused(case, dtype):
+    speeds = pytest.importorskip("pandas").Series(np.array([1, 2]).astype(dtype), [0.0, 60])
+    with pytest.raises(mg.InputError, match="flow.u: expected a Series of real numbers"):
+        dye_of(changed(case, "flow.u", speeds))
+
+
 def test_a_mask_is_indexed_as_the_field_is_and_equals_its_picture():
     image = pytest.importorskip("PIL.Image")
     mask = np.zeros((17, 33), bool)
@@ -168,6 +209,42 @@ def test_a_data_array_over_dates_alone_is_a_series(case):
     for given, grams in (rate, 120e3), ({"values": rate, "interpolation": "step"}, 60e3):
         case["load"] = [{"species": "dye", "at": [25, 7.5, -0.5], "rate": given}]
         assert_allclose(mg.transport(case, threads=1).budgets["sources"], grams, rtol=1e-3)
+
+
+def test_a_load_takes_cftime_dates_of_the_real_world(case):
+    pandas, xarray, cftime = map(pytest.importorskip, ("pandas", "xarray", "cftime"))
+    case["time"]["units"] = "seconds since 2500-06-01"
+
+    def loads(calendar):
+        times = cftime.num2date([0, 60], case["time"]["units"], calendar)
+        rate = xarray.DataArray([1.0, 3.0], {"time": times}, "time")
+        for given in rate, {"values": rate}, pandas.Series(rate.values, times):
+            yield case | {"load": {"species": "dye", "at": [25, 7.5, -0.5], "rate": given}}
+
+    expected = dye_of(changed(next(loads("standard")), "load.rate", {"points": [[0, 1], [60, 3]]}))
+    for loaded in *loads("standard"), *loads("proleptic_gregorian"), *loads("julian"):
+        assert_array_equal(dye_of(loaded), expected)
+    for loaded in loads("noleap"):
+        with pytest.raises(mg.InputError, match="load.rate.*the calendar 'noleap' .* convert_calendar"):
+            dye_of(loaded)
+
+
+def test_a_field_may_have_a_models_calendar(case):
+    xarray, cftime = map(pytest.importorskip, ("xarray", "cftime"))
+    case["time"]["units"] = "seconds since 2024-06-01"
+    times = cftime.num2date([0, 60], case["time"]["units"], "noleap")
+    speed = xarray.DataArray([0.5, 0.5], {"time": times}, "time")
+    assert_allclose(dye_of(changed(case, "flow.u", speed)), dye_of(case), atol=1e-12)
+
+
+def test_an_infinite_value_is_no_gap_unless_it_is_masked(case):
+    xarray = pytest.importorskip("xarray")
+    initial = np.ones((4, 12), np.float32)
+    initial[2, 5] = -np.inf
+    for given in initial, xarray.DataArray(initial, dims=("y", "x")):
+        with pytest.raises(mg.InputError, match=r"initial\[2\]\[5\]: expected a finite number, not -inf"):
+            dye_of(changed(case, "species.0.initial", given))
+    assert_array_equal(dye_of(changed(case, "species.0.initial", np.ma.masked_invalid(initial)))[0], 1)
 
 
 @pytest.mark.parametrize("shape", [(12,), (4, 12), (2, 1, 1), (2, 4, 12)])
@@ -259,6 +336,7 @@ def test_a_series_with_dates_equals_the_same_table(case):
         ("grid.size", np.array([12, 4.5, 2]), "grid.size[1]: expected a whole number"),
         ("time.end", datetime.date(2024, 6, 1), "time.end: dates need an origin"),
         ("time.end", datetime.timedelta(hours=1), "time.end: expected a number in the input's own unit"),
+        ("flow.u", fractions.Fraction(10**400), "flow.u: OverflowError"),
         ("flow", {1: 2}, "flow: a key must be text, not 1"),
     ],
 )

@@ -93,6 +93,28 @@ def test_a_warning_is_a_python_warning_at_the_callers_line():
     assert {warning.filename for warning in caught} == {__file__}
 
 
+def test_the_move_of_another_problems_checkpoint_is_a_python_warning(capfd):
+    mg.solve_plate(size=(9, 9), checkpoint="c.nc")
+    with pytest.warns(mg.RunWarning, match=r"^c.nc was the checkpoint of another problem, .* c\.\w+\.nc$"):
+        mg.solve_plate(size=(17, 17), checkpoint="c.nc")
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("in_container", [False, True])
+def test_a_change_of_folder_during_a_run_moves_no_output(tmp_path, monkeypatch, in_container):
+    def leave(fraction, line):
+        os.chdir(tmp_path / "other")
+        raise KeyboardInterrupt
+
+    if in_container:
+        monkeypatch.setattr(mg._core, "runs_keep_their_folder", lambda: False)
+    os.mkdir("other")
+    with pytest.raises(KeyboardInterrupt):
+        mg.solve_plate(**ENDLESS, checkpoint="c.nc", json="record.json", progress=leave)
+    assert sorted(os.listdir(tmp_path)) == ["c.nc", "other", "record.json"]
+    assert (Path.cwd().name, os.listdir()) == ("other", [])
+
+
 def test_by_default_nothing_is_printed_or_written(book, case, capfd):
     mg.price(book, paths=4096)
     mg.solve_plate(size=(9, 9), progress=False)
@@ -172,6 +194,13 @@ def test_the_interpreter_is_left_as_it_was(book, case):
     assert state() == before
 
 
+def test_the_end_of_another_interpreter_does_not_disturb_this_ones_output(run_script, capfd):
+    mg.solve_plate(size=(9, 9))
+    assert run_script("import multigrain; multigrain.halo.Grid(1)").returncode == 0
+    mg.solve_plate(size=(9, 9), output="field.nc")
+    assert (capfd.readouterr().err, sorted(os.listdir())) == ("", ["field.nc", "script.py"])
+
+
 DAEMON = """
     import multiprocessing, threading
     import multigrain as mg
@@ -228,6 +257,11 @@ RANKS = """
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     attempt(iterations=1e12)
     attempt()
+    mg.solve_plate(size=(9, 9), checkpoint="c.nc")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        mg.solve_plate(size=(17, 17), checkpoint="c.nc")
+    assert sum("another problem" in str(warning.message) for warning in caught) == 1
     assert os.sched_getaffinity(0) == cores
     assert MPI.COMM_WORLD.allgather(outcomes) == [outcomes] * 2
     if rank == 0:
