@@ -18,7 +18,6 @@ endif()
 if(MULTIGRAIN_APPS)
   target_sources(multigrain_python PRIVATE ${PROJECT_SOURCE_DIR}/apps/cluster_file/read_cluster_file.cpp)
   target_link_libraries(multigrain_python PRIVATE mg_jacobi mg_multisplit mg_pricer)
-  target_link_options(multigrain_python PRIVATE LINKER:--wrap=fputs) # see drivers_frontend.cpp
 endif()
 # CUDA's static runtime stays private, since CuPy brings its own.
 target_link_options(multigrain_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -5,34 +5,13 @@
 #include <multigrain/core/wire.hpp>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "common/output/summary.hpp"
 
 namespace multigrain::python {
-namespace {
-
-thread_local InterpreterFrontend* frontend_of_this_thread = nullptr;
-
-}  // namespace
-
-// Code that has no front end at hand prints its warning, as the writer of checkpoints does. The linker's
-// --wrap sends the extension's own calls of fputs here, and leaves the rest of the process alone.
-int real_fputs(const char* text, std::FILE* file) asm("__real_fputs");
-int wrapped_fputs(const char* text, std::FILE* file) asm("__wrap_fputs");
-
-int wrapped_fputs(const char* text, std::FILE* file) {
-  constexpr std::string_view label = "warning: ";
-  const std::string_view line = text;
-  if (frontend_of_this_thread == nullptr || file != stderr || !line.starts_with(label))
-    return real_fputs(text, file);
-  frontend_of_this_thread->warn_from_this_rank(std::string(app::trim(line.substr(label.size()))));
-  return 0;
-}
 
 void InterpreterFrontend::connect(MPI_Comm comm, Gather gather) {
   comm_ = comm;
-  frontend_of_this_thread = this;
   if (gather != Gather::none) fields_.emplace(comm, gather);
 }
 

@@ -30,11 +30,8 @@ class InterpreterFrontend final : public app::Frontend {
     bool interrupted = false;  ///< Also if that came too late to cut the solve short.
   };
 
-  /// On the run's thread, before the run. This must then outlive that thread.
+  /// On the run's thread, before the run.
   void connect(MPI_Comm comm, Gather gather);
-
-  /// Takes a warning that the run's thread prints on this rank alone. The others get it at the end.
-  void warn_from_this_rank(const std::string& text);
 
   // For the interpreter's thread, at any time.
   void interrupt() { interrupted_ = true; }
@@ -52,6 +49,8 @@ class InterpreterFrontend final : public app::Frontend {
   bool interrupted() override { return interrupted_; }
   void progress(double fraction, const std::function<std::string()>& detail) override;
   void warn(const std::string& text) override;
+  /// The other ranks get it at the end.
+  void warn_from_this_rank(const std::string& text) override;
   void end_solve() override { is_solved_ = true; }
   void conclude(const app::Conclusion& conclusion) override;
   void share_warnings_of_ranks();

@@ -14,7 +14,7 @@ class Failing final : public app::Driver {
   [[nodiscard]] app::Files files() const override { return {}; }
   app::Divisible work() override { return {}; }
   std::string set_up(const app::Shares& /*shares*/) override { return ""; }
-  void save(const std::string& /*path*/) override {}
+  void save(const app::CheckpointTarget& /*target*/) override {}
   app::Report report() override { return {}; }
   void write(app::Outputs& /*outputs*/) override {}
 

@@ -3,7 +3,7 @@
 
 #include "common/output/picture.hpp"
 #include "faults/drivers.hpp"
-#include "multisplit/write_field.hpp"
+#include "multisplit/case_folder.hpp"
 
 namespace multigrain::faults {
 namespace {
@@ -76,7 +76,7 @@ TEST(OneSplit, IsWhatAllRanksMustAskFor) {
 
 // The files differ in their last value only, 8 MB from the start.
 TEST(FieldsOnEachNode, MustBeCopiesOfOneFile) {
-  const test::Scratch folder;
+  const multisplit::CaseFolder folder;
   std::vector<double> x(1000);
   std::iota(x.begin(), x.end(), 0);
   for (const std::string node : {"a", "copy", "other"}) {
@@ -85,7 +85,7 @@ TEST(FieldsOnEachNode, MustBeCopiesOfOneFile) {
                                "species = [{ name = 'A', initial = { file = 'f.nc', variable = 'v' } }]");
     std::vector<double> values(x.size() * x.size(), 1);
     values.back() = node == "other" ? 2 : 1;
-    multisplit::write_field(folder.path(node + "/f.nc"), {{"y", x}, {"x", x}}, values);
+    folder.write_netcdf(node + "/f.nc", {{"y", {"y"}, x}, {"x", {"x"}, x}, {"v", {"y", "x"}, values}});
   }
   std::filesystem::copy_file(folder.path("a/f.nc"), folder.path("copy/f.nc"),
                              std::filesystem::copy_options::overwrite_existing);

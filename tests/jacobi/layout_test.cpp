@@ -124,7 +124,7 @@ Results solve_in_part(MPI_Comm comm, Options options, std::optional<double> tole
   Solver solver(plate, options, comm, observer);
   if (!restart.empty()) solver.state() = read_checkpoint(restart, solver.field());
   solver.run();
-  if (!checkpoint.empty()) write_checkpoint(checkpoint, solver.field(), solver.state());
+  if (!checkpoint.empty()) write_checkpoint({checkpoint}, solver.field(), solver.state());
   return solver.results();
 }
 
@@ -191,7 +191,7 @@ TEST(Checkpoint, FromBeforeAThinWallHeldItsNodesGoesOnWithTheWall) {
     unwalled.block().save(age, nodes, values.data());
     field.block().restore(age, nodes, values.data());
   }
-  write_checkpoint(folder.path("c.nc"), field, state);
+  write_checkpoint({folder.path("c.nc")}, field, state);
 
   state = read_checkpoint(folder.path("c.nc"), field);
   converge(field, state, {1e-9}, silent);

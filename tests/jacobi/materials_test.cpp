@@ -195,7 +195,7 @@ TEST(Materials, OfAllKindsHoldUnder100BytesANodeWithMultigridAndACheckpoint) {
   const double before = allocated();
   Solver solver(mixed_plate(1025, 1025), {.tolerance = 1e-3}, MPI_COMM_WORLD, silent);
   EXPECT_EQ(solver.run(), app::Ending::finished);
-  write_checkpoint(folder.path("c.nc"), solver.field(), solver.state());
+  write_checkpoint({folder.path("c.nc")}, solver.field(), solver.state());
   EXPECT_LT((allocated() - before) / (1025 * 1025), 100);
 }
 

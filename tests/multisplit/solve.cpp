@@ -49,7 +49,7 @@ Solved solve(const std::string& text, const Setting& setting) {
                 setting.comm, observer);
   RunFiles files(setting.comm, problem, solver, {.fields = options.output}, options.checkpoints.restart);
   solver.run();
-  if (!options.checkpoints.path.empty()) files.save(options.checkpoints.path);
+  if (!options.checkpoints.path.empty()) files.save({options.checkpoints.path});
   solved.results = solver.results();
   app::Outputs outputs(app::Outputs::Text::nowhere);
   files.finish(solved.results, outputs);

@@ -72,7 +72,7 @@ void expect_same_bits_after_restarts(Device device) {
       StopAt observer(7001.0 * (parts + 1));
       RoundRunner rounds(simulator, observer, parts == 0 ? Ledger{} : read_checkpoint(path, input, options));
       figures = figures_of(price_book(input.book, options, rounds));
-      if (figures.empty()) write_checkpoint(MPI_COMM_WORLD, path, input, options, rounds.ledger());
+      if (figures.empty()) write_checkpoint(MPI_COMM_WORLD, {path}, input, options, rounds.ledger());
     }
     EXPECT_GE(parts, 4);
     if (rank_of(MPI_COMM_WORLD) == 0) {

@@ -48,7 +48,7 @@ TEST(ScriptLayout, AScriptFileIsAnInputThatARestartChecks) {
   const test::Scratch folder;
   std::string path = folder.path("c.nc");
   broadcast(MPI_COMM_WORLD, path);
-  write_checkpoint(MPI_COMM_WORLD, path, input, {}, {});
+  write_checkpoint(MPI_COMM_WORLD, {path}, input, {}, {});
   MPI_Barrier(MPI_COMM_WORLD);
   EXPECT_TRUE(read_checkpoint(path, input, {}).finished.empty());
   input.scripts.at("tarn.payoff") += "at 1 { pay 1 }";

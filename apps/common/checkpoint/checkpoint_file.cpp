@@ -84,8 +84,8 @@ std::string CheckpointHeader::join_halves(const std::vector<double>& halves, std
   return halves.size() == 2 ? "" : damaged_checkpoint;
 }
 
-CheckpointWriter::CheckpointWriter(MPI_Comm comm, const std::string& path, CheckpointHeader header)
-    : comm_(comm), header_(std::move(header)), path_(path), file_(comm, path) {
+CheckpointWriter::CheckpointWriter(MPI_Comm comm, CheckpointTarget target, CheckpointHeader header)
+    : comm_(comm), header_(std::move(header)), target_(std::move(target)), file_(comm, target_.path) {
   using io::Type;
   constexpr int global = io::Writer::global;
   const auto define_list = [&](const std::string& name, const std::string& dimension, Index length) {
@@ -107,7 +107,7 @@ void CheckpointWriter::finish(std::uint64_t fields) {
   const std::uint64_t sum = fields + header_.fingerprint_of_numbers();
   file_.write_whole(checksum_, {static_cast<double>(sum >> 32), static_cast<double>(sum & 0xffffffff)});
   agree(comm_, [&] {
-    if (rank_of(comm_) == 0) keep_if_of_another_problem(path_, header_);
+    if (rank_of(comm_) == 0) keep_if_of_another_problem(target_, header_);
   });
   file_.close();
 }

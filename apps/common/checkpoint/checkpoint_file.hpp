@@ -11,6 +11,8 @@
 #include <variant>
 #include <vector>
 
+#include "common/checkpoint/checkpoint_target.hpp"
+
 namespace multigrain::app {
 
 inline constexpr const char* driver_attribute = "multigrain_checkpoint";
@@ -50,7 +52,7 @@ struct CheckpointHeader {
 /// Collective. Between its construction and finish(), the driver defines and writes its fields in file().
 class CheckpointWriter {
  public:
-  CheckpointWriter(MPI_Comm comm, const std::string& path, CheckpointHeader header);
+  CheckpointWriter(MPI_Comm comm, CheckpointTarget target, CheckpointHeader header);
 
   [[nodiscard]] io::Writer& file() { return file_; }
   /// `fields` is the sum of the fingerprints of the values that this rank wrote, at places from 0 up.
@@ -59,7 +61,7 @@ class CheckpointWriter {
  private:
   MPI_Comm comm_;
   CheckpointHeader header_;
-  std::string path_;
+  CheckpointTarget target_;
   io::Writer file_;
   std::vector<int> lists_;
   int checksum_ = 0;

@@ -31,7 +31,8 @@ std::map<std::string, std::string> problem_in(const std::string& path) {
 
 bool is_checkpoint(const std::string& path) { return !problem_in(path).empty(); }
 
-void keep_if_of_another_problem(const std::string& path, const CheckpointHeader& header) {
+void keep_if_of_another_problem(const CheckpointTarget& target, const CheckpointHeader& header) {
+  const std::string& path = target.path;
   const auto theirs = problem_in(path);
   const auto differs = [&](const auto& own) {
     return theirs.contains(own.first) && theirs.at(own.first) != own.second;
@@ -45,10 +46,7 @@ void keep_if_of_another_problem(const std::string& path, const CheckpointHeader&
   std::filesystem::path kept = file;
   kept.replace_extension(fmt::format("{:08x}{}", fingerprint_of_all(all) >> 32, file.extension().string()));
   if (std::rename(file.c_str(), kept.c_str()) != 0) cannot_write(kept, errno);
-  std::fputs(
-      fmt::format("warning: {} was the checkpoint of another problem, and is now {}\n", path, kept.string())
-          .c_str(),
-      stderr);
+  target.warn(fmt::format("{} was the checkpoint of another problem, and is now {}", path, kept.string()));
 }
 
 }  // namespace multigrain::app

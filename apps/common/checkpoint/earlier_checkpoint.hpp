@@ -9,8 +9,8 @@ namespace multigrain::app {
 
 bool is_checkpoint(const std::string& path);
 
-/// Moves a checkpoint of another problem than `header`'s to a name that is that problem's own, and says so on
-/// standard error. Throws Error.
-void keep_if_of_another_problem(const std::string& path, const CheckpointHeader& header);
+/// Moves a checkpoint of another problem than `header`'s to a name that is that problem's own, and warns of
+/// it. Throws Error.
+void keep_if_of_another_problem(const CheckpointTarget& target, const CheckpointHeader& header);
 
 }  // namespace multigrain::app

@@ -39,7 +39,12 @@ void Console::progress(double fraction, const std::function<std::string()>& deta
 
 void Console::warn(const std::string& text) {
   clear_progress();
-  if (speaks_) put_on_standard_error("warning: " + text + "\n");
+  if (speaks_) warn_from_this_rank(text);
+}
+
+void Console::warn_from_this_rank(const std::string& text) {
+  clear_progress();
+  put_on_standard_error("warning: " + text + "\n");
 }
 
 void Console::clear_progress() {

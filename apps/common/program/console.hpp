@@ -21,6 +21,7 @@ class Console final : public Frontend {
   /// seconds.
   void progress(double fraction, const std::function<std::string()>& detail) override;
   void warn(const std::string& text) override;
+  void warn_from_this_rank(const std::string& text) override;
   void end_solve() override { clear_progress(); }
   void conclude(const Conclusion& conclusion) override { failure_ = conclusion.report.failure; }
 

@@ -5,6 +5,7 @@
 #include <multigrain/meter/record.hpp>
 #include <nlohmann/json.hpp>
 
+#include "common/checkpoint/checkpoint_target.hpp"
 #include "common/cli/flags.hpp"
 #include "common/input/input_files.hpp"
 #include "common/output/json.hpp"
@@ -98,7 +99,7 @@ class Driver {
   /// The timed part. It returns with the GPU drained; a rank whose share is 0 may return early.
   virtual Outcome solve() = 0;
   /// If a checkpoint is wanted; and also during solve(), on the ranks that compute.
-  virtual void save(const std::string& path) = 0;
+  virtual void save(const CheckpointTarget& target) = 0;
   virtual Report report() = 0;
   virtual void write(Outputs& outputs) = 0;
 

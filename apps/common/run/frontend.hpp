@@ -32,6 +32,8 @@ class Frontend {
   virtual bool interrupted() = 0;
   virtual void progress(double fraction, const std::function<std::string()>& detail) = 0;
   virtual void warn(const std::string& text) = 0;
+  /// Of something that only this rank knows. It must not communicate.
+  virtual void warn_from_this_rank(const std::string& text) = 0;
 
   /// No more progress follows, but warnings about the results may.
   virtual void end_solve() = 0;

@@ -61,8 +61,13 @@ std::vector<double> fractions_of_work(MPI_Comm comm, double own) {
   return shares;
 }
 
+CheckpointTarget target_at(const std::string& path, Frontend& frontend) {
+  return {path, [&frontend](const std::string& text) { frontend.warn_from_this_rank(text); }};
+}
+
 /// Returns the name of the checkpoint, if the run was cut short and that is written.
-std::string save_last(const Context& context, Driver& driver, const Outcome& outcome, Outputs& outputs) {
+std::string save_last(const Context& context, Driver& driver, const Outcome& outcome, Outputs& outputs,
+                      Frontend& frontend) {
   const CheckpointOptions& options = context.flags.checkpoints;
   if (!outcome.position || (options.path.empty() && options.rescue.empty())) return "";
   const bool cut_short = outcome.ending == Ending::stopped || outcome.ending == Ending::interrupted;
@@ -71,7 +76,7 @@ std::string save_last(const Context& context, Driver& driver, const Outcome& out
     // The work that passes the position to stop at may be the last of the run.
     last =
         name_last_checkpoint(context.comm, options, cut_short || *outcome.position >= options.pauses.stop_at);
-    if (!last.path.empty()) driver.save(last.path);
+    if (!last.path.empty()) driver.save(target_at(last.path, frontend));
   });
   return cut_short && on_all_ranks(context.comm, saved) ? last.path : "";
 }
@@ -127,7 +132,7 @@ Ending run_sequence(MPI_Comm comm, const Program& program, Invocation invocation
 
   Driver* saving = nullptr;
   RunObserver observer(frontend, allocation, flags.checkpoints.pauses,
-                       [&] { saving->save(flags.checkpoints.path); });
+                       [&] { saving->save(target_at(flags.checkpoints.path, frontend)); });
   const Slot& mine = allocation.placement.mine();
   const Context context{.comm = comm,
                         .flags = flags,
@@ -157,7 +162,7 @@ Ending run_sequence(MPI_Comm comm, const Program& program, Invocation invocation
   frontend.end_solve();
 
   // This comes first, since time is short after a signal.
-  const std::string checkpoint = save_last(context, *driver, outcome, outputs);
+  const std::string checkpoint = save_last(context, *driver, outcome, outputs, frontend);
   const Report report = driver->report();
   if (outcome.ending == Ending::finished && !report.failure.empty()) outcome.ending = Ending::broke_down;
   outputs.print(report.text + (checkpoint.empty() ? ""

@@ -93,7 +93,9 @@ class PlateDriver final : public app::Driver {
         .share = static_cast<double>(solver_->field().grid().owned().cells())};
   }
 
-  void save(const std::string& path) override { write_checkpoint(path, solver_->field(), solver_->state()); }
+  void save(const app::CheckpointTarget& target) override {
+    write_checkpoint(target, solver_->field(), solver_->state());
+  }
 
   app::Report report() override {
     results_ = solver_->results();

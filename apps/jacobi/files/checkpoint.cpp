@@ -125,12 +125,12 @@ Index adapt_band(const Block& block, const Encoding& saved, const Rect& area, st
 }  // namespace
 
 // The values are those that the sweeps work on, since decoding them as potentials would round.
-void write_checkpoint(const std::string& path, const Relaxation& field, IterationState state) {
+void write_checkpoint(const app::CheckpointTarget& target, const Relaxation& field, IterationState state) {
   using io::Type;
   const Block& block = field.block();
   const BlockShape& shape = block.shape();
   double offset = block.encoding().offset();
-  app::CheckpointWriter writer(field.grid().comm(), path, header_of(block, state, offset));
+  app::CheckpointWriter writer(field.grid().comm(), target, header_of(block, state, offset));
   io::Writer& file = writer.file();
   const int variable =
       file.variable("field", shape.kernel.single ? Type::float32 : Type::float64,

@@ -177,7 +177,9 @@ class LinpackDriver final : public app::Driver {
 
   // The flags that lead to these two are refused.
   app::Divisible work() override { throw Error("the matrix is always shared evenly"); }
-  void save(const std::string& /*path*/) override { throw Error("a Linpack keeps no checkpoint"); }
+  void save(const app::CheckpointTarget& /*target*/) override {
+    throw Error("a Linpack keeps no checkpoint");
+  }
 
  private:
   [[nodiscard]] double threshold() const { return input_.series.threshold; }

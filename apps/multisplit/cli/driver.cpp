@@ -92,7 +92,7 @@ class TransportDriver final : public app::Driver {
             .share = static_cast<double>(stop.cells)};
   }
 
-  void save(const std::string& path) override { files_->save(path); }
+  void save(const app::CheckpointTarget& target) override { files_->save(target); }
 
   app::Report report() override {
     results_ = solver_->results();

@@ -104,8 +104,8 @@ class PricerDriver final : public app::Driver {
             .share = simulator_->asset_steps()};
   }
 
-  void save(const std::string& path) override {
-    write_checkpoint(context_.comm, path, input_, options_, rounds_->ledger());
+  void save(const app::CheckpointTarget& target) override {
+    write_checkpoint(context_.comm, target, input_, options_, rounds_->ledger());
   }
 
   app::Report report() override {

@@ -190,7 +190,7 @@ void read_first_format(Numbers rest, const Book& book, const PricingOptions& opt
 
 }  // namespace
 
-void write_checkpoint(MPI_Comm comm, const std::string& path, const BookFile& input,
+void write_checkpoint(MPI_Comm comm, const app::CheckpointTarget& target, const BookFile& input,
                       const PricingOptions& options, const Ledger& ledger) {
   StoredLedger stored{.words = ledger.words, .tiles = ledger.tiles, .next_tile = ledger.next_tile};
   for (const FinishedRound& round : ledger.finished) {
@@ -199,7 +199,7 @@ void write_checkpoint(MPI_Comm comm, const std::string& path, const BookFile& in
       for (const auto member : column_members) stored.rounds.push_back(column.*member);
   }
   if (ledger.unfinished) append_key(stored.in_hand, *ledger.unfinished);
-  app::CheckpointWriter(comm, path, header_of(input, options, stored)).finish();
+  app::CheckpointWriter(comm, target, header_of(input, options, stored)).finish();
 }
 
 Ledger read_checkpoint(const std::string& path, const BookFile& input, const PricingOptions& options) {

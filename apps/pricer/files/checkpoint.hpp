@@ -1,6 +1,7 @@
 // The ledger of a run, in a NetCDF file that does not depend on the layout or the device.
 #pragma once
 
+#include "common/checkpoint/checkpoint_target.hpp"
 #include "pricer/estimate/options.hpp"
 #include "pricer/estimate/round_runner.hpp"
 #include "pricer/files/book_file.hpp"
@@ -8,7 +9,7 @@
 namespace multigrain::pricer {
 
 /// Collective.
-void write_checkpoint(MPI_Comm comm, const std::string& path, const BookFile& input,
+void write_checkpoint(MPI_Comm comm, const app::CheckpointTarget& target, const BookFile& input,
                       const PricingOptions& options, const Ledger& ledger);
 
 /// Does not communicate. Throws InputError unless the file is of the same book and options.

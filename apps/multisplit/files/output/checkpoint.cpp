@@ -116,7 +116,7 @@ app::CheckpointHeader header_of(SavedState& checkpoint, std::vector<double>& exp
 // The layers of "state" are the past states, the newest first, and then the state that was last linearised
 // about. With it, a restart on the same layout repeats an unbroken run bit for bit, unless its flow is
 // corrected in each step.
-void write_checkpoint(const std::string& path, const CaseFile& problem, const Stepper& stepper,
+void write_checkpoint(const app::CheckpointTarget& target, const CaseFile& problem, const Stepper& stepper,
                       const std::string& last_record) {
   using io::Type;
   const Workspace& workspace = stepper.workspace();
@@ -126,7 +126,7 @@ void write_checkpoint(const std::string& path, const CaseFile& problem, const St
   const int known = checkpoint.progress.control.known;
 
   std::vector<double> exposures = numbers_of(checkpoint.probes.exposures);
-  app::CheckpointWriter writer(domain.comm(), path, header_of(checkpoint, exposures, problem));
+  app::CheckpointWriter writer(domain.comm(), target, header_of(checkpoint, exposures, problem));
   io::Writer& file = writer.file();
   for (const auto& [name, text] : units_of(problem)) file.attribute(file.global, name, text);
   const Expr in_water = workspace.problem.water;

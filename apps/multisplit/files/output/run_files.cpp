@@ -71,11 +71,11 @@ void RunFiles::resume_from(const std::string& restart) {
 }
 
 /// The fields are flushed first, so that a checkpoint is never ahead of the records that survive a crash.
-void RunFiles::save(const std::string& path) {
+void RunFiles::save(const app::CheckpointTarget& target) {
   solver_.visit([&](Stepper& stepper) {
     const std::string last_record = fields_ ? fields_->last_record() : FieldOutput::no_record;
     if (fields_) fields_->flush();
-    write_checkpoint(path, case_, stepper, last_record);
+    write_checkpoint(target, case_, stepper, last_record);
   });
 }
 

@@ -22,7 +22,7 @@ class RunFiles final : private FieldSink {
            const std::string& restart, app::Dataset* copy = nullptr);
 
   /// Writes a checkpoint. Ranks without a subdomain need not call it.
-  void save(const std::string& path);
+  void save(const app::CheckpointTarget& target);
   /// After the solve: closes the fields' file, and writes the others.
   void finish(const Results& results, app::Outputs& outputs);
 

@@ -4,6 +4,7 @@
 
 #include <multigrain/io/writer.hpp>
 
+#include "common/checkpoint/checkpoint_target.hpp"
 #include "multisplit/files/output/output_grid.hpp"
 #include "multisplit/solver/stepper.hpp"
 
@@ -69,7 +70,7 @@ class FieldOutput final : public FieldSink {
 std::uint64_t fingerprint_of_owned(const Workspace& workspace, int layer, std::span<const double> values);
 
 /// Collective. Writes the integrator's whole memory. `last_record` is that of the run's FieldOutput.
-void write_checkpoint(const std::string& path, const CaseFile& problem, const Stepper& stepper,
+void write_checkpoint(const app::CheckpointTarget& target, const CaseFile& problem, const Stepper& stepper,
                       const std::string& last_record);
 
 /// Its probes are empty if the case has none, or had none.
