@@ -25,6 +25,8 @@ PotentialFlow::PotentialFlow(ColumnGrid& grid, const Mesh& mesh, const FacePlane
       any_closed_(std::ranges::count(bodies_.sides, 0U) > 0),
       residual_(grid.plane()),
       potential_(grid.plane()) {
+  // The solver's last nodes may lie in the margin, and it reads the links that leave them.
+  for (Plane& plane : weights_) plane.resize(plane.size() + grid.stride(1));
   close_faces(sides);
   set_weights(weights);
   if (!inlet_) return;
