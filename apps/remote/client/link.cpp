@@ -22,7 +22,7 @@ constexpr double polling_s = 2e-3;
 
 std::atomic<int> unusable_status = 0;
 
-/// Handlers run in reverse, so the links close before OpenSSL, which the first has started, is taken down.
+/// Handlers run in reverse, so the links close before an OpenSSL that the program has started is taken down.
 void close_at_exit(Link* link) {
   static std::mutex mutex;
   static auto& links = *new std::vector<Link*>;
