@@ -76,7 +76,8 @@ def gpu_rows() -> Rows:
         yield from kernel_rows(f"Asian, {precision}", pricer(1e7, precision), "simulate_tiles", 0, 1)
     with tempfile.TemporaryDirectory() as folder:
         command = transport("256x256x64", "--stop-at", 1, "--checkpoint", f"{folder}/stop.nc")
-        yield from kernel_rows("Transport", command, "run_columns", 150, 8)
+        # A kernel that is compiled for the case has another name.
+        yield from kernel_rows("Transport", [*command, "--compile", "never"], "run_columns", 150, 24)
 
 
 def least_transport_bytes(results: dict[str, int], vector_bytes: int) -> int:

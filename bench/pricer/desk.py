@@ -2,16 +2,20 @@
 """Times a desk's everyday trades on one device: beside a baseline, as scripts, and with their Greeks.
 
 Needs a build with -DMULTIGRAIN_BENCH=ON. Each time is the best solve_s of a few runs. All sides take the same
-steps, and no variance reduction. On a GPU the first run compiles its kernels, and the others find them.
+steps, and no variance reduction. On a GPU, untimed runs first compile all kernels side by side.
 Vegas by quote are timed on the steps that the pricer chooses.
 """
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 from driver import BIN, Json, baseline_rates, price
 
+PRECISIONS = ("single", "double")
 HESTON = {"v0": 0.04, "kappa": 2, "theta": 0.04, "vol_of_vol": 0.45, "rho": -0.7}
 SPOTS = list(range(40, 241, 10))
 SKEW = {"times": [0, 1], "spots": SPOTS, "values": [[k * (0.15 + 10 / s) for s in SPOTS] for k in (1, 0.9)]}
@@ -80,19 +84,34 @@ def main() -> None:
     asset_steps = options.asset_steps or (5e10 if on_gpu else 3e8)
     baseline = baseline_rates(options.programs, "curand" if on_gpu else "vectorised")
 
-    def best(
+    def run(
         case: Case, precision: str, *flags: object, scripted: bool = False, compiling: str = "always"
-    ) -> tuple[float, float]:
-        """Asset-steps of the price a second, and the price."""
-        paths = int(asset_steps // case.asset_steps())
+    ) -> Json:
         flags += ("--device", options.device, "--precision", precision, "--variance-reduction", "none")
-        flags += ("--paths", paths, "--steps-per-year", case.steps_per_year, "--compile", compiling)
-        records = [price(options.programs, case.book(scripted), *flags) for _ in range(options.repeats)]
+        flags += ("--paths", paths_of(case), "--steps-per-year", case.steps_per_year, "--compile", compiling)
+        return price(options.programs, case.book(scripted), *flags)
+
+    def paths_of(case: Case) -> int:
+        return int(asset_steps // case.asset_steps())
+
+    def best(case: Case, precision: str, *flags: object, **form: Any) -> tuple[float, float]:
+        """Asset-steps of the price a second, and the price."""
+        records = [run(case, precision, *flags, **form) for _ in range(options.repeats)]
         seconds = min(record["time"]["solve_s"] for record in records)
-        return paths * case.asset_steps() / seconds, records[0]["results"]["trades"][0]["price"]
+        return paths_of(case) * case.asset_steps() / seconds, records[0]["results"]["trades"][0]["price"]
+
+    if on_gpu:
+        with ThreadPoolExecutor(2 * len(CASES) * len(PRECISIONS)) as pool:
+            runs = []
+            for (name, case), precision in product(CASES.items(), PRECISIONS):
+                runs.append(pool.submit(run, case, precision, "--greeks"))
+                if (name, precision) in baseline:
+                    runs.append(pool.submit(run, case, precision, scripted=True))
+            for one in runs:
+                one.result()
 
     for name, case in CASES.items():
-        for precision in ("single", "double"):
+        for precision in PRECISIONS:
             rate, value = best(case, precision)
             line = f"{name} {precision}: {rate / 1e9:.4g} G asset-steps/s, price {value:.3f}"
             if (name, precision) in baseline:
