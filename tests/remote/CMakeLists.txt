@@ -7,8 +7,7 @@ target_include_directories(stand-in-gpu PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(stand-in-gpu PRIVATE CUDA::toolkit)
 target_compile_options(stand-in-gpu PRIVATE -O1)
 
-add_library(driver-user MODULE programs/driver_user.cpp)
-set_target_properties(driver-user PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+multigrain_stand_in(driver-user programs/driver_user.cpp)
 
 multigrain_test(remote SOURCES processes.cpp remote_test.cpp LINK mg_remote_link multigrain::meter nlohmann_json::nlohmann_json)
 add_dependencies(test-remote driver-user stand-in-gpu mg-gpu-server mg-remote mg-monitor mg-jacobi)

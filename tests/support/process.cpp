@@ -12,6 +12,9 @@
 namespace multigrain::test {
 
 Outcome run(const std::vector<std::string>& command, int timeout_s) {
+#ifdef __SANITIZE_ADDRESS__
+  timeout_s *= 5;
+#endif
   std::vector<std::string> words{"timeout", "--kill-after=5", std::to_string(timeout_s)};
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> arguments(words.size() + 1);
