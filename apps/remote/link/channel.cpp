@@ -23,6 +23,9 @@ constexpr std::string_view identity = "multigrain";
 constexpr const char* cipher_name = "TLS_AES_128_GCM_SHA256";
 constexpr std::array<unsigned char, 2> cipher_code{0x13, 0x01};
 
+/// Threads that use OpenSSL may still run at exit. This counts only before its first use.
+[[maybe_unused]] const int openssl_stays_up = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+
 SSL_SESSION* session_of_key(SSL* tls) {
   const Key& key = *static_cast<const Key*>(SSL_get_app_data(tls));
   SSL_SESSION* session = SSL_SESSION_new();
@@ -48,8 +51,6 @@ int find_key(SSL* tls, const unsigned char*, std::size_t, SSL_SESSION** session)
 /// Neither end has or trusts a certificate, so only the key can complete a handshake. OpenSSL adds an
 /// ephemeral key exchange by default, so a key that leaks later does not open recorded traffic.
 SSL* new_tls(Side side) {
-  // Threads that use it may still run at exit.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION) != 1 ||
       SSL_CTX_set_ciphersuites(context.get(), cipher_name) != 1)
