@@ -21,10 +21,11 @@ def priced_node(cluster: Cluster, host: str) -> NodeKind:
 
 def cost_of(run: Run, cluster: Cluster) -> float | None:
     """As a run record defines it."""
-    lenders = {server: server.rpartition(":")[0] for slot in run.slots if (server := slot.get("gpu_server"))}
-    gpu_hosts = [lenders.get(part["host"], part["host"]) for part in run.parts if part.get("kind") == "gpu"]
+    servers = {slot.get("gpu_server") for slot in run.slots}
     hourly = sum(priced_node(cluster, host).price_per_hour for host in {slot["host"] for slot in run.slots})
-    hourly += sum(priced_node(cluster, host).gpu_price_per_hour for host in gpu_hosts)
+    for host in (part["host"] for part in run.parts if part.get("kind") == "gpu"):
+        node = host.rpartition(":")[0] if host in servers else host
+        hourly += priced_node(cluster, node).gpu_price_per_hour
     cost = hourly * run.time_s / 3600
     if cluster.price_per_kwh:
         cost += cluster.price_per_kwh * run.joules / JOULES_PER_KWH
