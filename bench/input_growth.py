@@ -86,7 +86,9 @@ def definitions(count: int) -> Command:
 
 
 def rows_in_the_run(count: int) -> Command:
-    name = saved("rows.csv", "time,load\n" + "".join(f"{i / count},{1 + i % 2}\n" for i in range(count)))
+    name = saved(
+        "rows.csv", "time,load\n" + "".join(f"{i / (count - 1)},{1 + i % 2}\n" for i in range(count))
+    )
     return case(ONE_SPECIES + f"load = [{{ species = 'A', rate.file = '{name}' }}]")
 
 
@@ -97,7 +99,7 @@ def rows_beyond_the_run(count: int) -> Command:
 
 def loads_from_one_file(count: int) -> Command:
     rows = [",".join(["time", *(f"pipe{i}" for i in range(count))])]
-    rows += [",".join([str(row / 50), *["1.5"] * count]) for row in range(50)]
+    rows += [",".join([str(row / 49), *["1.5"] * count]) for row in range(50)]
     name = saved("pipes.csv", "\n".join(rows))
     load = f"[[load]]\nspecies = 'A'\nrate.file = '{name}'\n"
     return case(

@@ -62,7 +62,10 @@ std::vector<const app::CsvRow*> rows_without_gaps(const app::CsvTable& table, co
 
 /// In the notes, or beside the first value.
 app::Words mentioned_rates(const SeriesHeader& header, const app::CsvRow& first) {
-  std::string text = fmt::to_string(fmt::join(first.cells, ","));
+  // Each column of a wide file asks, and parsing a number as a unit is slow.
+  app::Words cells = first.cells;
+  std::erase_if(cells, [](const std::string& cell) { return app::is_numeral(cell); });
+  std::string text = fmt::to_string(fmt::join(cells, ","));
   for (const app::CsvRow& note : header.notes) text += fmt::format(",{}", fmt::join(note.cells, ","));
   return rates_in(text);
 }
